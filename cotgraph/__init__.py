@@ -1,0 +1,1 @@
+"""Global chain-of-thought analysis."""

@@ -1,0 +1,3 @@
+from cotgraph.cli.app import main
+
+main()

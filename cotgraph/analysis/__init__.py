@@ -1,0 +1,1 @@
+"""Statistics and prediction over a built graph."""

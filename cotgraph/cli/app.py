@@ -1,0 +1,30 @@
+"""The entry point: it registers the commands, and turns a user's mistake into exit status 2."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from cotgraph.cli import commands
+from cotgraph.errors import CotgraphError
+from cotgraph.records import printable
+
+app = typer.Typer(
+    help="Turn many rollouts of one prompt into a graph in Neo4j, and study it. "
+    "Start with: cotgraph demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(args=arguments, prog_name="cotgraph")
+    except (CotgraphError, OSError) as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2)

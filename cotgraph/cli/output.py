@@ -1,0 +1,75 @@
+"""Printing tables, and the options that many commands share."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+
+import typer
+
+from cotgraph.errors import InputError
+from cotgraph.records import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Format: TypeAlias = Annotated[
+    Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
+]
+GraphName: TypeAlias = Annotated[str, typer.Argument(metavar="GRAPH", help="The graph's name.")]
+
+PIPED_WIDTH = 160
+
+
+def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> None:
+    """Print rows on standard output. The title is for people, so JSON and CSV leave it out."""
+    from cotgraph import tables
+
+    if style == "json":
+        print(tables.to_json(table))
+    elif style == "csv":
+        sys.stdout.write(tables.to_csv(table))
+    else:
+        _draw([str(name) for name in table.columns], tables.to_rows(table), title)
+
+
+def assignments(pairs: Iterable[str] | None, flag: str) -> dict[str, str]:
+    """Repeated `name=value` options as a dictionary."""
+    split = [pair.partition("=") for pair in pairs or ()]
+    for name, equals, value in split:
+        if not (name and equals):
+            raise InputError(f"{flag} takes name=value, not {name + equals + value!r}.")
+    return {name: value for name, _, value in split}
+
+
+def _draw(columns: list[str], rows: list[dict[str, object]], title: str | None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+    if title:
+        console.print(Text(f"\n{printable(title)}", style="bold"))
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in columns:
+        numeric = all(isinstance(row[name], int | float | None) for row in rows)
+        # A number that is cut or folded reads as another number.
+        width = max((len(_shown(row[name])) for row in rows), default=0) if numeric else None
+        grid.add_column(
+            Text(printable(name)),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            min_width=width,
+        )
+    for row in rows:
+        grid.add_row(*(Text(_shown(cell)) for cell in row.values()))
+    console.print(grid if rows else "(no rows)", crop=False)
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.3g}" if abs(cell) < 10 else f"{cell:.1f}".removesuffix(".0")
+    if isinstance(cell, list | dict | bool):
+        return printable(json.dumps(cell, ensure_ascii=False))
+    return "" if cell is None else printable(str(cell))

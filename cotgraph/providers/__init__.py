@@ -1,0 +1,1 @@
+"""Models and their caches: the embedder, the entailment model and the chat client."""

@@ -1,0 +1,92 @@
+"""Folders, limits, and the choices that shape a graph."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+import platformdirs
+
+from cotgraph.errors import InputError
+
+MAX_ROLLOUT_CHARACTERS = 1_000_000
+MAX_ROLLOUTS = 100_000
+MAX_STEPS = 5_000_000
+MAX_FILE_BYTES = 4_000_000_000
+QUERY_SECONDS = 30.0
+QUERY_ROWS = 10_000
+
+LOCAL_JUDGE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+
+Split: TypeAlias = Literal["chunks", "sentences"]
+
+
+def home_folder() -> Path:
+    """Where the managed database keeps its graphs."""
+    return _folder("COTGRAPH_HOME", platformdirs.user_data_path("cotgraph"))
+
+
+def cache_folder() -> Path:
+    """Where downloads, embeddings and model replies lie. All of it can be deleted."""
+    return _folder("COTGRAPH_CACHE", platformdirs.user_cache_path("cotgraph"))
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().resolve()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildSettings:
+    """How rollouts become a graph. A graph stores the settings that built it."""
+
+    split: Split = "chunks"
+    embedder: str = "sentence-transformers/paraphrase-mpnet-base-v2"
+    embedder_url: str | None = None
+    threshold: float = 0.75
+    conflict_check: bool = True
+    memory_gb: float = 2.0
+    judge: str = "local"
+    judge_threshold: float = 0.75
+    judge_limit: int = 3000
+    themes: int = 12
+    min_span: int = 2
+
+    def __post_init__(self) -> None:
+        if self.split not in get_args(Split):
+            raise InputError(f"--split is chunks or sentences, not {self.split!r}.")
+        for name in ("threshold", "judge_threshold"):
+            self._require(name, 0 < getattr(self, name) <= 1, "above 0 and at most 1")
+        for name in ("themes", "min_span"):
+            self._require(name, getattr(self, name) >= 1, "at least 1")
+        self._require("judge_limit", self.judge_limit >= 0, "at least 0")
+        self._require("memory_gb", 0 < self.memory_gb < float("inf"), "above 0")
+
+    def _require(self, name: str, holds: bool, bound: str) -> None:
+        if not holds:
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} must be {bound}, not {getattr(self, name)}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection:
+    """How to reach a Neo4j server."""
+
+    uri: str
+    username: str = "neo4j"
+    password: str = ""
+    database: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Connection({self.username} at {self.uri})"
+
+
+def own_server() -> Connection | None:
+    """The user's own server, if `NEO4J_URI` names one."""
+    if not (uri := os.environ.get("NEO4J_URI")):
+        return None
+    return Connection(
+        uri=uri,
+        username=os.environ.get("NEO4J_USERNAME") or "neo4j",
+        password=os.environ.get("NEO4J_PASSWORD", ""),
+        database=os.environ.get("NEO4J_DATABASE") or None,
+    )

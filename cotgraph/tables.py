@@ -1,0 +1,48 @@
+"""Tables as text that other programs read."""
+
+import json
+import math
+
+import numpy as np
+import pandas as pd
+
+
+def plain(value: object) -> object:
+    """A cell as JSON knows it: numbers from numpy unwrapped, and every kind of gap as None."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def to_rows(table: pd.DataFrame) -> list[dict[str, object]]:
+    return [
+        {str(name): plain(cell) for name, cell in row.items()} for row in table.to_dict("records")
+    ]
+
+
+def to_json(table: pd.DataFrame) -> str:
+    """A list of row objects."""
+    return json.dumps(to_rows(table), ensure_ascii=False, indent=1)
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """CSV in which no text becomes a formula when a spreadsheet opens it."""
+    cells = [[_csv_cell(cell) for cell in row.values()] for row in to_rows(table)]
+    header = [_csv_cell(str(name)) for name in table.columns]
+    return pd.DataFrame(cells, columns=header, dtype=object).to_csv(
+        index=False, lineterminator="\r\n"
+    )
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False)
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
