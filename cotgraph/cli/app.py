@@ -8,6 +8,7 @@ import typer
 
 from cotgraph.cli import commands
 from cotgraph.errors import CotgraphError
+from cotgraph.providers.endpoint import PlannedStop
 from cotgraph.records import printable
 
 app = typer.Typer(
@@ -25,6 +26,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main(arguments: list[str] | None = None) -> None:
     try:
         app(args=arguments, prog_name="cotgraph")
+    except PlannedStop as stop:
+        print(printable(str(stop)), file=sys.stderr)
+        sys.exit(stop.status)
     except (CotgraphError, OSError) as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)
