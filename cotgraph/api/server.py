@@ -1,0 +1,51 @@
+"""Managing the private database. While `NEO4J_URI` selects another, nothing is touched."""
+
+import re
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cotgraph import settings
+from cotgraph.store import server
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def selected_uri() -> str | None:
+    """The address of the user's own server if one is selected, less any password in it."""
+    if not (own := settings.own_server()):
+        return None
+    return re.sub(r"(?<=://).*@", "", own.uri)
+
+
+def start() -> bool:
+    """Install and start the managed database. False if there was nothing to do."""
+    if settings.own_server() or server.running():
+        return False
+    server.start()
+    return True
+
+
+def stop() -> bool:
+    """Stop the managed database. False if there was nothing to do."""
+    return not settings.own_server() and server.stop()
+
+
+def describe() -> dict[str, object]:
+    """The selected server: its state, address and password file, but never its password.
+
+    `state` is running, starting or stopped; or external for the user's own server.
+    """
+    if own := settings.own_server():
+        blank = dict.fromkeys(field.name for field in fields(server.Status))
+        return blank | {"state": "external", "uri": selected_uri(), "username": own.username}
+    facts = asdict(server.status())
+    return {name: str(fact) if isinstance(fact, Path) else fact for name, fact in facts.items()}
+
+
+def status() -> "pd.DataFrame":
+    """`describe` as a table of one row."""
+    import pandas as pd
+
+    return pd.DataFrame([describe()])

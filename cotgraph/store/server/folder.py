@@ -1,0 +1,71 @@
+"""Where one home's database keeps its files, and the record of its last start."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cotgraph import settings
+from cotgraph.store.server.files import write_private
+
+ADDRESS = "127.0.0.1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """The last start. The process may be gone, and its id may be another program's by now."""
+
+    pid: int
+    port: int
+    ready: bool
+
+    @property
+    def uri(self) -> str:
+        return f"bolt://{ADDRESS}:{self.port}"
+
+
+@dataclass(frozen=True)
+class ServerFolder:
+    """Neo4j's own home. Nothing in it refers to its place, so it can be copied and moved."""
+
+    path: Path
+
+    @classmethod
+    def under(cls, home: Path | None) -> "ServerFolder":
+        return cls(Path(home or settings.home_folder()).expanduser().resolve() / "neo4j")
+
+    @property
+    def data(self) -> Path:
+        return self.path / "data"
+
+    @property
+    def conf(self) -> Path:
+        return self.path / "conf"
+
+    @property
+    def log(self) -> Path:
+        """All that the server printed since its last start."""
+        return self.path / "logs" / "console.log"
+
+    @property
+    def password_file(self) -> Path:
+        return self.path / "password"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "server.lock"
+
+    def make_private(self) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+
+    def read_record(self) -> Record | None:
+        """The record, unless it is missing or damaged."""
+        try:
+            fields = json.loads((self.path / "server.json").read_bytes())
+            record = Record(pid=int(fields["pid"]), port=int(fields["port"]), ready=fields["ready"])
+        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
+            return None
+        return record if 0 < record.pid < 2**31 and 0 < record.port < 2**16 else None
+
+    def write_record(self, record: Record) -> None:
+        write_private(self.path / "server.json", json.dumps(asdict(record)))
