@@ -1,0 +1,54 @@
+"""How input is read, graded and split, with no database and no model."""
+
+from typing import Any
+
+import pandas as pd
+
+from cotgraph.ingest.chunking import split_steps
+from cotgraph.ingest.readers.rollouts import FIELDS
+from cotgraph.ingest.reading import ReadOptions, Source, read
+from cotgraph.progress import note
+from cotgraph.settings import BuildSettings, Split
+
+
+def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> pd.DataFrame:
+    """A row for each rollout: its `graph`, its fields and properties, and its `steps` as texts."""
+    split = BuildSettings(split=split).split
+    reading = read(source, ReadOptions(**read_options))
+    rows = [
+        {
+            "graph": problem.name,
+            **{name: getattr(rollout, name) for name in FIELDS},
+            **rollout.properties,
+            "steps": [step.text for step in split_steps(rollout.reasoning, split)],
+        }
+        for problem in reading.problems
+        for rollout in problem.rollouts
+    ]
+    note(reading.summary())
+    names = list(dict.fromkeys(name for row in rows for name in row if name != "steps"))
+    # Only columns with no gap get a type: pandas would make floats of the others' whole numbers.
+    table = pd.DataFrame(
+        [[row.get(name) for name in (*names, "steps")] for row in rows],
+        columns=[*names, "steps"],
+        dtype=object,
+    )
+    uniform = [name for name in names if len({type(row.get(name)) for row in rows}) == 1]
+    return table.astype(table[uniform].infer_objects().dtypes.to_dict())
+
+
+def summarise(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each graph of a preview."""
+    return pd.DataFrame(
+        {
+            "graph": name,
+            "expected": group["expected"].iloc[0],
+            "rollouts": len(group),
+            "steps": group["steps"].map(len).sum(),
+            "correct": group["correct"].eq(True).sum(),
+            "wrong": group["correct"].eq(False).sum(),
+            "unanswered": group["answer"].isna().sum(),
+            "truncated": group["truncated"].sum(),
+        }
+        for name, group in rows.groupby("graph", sort=False)
+    )

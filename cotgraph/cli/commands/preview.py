@@ -1,0 +1,63 @@
+"""cotgraph preview"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cotgraph.cli import input_options as inputs
+from cotgraph.cli.output import Format, print_table
+from cotgraph.settings import Split
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHOWN_ROLLOUTS = 20
+SHOWN_STEPS = 12
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(preview)
+
+
+def preview(
+    files: inputs.Files,
+    expected: inputs.Expected = None,
+    grader: inputs.Grader = "auto",
+    columns: inputs.Columns = None,
+    set: inputs.Set = None,
+    where: inputs.Where = None,
+    problem: inputs.Problem = None,
+    encoding: inputs.Encoding = None,
+    skip_invalid: inputs.SkipInvalid = False,
+    split: Annotated[Split, typer.Option(help="What one step is.")] = "chunks",
+    style: Format = "table",
+) -> None:
+    """Show how files are read, graded and split. Needs no database and no model."""
+    from cotgraph.api import previewing
+
+    options = inputs.read_options(
+        expected, grader, columns, set, where, problem, encoding, skip_invalid
+    )
+    rows = previewing.preview(files, split=split, **options)
+    if style == "table":
+        _print_overview(rows)
+    else:
+        print_table(rows, style)
+
+
+def _print_overview(rows: "pd.DataFrame") -> None:
+    import pandas as pd
+
+    from cotgraph.api.previewing import summarise
+
+    print_table(summarise(rows), "table", "Problems")
+    first = rows.head(SHOWN_ROLLOUTS)
+    brief = first[["id", "model", "answer", "correct", "truncated"]].assign(
+        steps=first["steps"].map(len),
+        reasoning=[" ".join(text[:200].split())[:60] for text in first["reasoning"]],
+    )
+    more = "; --format json gives all" if len(first) < len(rows) else ""
+    print_table(brief, "table", f"Rollouts ({len(first)} of {len(rows)}{more})")
+    steps = rows["steps"].iloc[0]
+    title = f"Steps of the first rollout ({len(steps[:SHOWN_STEPS])} of {len(steps)})"
+    print_table(pd.DataFrame({"step": steps[:SHOWN_STEPS]}), "table", title)

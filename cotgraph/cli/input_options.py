@@ -1,0 +1,76 @@
+"""The options of every command that reads rollouts."""
+
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from cotgraph.cli.output import assignments
+
+Files: TypeAlias = Annotated[
+    list[str],
+    typer.Argument(metavar="FILE...", help="Files or folders of rollouts; - is standard input."),
+]
+Expected: TypeAlias = Annotated[
+    str | None, typer.Option("--expected", metavar="ANSWER", help="The right answer.")
+]
+Grader: TypeAlias = Annotated[
+    str,
+    typer.Option(
+        "--grader",
+        metavar="GRADER",
+        help="How to find the answer: auto, boxed, number, choice, text or regex:PATTERN.",
+    ),
+]
+Columns: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="FIELD=NAME", help="The column that holds a field."),
+]
+Set: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Give every rollout this property."),
+]
+Where: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="NAME=VALUE", help="Keep only rollouts with this property."),
+]
+Problem: TypeAlias = Annotated[
+    list[str] | None, typer.Option("--problem", metavar="NAME", help="Keep only this problem.")
+]
+Encoding: TypeAlias = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The encoding of text that is not UTF-8."),
+]
+SkipInvalid: TypeAlias = Annotated[
+    bool, typer.Option("--skip-invalid", help="Go on past broken lines, and count them.")
+]
+
+
+def read_options(
+    expected: str | None,
+    grader: str,
+    columns: list[str] | None,
+    set: list[str] | None,
+    where: list[str] | None,
+    problem: list[str] | None,
+    encoding: str | None,
+    skip_invalid: bool,
+) -> dict[str, Any]:
+    """The options as the keyword arguments of `ReadOptions`."""
+    from cotgraph.ingest.readers.columns import NAMES
+    from cotgraph.ingest.readers.scalars import typed
+
+    wanted: dict[str, list[str]] = {}
+    for pair in where or ():
+        for name, value in assignments([pair], "--where").items():
+            wanted.setdefault(name, []).append(value)
+    given = assignments(set, "--set")
+    return {
+        "expected": expected,
+        "grader": grader,
+        "columns": assignments(columns, "--column"),
+        "set": {name: text if name in NAMES else typed(text) for name, text in given.items()},
+        "where": wanted,
+        "problem": problem or None,
+        "encoding": encoding,
+        "skip_invalid": skip_invalid,
+    }

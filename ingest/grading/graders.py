@@ -1,0 +1,126 @@
+"""The graders: each finds the answer that a response gives, or None."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import regex
+
+from cotgraph.errors import InputError
+from cotgraph.ingest.grading import phrases, statements, values
+
+Finder: TypeAlias = Callable[[str], str | None]
+Grader: TypeAlias = str | Callable[[str], object]
+"""A grader's name, or a function from a response to its answer or None."""
+
+PATTERN_SECONDS = 5.0
+
+
+def answer_finder(grader: Grader, expected: str | None) -> Finder:
+    """The grader as a function. `expected` tells what kind of answer to look for, never which."""
+    if callable(grader):
+        return partial(_called, grader)
+    if grader.startswith("regex:"):
+        return partial(_called, _pattern(grader.removeprefix("regex:")))
+    finders: dict[str, Finder] = {
+        "auto": _auto(expected),
+        "boxed": _boxed,
+        "number": _number,
+        "choice": _choice,
+        "text": partial(_text, expected or "", whole=True),
+    }
+    if grader not in finders:
+        raise InputError(f"--grader is {', '.join(finders)} or regex:PATTERN, not {grader!r}.")
+    return finders[grader]
+
+
+def _auto(expected: str | None) -> Finder:
+    if expected is None:
+        return _anything
+    gold = values.tidy(expected)
+    if values.number(gold) is not None:
+        return _number
+    if values.choice(gold) and (gold.isupper() or gold.strip("()") in "abcd"):
+        return _choice
+    if gold.lower() in phrases.VERDICTS:
+        return _verdict
+    if values.has_words(gold) or gold.isalpha():
+        return partial(_text, gold, whole=False)
+    return _expression
+
+
+def _last_stated(response: str, read: Finder, otherwise: Finder) -> str | None:
+    """The last statement that `read` understands, else what `otherwise` makes of the response."""
+    declared = False
+    for statement in statements.last_first(response):
+        if statement.boxed:
+            return _unboxed(statement.text, read)
+        if answer := read(statement.text):
+            return answer
+        declared |= statement.labelled
+    # After "Answer: it cannot be known", a number from the working is not the answer.
+    return None if declared else otherwise(response)
+
+
+def _unboxed(text: str, read: Finder) -> str:
+    if read is phrases.choice:
+        return read(text) or values.tidy(text)
+    return phrases.result(text)
+
+
+def _boxed(response: str) -> str | None:
+    boxes = statements.boxes(response)
+    return phrases.result(boxes[-1].text) if boxes else None
+
+
+def _number(response: str) -> str | None:
+    return _last_stated(response, phrases.quantity, phrases.last_number)
+
+
+def _expression(response: str) -> str | None:
+    return _last_stated(response, phrases.quantity, phrases.last_expression)
+
+
+def _choice(response: str) -> str | None:
+    return _last_stated(response, phrases.choice, phrases.sole_choice)
+
+
+def _verdict(response: str) -> str | None:
+    return _last_stated(response, phrases.verdict, phrases.sole_verdict)
+
+
+def _anything(response: str) -> str | None:
+    return _last_stated(response, phrases.anything, phrases.lone_value)
+
+
+def _text(gold: str, response: str, *, whole: bool) -> str | None:
+    def short(text: str) -> str | None:
+        answer = values.tidy(text)
+        brief = len(answer.split()) <= len(gold.split()) + 1 and len(text) <= values.LONGEST_ANSWER
+        return answer or None if whole or brief else None
+
+    return _last_stated(response, partial(phrases.words, like=gold), short)
+
+
+def _called(function: Callable[[str], object], response: str) -> str | None:
+    answer = function(response)
+    return None if answer is None else str(answer).strip() or None
+
+
+def _pattern(source: str) -> Finder:
+    try:
+        pattern = regex.compile(source)
+    except (regex.error, re.error) as error:
+        raise InputError(f"--grader regex:{source} is not a regular expression: {error}.") from None
+
+    def find(response: str) -> str | None:
+        try:
+            last = deque(pattern.finditer(response, timeout=PATTERN_SECONDS), maxlen=1)
+        except TimeoutError:
+            raise InputError(f"--grader regex:{source} takes too long. Simplify it.") from None
+        groups = (last[0].groups() or (last[0][0],)) if last else ()
+        return next((group for group in groups if group is not None), None)
+
+    return find

@@ -1,0 +1,89 @@
+"""An answer's bare form: without its markup, and as an exact number where it is one."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+LONGEST_ANSWER = 500
+"""Patterns here see no more than this, which keeps hostile text cheap."""
+
+DECIMAL = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+)"
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"[−–]", "-"),
+        (r"\{,\}|,\\!", ","),
+        (r"(?<=[0-9])(?:\\[, ]|[\u2009\u202f\xa0])(?=[0-9]{3}(?![0-9]))", ","),
+        (r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;:]", ""),
+        (r"(?<!\\)\\ |~|\\q?quad", " "),
+        (r"\\[dt]frac", r"\\frac"),
+        (r"\\frac ?([0-9]) ?([0-9])", r"\\frac{\1}{\2}"),
+        (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox|boxed|fbox) ?\{([^{}]*)\}", r"\1"),
+        (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox|boxed|fbox) ?\{([^{}]*)\}", r"\1"),
+        (r"\^ ?\{?\\circ\}?|°", ""),
+        (r"\\%", "%"),
+        (r"(?<![0-9a-z)])\*\*|\*\*(?![0-9(])|__|`|\\?\$|[€£¥]|(?<!\\)\\[()\[\]]", ""),
+        (r"\s+", " "),
+    )
+]
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?(?:(?P<top>{DECIMAL}(?:[eE][-+]?[0-9]{{1,2}})?)(?: ?/ ?(?P<low>{DECIMAL}))?"
+    rf"|(?:(?P<whole>[0-9]+) ?)?\\frac\{{(?P<over>-?[0-9]+)\}}\{{(?P<under>[0-9]+)\}}"
+    rf"|(?P<units>[0-9]+) (?P<part>[0-9]+)/(?P<of>[0-9]+))"
+    rf"(?: (?P<scale>{'|'.join(SCALES)}))?(?P<percent> ?%| percent)?"
+)
+_UNIT = re.compile(
+    r" (?!(?:or|and|to|pi|sqrt)\b)(?:[^\W\d_]{2,}|[mgs]\b)(?:[^\W\d_]|[ /]|\^\{?[23]\}?)*"
+)
+_WORD = re.compile(r"(?<![\\A-Za-z])[^\W\d_]{3,}")
+_FUNCTIONS = {"sqrt", "sin", "cos", "tan", "log", "exp", "abs", "inf", "pmatrix", "bmatrix"}
+
+
+def bare(answer: str) -> str:
+    """An answer without Markdown, maths delimiters, quotation marks and its full stop."""
+    if len(answer) > LONGEST_ANSWER:
+        return answer.strip()
+    for pattern, replacement in _SPELLINGS:
+        answer = pattern.sub(replacement, answer)
+    return answer.lstrip(' *#"“').rstrip(' *#."”;:')
+
+
+def number(text: str) -> Fraction | None:
+    """The exact value of a bare plain number or fraction. A percentage counts as its figure."""
+    if len(text) > LONGEST_ANSWER or not (match := _NUMBER.fullmatch(text)):
+        return None
+    top = Fraction((match["top"] or match["over"] or match["part"]).replace(",", ""))
+    low = Fraction((match["low"] or match["under"] or match["of"] or "1").replace(",", ""))
+    if not low:
+        return None
+    value = (int(match["whole"] or match["units"] or 0) + top / low) * SCALES.get(match["scale"], 1)
+    return -value if match["sign"] == "-" else value
+
+
+def without_unit(text: str) -> str:
+    """`7 cousins` as `7`. Any other text stays as it is."""
+    match = _NUMBER.match(text[:LONGEST_ANSWER])
+    return match[0] if match and _UNIT.fullmatch(text, match.end()) else text
+
+
+def tidy(answer: str) -> str:
+    """A found answer as it is shown: `**019.0**` as `19`."""
+    text = without_unit(bare(answer))
+    if len(text) <= LONGEST_ANSWER and re.fullmatch(rf"[-+]?{DECIMAL}", text):
+        digits = f"{Decimal(text.replace(',', '')):f}"
+        digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+        return "0" if digits == "-0" else digits
+    return text
+
+
+def choice(text: str) -> str | None:
+    """The letter of a bare `B`, `(b)` or `B)`."""
+    match = re.fullmatch(r"\(?([A-Za-z])\)?", text)
+    return match[1].upper() if match else None
+
+
+def has_words(text: str) -> bool:
+    """Whether bare text holds prose, and not only mathematics."""
+    return any(word not in _FUNCTIONS for word in _WORD.findall(text))

@@ -1,0 +1,131 @@
+"""Rows of cells, from CSV or a spreadsheet: finding the header, and typing the properties."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import TypeAlias
+
+from cotgraph.errors import InputError
+from cotgraph.ingest.readers.columns import TEXT_FIELDS, field_columns, no_text
+from cotgraph.ingest.readers.entries import INVALID, Refusal
+from cotgraph.ingest.readers.scalars import typed
+
+Cells: TypeAlias = tuple[int, Sequence[object]]
+"""A row, and the number by which a user finds it."""
+Found: TypeAlias = Iterator[tuple[str, object] | Refusal]
+
+ROWS_ABOVE_HEADER = 30
+_DELIMITERS = ",;\t|"
+
+
+def delimited(lines: Iterator[str], name: str, chosen: Mapping[str, str]) -> Found:
+    """The records of CSV or TSV. The delimiter is the one that brings a header to light."""
+    # A rollout that is too long gets a better message later than the csv module's.
+    csv.field_size_limit(2**31 - 1)
+    head = list(islice(lines, ROWS_ABOVE_HEADER))
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        rows = [next(csv.reader([line[:10_000]], delimiter=delimiter), []) for line in head]
+        return max((_header_merit(row, chosen) for row in rows), default=0), len(rows[0])
+
+    delimiter = max("\t" + _DELIMITERS if name.endswith(".tsv") else _DELIMITERS, key=merit)
+    rows = _csv_rows(chain(head, lines), delimiter, name)
+    yield from records(rows, name, chosen, lambda number: f"{name}, line {number}", text=True)
+
+
+def records(
+    rows: Iterable[Cells],
+    name: str,
+    chosen: Mapping[str, str],
+    place: Callable[[int], str],
+    *,
+    text: bool,
+) -> Found:
+    """A record for each row under the header. With `text`, all cells are text and none is absent."""
+    filled = (row for row in rows if any(map(_shown, row[1])))
+    head = list(islice(filled, ROWS_ABOVE_HEADER))
+    start = _header_index([cells for _, cells in head], name, chosen)
+    header = _names(head[start][1], place(head[start][0]))
+    fields = {column: field for field, column in field_columns(header, chosen).items()}
+    for number, cells in chain(head[start + 1 :], filled):
+        if [_shown(cell) for cell in cells[: len(header)]] == header:
+            continue  # Files that were joined end to end repeat their header.
+        if complaint := _misfit(cells, header, fields, text):
+            yield Refusal(place(number), INVALID, complaint)
+        else:
+            pairs = zip(header, chain(cells, [None] * len(header)), strict=False)
+            yield place(number), {n: _value(c, fields.get(n), text) for n, c in pairs if n}
+
+
+def has_header(rows: Iterable[Cells], chosen: Mapping[str, str]) -> bool:
+    return any(_header_merit(cells, chosen) for _, cells in islice(rows, ROWS_ABOVE_HEADER))
+
+
+def _csv_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Cells]:
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=False)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {start} has a quotation mark out of place ({error}). "
+            'Put such a cell in quotation marks, and write each " in it as "".'
+        ) from None
+
+
+def _header_merit(cells: Sequence[object], chosen: Mapping[str, str]) -> int:
+    """How many fields a row names, if it names a text field at all."""
+    names = [_shown(cell)[:200] for cell in cells]
+    fields = field_columns(names, chosen)
+    return len(fields) if any(name in fields for name in TEXT_FIELDS) else 0
+
+
+def _header_index(head: list[Sequence[object]], name: str, chosen: Mapping[str, str]) -> int:
+    if not head:
+        raise InputError(f"{name} is empty.")
+    merits = [_header_merit(cells, chosen) for cells in head]
+    if max(merits):
+        return merits.index(max(merits))
+    widths = [sum(map(bool, map(_shown, cells))) for cells in head]
+    start = widths.index(max(widths))
+    sample = chain(*head[start + 1 : start + 2], [""] * len(head[start]))
+    example = dict(zip(map(_shown, head[start]), sample, strict=False))
+    raise InputError(f"{name} {no_text(example, 'column')}")
+
+
+def _names(cells: Sequence[object], place: str) -> list[str]:
+    names = [_shown(cell) for cell in cells]
+    while not names[-1]:
+        names.pop()
+    if len(set(filter(None, names))) < len(list(filter(None, names))):
+        twice = next(name for name in names if name and names.count(name) > 1)
+        raise InputError(f"{place} has two columns named {twice}. Rename one.")
+    return names
+
+
+def _misfit(
+    cells: Sequence[object], header: list[str], fields: Mapping[str, str], text: bool
+) -> str | None:
+    if any(map(_shown, cells[len(header) :])) or (text and len(cells) < len(header)):
+        mend = " Put text that holds the delimiter or a line break in quotation marks."
+        return f"has {len(cells)} cells under a header of {len(header)}.{mend if text else ''}"
+    filled = [name for name, cell in zip(header, cells, strict=False) if _shown(cell)]
+    if len(header) > 2 and len(filled) == 1 and fields.get(filled[0]) not in TEXT_FIELDS:
+        return "has one cell and no reasoning or response. Remove it if it is a remark."
+    return None
+
+
+def _value(cell: object, field: str | None, text: bool) -> object:
+    if field in TEXT_FIELDS:
+        return "" if cell is None else cell
+    if not isinstance(cell, str) or field == "prompt":
+        return cell
+    if not cell.strip():
+        return None
+    return typed(cell.strip()) if text and field is None else cell.strip()
+
+
+def _shown(cell: object) -> str:
+    return "" if cell is None else str(cell).strip().lstrip("\ufeff")
