@@ -71,8 +71,7 @@ class Caller:
                     job = running.pop(future)
                     if tally.count(future.exception()):
                         yield job, future.result()
-                # At the limit, jobs that have not been refused yet still own a request.
-                if tally.ended and not isinstance(tally.stop, CallLimitReached):
+                if tally.ended:
                     self._halt.set()
         finally:
             if running:
@@ -113,6 +112,11 @@ class _Tally:
     def ended(self) -> bool:
         return self.gave_up or self.stop is not None
 
+    @property
+    def broken(self) -> bool:
+        """Whether something worse than the limit on calls ended the run."""
+        return self.stop is not None and not isinstance(self.stop, CallLimitReached)
+
     def count(self, error: BaseException | None) -> bool:
         """Record how a job ended, and say whether it has a result."""
         if error is None:
@@ -122,9 +126,8 @@ class _Tally:
             self.failures.append(error)
             self.in_a_row += 1
             self.gave_up |= self.in_a_row >= FAILURES_IN_A_ROW
-        elif not isinstance(error, _Abandoned):
-            if self.stop is None or isinstance(self.stop, CallLimitReached):
-                self.stop = error
+        elif not (isinstance(error, _Abandoned) or self.broken):
+            self.stop = error
         return error is None
 
     def settle(self) -> None:
@@ -133,7 +136,7 @@ class _Tally:
             f"{self.done:,} of {self.total:,} replies arrived and are kept. "
             "Run the same command again for the rest."
         )
-        if self.stop is not None and not isinstance(self.stop, CallLimitReached):
+        if self.stop is not None and self.broken:
             raise self.stop
         if self.failures:
             raise ModelError(f"{self.failures[-1]}\n{len(self.failures):,} failed; {state}")

@@ -18,6 +18,8 @@ Answer = TypeVar("Answer", bound=BaseModel)
 REPAIRS = 2
 """How often an answer that cannot be used goes back to the model, with what is wrong with it."""
 
+_SERVER_GAVE_UP = ("abort", "insufficient_system_resource")
+
 
 class ChatClient:
     """One model at one endpoint. The endpoint's `max_calls` covers the client's whole life."""
@@ -118,11 +120,11 @@ class ChatClient:
 
 def only_reply(body: dict[str, Any]) -> Reply:
     """The one reply in a body. A failed or empty one is `Transient`, unless it was cut off."""
-    replies = parse_replies(body)
-    if len(replies) != 1:
-        raise Transient(f"The server sent {len(replies)} replies in place of one.")
-    if isinstance(reply := replies[0], FailedCall):
-        raise Transient(f"The server reported a failure: {reply.reason}")
+    reply = parse_replies(body)[0]
+    if isinstance(reply, FailedCall):
+        raise Transient(f"The server sent no reply: {reply.message}")
+    if reply.properties.get("finish_reason") in _SERVER_GAVE_UP:
+        raise Transient("The server broke off a reply.")
     if not (reply.reasoning.strip() or reply.response.strip() or reply.truncated):
         raise Transient("The server sent an empty reply.")
     return reply

@@ -1,0 +1,108 @@
+"""cotgraph resample"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cotgraph.cli import input_options as reading
+from cotgraph.cli import llm_options as llm
+from cotgraph.cli.output import Format, print_table
+from cotgraph.errors import InputError
+from cotgraph.settings import Split
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(resample)
+
+
+def resample(
+    model: llm.Model,
+    prefixes: Annotated[int, typer.Option(help="How many prefixes to draw.")],
+    n: Annotated[int, typer.Option("-n", help="Continuations of each prefix.")],
+    out: Annotated[Path, typer.Option(help="The .jsonl file to make, or to complete.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="The rollouts of one problem.")
+    ] = None,
+    graph: Annotated[str | None, typer.Option(help="Take the rollouts from this graph.")] = None,
+    cluster: Annotated[
+        int | None, typer.Option(help="End each prefix at this cluster of the graph.")
+    ] = None,
+    split: Annotated[Split, typer.Option(help="Where a random prefix may end.")] = "chunks",
+    any_model: Annotated[
+        bool, typer.Option("--any-model", help="Continue other models' rollouts too.")
+    ] = False,
+    via: Annotated[
+        Literal["auto", "completion", "prefill"],
+        typer.Option(help="By raw completion, or by a last assistant message."),
+    ] = "auto",
+    template: Annotated[
+        str | None,
+        typer.Option(
+            help="The chat template for raw completion: a model on Hugging Face, its folder, "
+            "or a text file with {prompt} in it. Default: that of --model."
+        ),
+    ] = None,
+    probe: Annotated[bool, typer.Option(help="First check that the server continues.")] = True,
+    temperature: llm.Temperature = None,
+    top_p: llm.TopP = None,
+    top_k: llm.TopK = None,
+    max_tokens: llm.MaxTokens = None,
+    extra: llm.Extra = None,
+    seed: llm.Seed = 0,
+    expected: reading.Expected = None,
+    grader: reading.Grader = "auto",
+    columns: reading.Columns = None,
+    set_: reading.Set = None,
+    where: reading.Where = None,
+    problem: reading.Problem = None,
+    encoding: reading.Encoding = None,
+    skip_invalid: reading.SkipInvalid = False,
+    base_url: llm.BaseUrl = None,
+    api_key_env: llm.ApiKeyEnv = None,
+    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
+    timeout: llm.Timeout = llm.DEFAULT.timeout,
+    retries: llm.Retries = llm.DEFAULT.retries,
+    max_calls: llm.MaxCalls = None,
+    dry_run: llm.DryRun = False,
+    style: Format = "table",
+) -> None:
+    """Continue prefixes of rollouts many times, for evaluate --truth. It resumes like sample."""
+    from cotgraph.api import sampling
+
+    if bool(files) == bool(graph):
+        raise InputError("Give the rollouts either as files or with --graph.")
+    with ExitStack() as stack:
+        if graph:
+            from cotgraph.api.workspace import connect
+
+            stored = stack.enter_context(connect()).graph(graph)
+        counts = sampling.resample(
+            files or stored,
+            model=model,
+            prefixes=prefixes,
+            n=n,
+            out=out,
+            cluster=cluster,
+            split=split,
+            any_model=any_model,
+            via=via,
+            template=template,
+            probe=probe,
+            sampling=sampling.Sampling(
+                temperature=temperature,
+                top_p=top_p,
+                top_k=top_k,
+                max_tokens=max_tokens,
+                extra=llm.extra_fields(extra),
+                seed=seed,
+            ),
+            endpoint=llm.endpoint(
+                base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
+            ),
+            **reading.read_options(
+                expected, grader, columns, set_, where, problem, encoding, skip_invalid
+            ),
+        )
+    print_table(counts, style)

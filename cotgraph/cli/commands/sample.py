@@ -1,0 +1,67 @@
+"""cotgraph sample"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cotgraph.cli import llm_options as llm
+from cotgraph.cli.output import Format, print_table
+from cotgraph.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(sample)
+
+
+def sample(
+    model: Annotated[list[str], typer.Option(help="The server's name for it. Repeat for more.")],
+    n: Annotated[int, typer.Option("-n", help="Rollouts for each prompt and model.")],
+    out: Annotated[Path, typer.Option(help="The .jsonl file to make, or to complete.")],
+    prompt: Annotated[list[str] | None, typer.Option(help="The prompt. Repeat for more.")] = None,
+    prompts: Annotated[
+        Path | None,
+        typer.Option(help='A text file with one prompt, or .jsonl lines of {"prompt": ...}.'),
+    ] = None,
+    expected: Annotated[str | None, typer.Option(help="The right answer, to record.")] = None,
+    problem: Annotated[str | None, typer.Option(help="The problem's name, to record.")] = None,
+    temperature: llm.Temperature = None,
+    top_p: llm.TopP = None,
+    top_k: llm.TopK = None,
+    max_tokens: llm.MaxTokens = None,
+    extra: llm.Extra = None,
+    seed: llm.Seed = 0,
+    base_url: llm.BaseUrl = None,
+    api_key_env: llm.ApiKeyEnv = None,
+    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
+    timeout: llm.Timeout = llm.DEFAULT.timeout,
+    retries: llm.Retries = llm.DEFAULT.retries,
+    max_calls: llm.MaxCalls = None,
+    dry_run: llm.DryRun = False,
+    style: Format = "table",
+) -> None:
+    """Sample rollouts from a model. Run again, it makes only the missing ones."""
+    from cotgraph.api import sampling
+
+    if prompt and prompts:
+        raise InputError("Give --prompt or --prompts, not both.")
+    counts = sampling.sample(
+        prompts or prompt or [],
+        model=model,
+        n=n,
+        out=out,
+        expected=expected,
+        problem=problem,
+        sampling=sampling.Sampling(
+            temperature=temperature,
+            top_p=top_p,
+            top_k=top_k,
+            max_tokens=max_tokens,
+            extra=llm.extra_fields(extra),
+            seed=seed,
+        ),
+        endpoint=llm.endpoint(
+            base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
+        ),
+    )
+    print_table(counts, style)

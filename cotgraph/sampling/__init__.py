@@ -1,0 +1,1 @@
+"""Asking a model for rollouts, and for continuations of their prefixes."""

@@ -1,0 +1,47 @@
+"""Grading a continued reply as its source rollout was graded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cotgraph.errors import InputError
+from cotgraph.ingest.grading import Grader, grade
+from cotgraph.progress import note
+from cotgraph.providers.replies import parse_text
+from cotgraph.records import Rollout
+from cotgraph.sampling.journal import Row
+
+
+@dataclass(frozen=True)
+class Marker:
+    expected: str | None
+    grader: Grader
+
+    def outcome(self, whole_reply: str, truncated: bool) -> Row:
+        reply = parse_text(whole_reply, truncated=truncated)
+        rollout = Rollout(
+            reasoning=reply.reasoning, response=reply.response, truncated=reply.truncated
+        )
+        [graded] = grade([rollout], self.expected, self.grader)
+        return {"answer": graded.answer, "correct": graded.correct, "truncated": graded.truncated}
+
+    def recorded(self) -> Row:
+        name = getattr(self.grader, "__qualname__", type(self.grader).__qualname__)
+        grader = self.grader if isinstance(self.grader, str) else f"function:{name}"
+        return {"expected": self.expected, "grader": grader}
+
+    def check(self, rollouts: Sequence[Rollout]) -> None:
+        """Tell the user where the rollouts were graded otherwise than their resamples will be."""
+        if self.expected is None:
+            if any(rollout.correct is not None for rollout in rollouts):
+                raise InputError(
+                    "The rollouts are marked right or wrong, but nothing says which answer is "
+                    "right, so continuations could not be. Give --expected."
+                )
+            note("With no --expected, outcomes get an answer and are neither right nor wrong.")
+        bare = [replace(rollout, answer=None, correct=None) for rollout in rollouts]
+        pairs = zip(rollouts, grade(bare, self.expected, self.grader), strict=True)
+        if differing := sum(given.correct != own.correct for given, own in pairs):
+            note(
+                f"Warning: {differing:,} of {len(rollouts):,} rollouts are marked otherwise than "
+                "this grader marks them, and it will grade the continuations. See --grader."
+            )

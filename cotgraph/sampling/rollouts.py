@@ -1,0 +1,140 @@
+"""Sampling rollouts into a file, of which a second run makes only the missing ones."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cotgraph.errors import InputError
+from cotgraph.progress import note, stage
+from cotgraph.providers.cache import digest
+from cotgraph.providers.caller import Caller
+from cotgraph.providers.chat import only_reply
+from cotgraph.providers.endpoint import DryRun, Endpoint
+from cotgraph.records import Scalar
+from cotgraph.sampling.journal import Journal, Row, open_journal
+from cotgraph.sampling.prompts import REPLY_FIELDS
+from cotgraph.sampling.settings import RECORDED, Sampling, require_same, warn_if_greedy
+
+
+@dataclass(frozen=True)
+class _Draw:
+    id: str
+    model: str
+    fields: Mapping[str, Scalar]
+    seed: int
+
+
+def sample_rollouts(
+    prompts: Sequence[Mapping[str, Scalar]],
+    models: Sequence[str],
+    n: int,
+    out: Path,
+    sampling: Sampling,
+    endpoint: Endpoint,
+) -> list[Row]:
+    """See that `out` holds `n` rollouts of each prompt and model, and count what it holds."""
+    caller = Caller(endpoint)
+    settings = sampling.recorded(caller.address.host)
+    draws = [
+        _draw(model, fields, number, sampling, settings)
+        for number in range(n)  # Outermost, so that a stopped run leaves groups of equal size.
+        for fields in prompts
+        for model in models
+    ]
+    with open_journal(out, "id") as journal:
+        present = _present(journal, draws, settings)
+        missing = [draw for draw in draws if draw.id not in present]
+        if endpoint.dry_run:
+            raise _estimate(missing, len(draws), sampling)
+        journal.mend()
+        with stage("Sampling", len(missing)) as advance:
+            for draw, reply in caller.run(missing, lambda draw: _fetch(caller, draw, sampling)):
+                head = {"id": draw.id, "model": draw.model, **draw.fields}
+                journal.append({**head, **reply, "seed": draw.seed, **settings})
+                advance(1)
+        note(f"Sampled {len(missing):,} rollouts into {out}; {len(present):,} were there before.")
+        return _counts(journal, sampling)
+
+
+def _draw(
+    model: str,
+    fields: Mapping[str, Scalar],
+    number: int,
+    sampling: Sampling,
+    settings: Mapping[str, Scalar],
+) -> _Draw:
+    # Files made with other settings get other ids and seeds, so they can be ingested together.
+    series = model, fields["prompt"], settings
+    name = f"{digest(*series).hex()[:10]}-{number:04}"
+    return _Draw(name, model, fields, sampling.seed_of(number, *series))
+
+
+def _present(journal: Journal, draws: Sequence[_Draw], settings: Mapping[str, Scalar]) -> set[str]:
+    """The ids in the file, once it is clear that this run may add to it."""
+    models = {draw.model for draw in draws}
+    fields = {draw.fields["prompt"]: draw.fields for draw in draws}
+    present = set()
+    for row in journal.rows():
+        if not {"id", "model", "prompt", "seed", "base_seed"} <= row.keys():
+            raise InputError(f"{journal.path} was not made by sample. Give another --out.")
+        if row["model"] in models:
+            found = {name: row[name] for name in RECORDED if name in row}
+            require_same(journal.path, found, settings)
+        if row["prompt"] in fields:
+            found = {name: row[name] for name in sorted(row.keys() - REPLY_FIELDS - {*RECORDED})}
+            require_same(journal.path, found, fields[row["prompt"]])
+        present.add(row["id"])
+    return present
+
+
+def _estimate(missing: Sequence[_Draw], total: int, sampling: Sampling) -> DryRun:
+    return DryRun(
+        "Sampling",
+        calls=len(missing),
+        kept=total - len(missing),
+        characters=sum(len(str(draw.fields["prompt"])) for draw in missing),
+        most_output=sampling.max_tokens and sampling.max_tokens * len(missing),
+    )
+
+
+def _fetch(caller: Caller, draw: _Draw, sampling: Sampling) -> Row:
+    body = {
+        "model": draw.model,
+        "messages": [{"role": "user", "content": draw.fields["prompt"]}],
+        "seed": draw.seed,
+        **sampling.request(caller.address.host),
+    }
+    return caller.post("/chat/completions", body, _reply_fields)
+
+
+def _reply_fields(body: dict[str, Any]) -> Row:
+    reply = only_reply(body)
+    # Where the response stands in for the reasoning, the file holds it once.
+    apart = reply.properties.get("reasoning_kind") != "response"
+    texts = {"reasoning": reply.reasoning} if apart else {}
+    return {**texts, "response": reply.response, "truncated": reply.truncated, **reply.properties}
+
+
+def _counts(journal: Journal, sampling: Sampling) -> list[Row]:
+    groups = defaultdict(list)
+    for row in journal.rows():
+        text = digest(row.get("reasoning"), row.get("response"))
+        cut = bool(row.get("truncated"))
+        groups[row["model"], row["prompt"]].append((text, cut, row.get("completion_tokens")))
+    counts = []
+    for (model, prompt), group in sorted(groups.items()):
+        texts, cut, tokens = zip(*group, strict=True)
+        counts.append(
+            {
+                "model": model,
+                "prompt": prompt,
+                "rollouts": len(texts),
+                "distinct": len(set(texts)),
+                "truncated": sum(cut),
+                "completion_tokens": None if None in tokens else sum(tokens),
+            }
+        )
+    warn_if_greedy([(row["rollouts"], row["distinct"]) for row in counts], sampling)
+    return counts

@@ -1,0 +1,111 @@
+"""The settings that decide what a model samples, as they are sent and as they are recorded."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cotgraph.errors import InputError
+from cotgraph.progress import note
+from cotgraph.providers.cache import digest
+from cotgraph.providers.keys import OPENAI_HOST
+from cotgraph.records import Rollout, Scalar
+
+RECORDED = ("temperature", "top_p", "top_k", "max_tokens", "extra", "base_seed", "server")
+"""The fields in which a file keeps the settings."""
+
+_NUMBERS = {"temperature": float, "top_p": float, "top_k": int, "max_tokens": int}
+_OURS = {"model", "messages", "prompt", "n", "stream", "echo", "seed", *_NUMBERS}
+_SEEDS = 2**31  # Every server takes a signed 32-bit seed.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """A setting that is None is not sent, so the server's default holds."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    max_tokens: int | None = None
+    extra: Mapping[str, Any] | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.temperature is not None and not 0 <= self.temperature < float("inf"):
+            raise InputError(f"--temperature must be at least 0, not {self.temperature}.")
+        if self.top_p is not None and not 0 < self.top_p <= 1:
+            raise InputError(f"--top-p must be above 0 and at most 1, not {self.top_p}.")
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise InputError(f"--max-tokens must be at least 1, not {self.max_tokens}.")
+        if taken := sorted(_OURS & set(self.extra or ())):
+            raise InputError(f"--extra cannot set {taken[0]}, which cotgraph sets. See --help.")
+
+    def request(self, host: str) -> dict[str, Any]:
+        """These settings as fields of a request."""
+        fields = self._given()
+        if host == OPENAI_HOST and "max_tokens" in fields:  # Its reasoning models refuse that name.
+            fields["max_completion_tokens"] = fields.pop("max_tokens")
+        return {**fields, **(self.extra or {})}
+
+    def recorded(self, host: str) -> dict[str, Scalar]:
+        """These settings as fields of a file."""
+        extra = {"extra": json.dumps(self.extra, sort_keys=True)} if self.extra else {}
+        return {**self._given(), **extra, "base_seed": self.seed, "server": host}
+
+    def seed_of(self, number: int, *series: object) -> int:
+        """The seed of one draw. It repeats from run to run, and never within a series."""
+        return (int.from_bytes(digest(self.seed, *series)[:4]) + number) % _SEEDS
+
+    def _given(self) -> dict[str, Any]:
+        # 1 and 1.0 must be recorded alike, since ids are derived from the record.
+        values = {name: getattr(self, name) for name in _NUMBERS}
+        return {name: _NUMBERS[name](value) for name, value in values.items() if value is not None}
+
+
+def inherited(sampling: Sampling, rollouts: Sequence[Rollout]) -> Sampling:
+    """The settings, with each gap filled by what the rollouts record of their own sampling."""
+    for name in (*_NUMBERS, "extra"):
+        values = {_recorded(rollout, name) for rollout in rollouts}
+        given = sampling.recorded("").get(name)
+        flag = f"--{name.replace('_', '-')}"
+        if values in ({None}, {given}):
+            continue
+        if given is not None:
+            note(f"Warning: {flag} {given} is not what all of the rollouts were sampled with.")
+        elif len(values) > 1:
+            raise InputError(f"The rollouts differ in {name}. Choose some with --where, or {flag}.")
+        else:
+            value = values.pop()
+            note(f"Using {flag} {value}, as the rollouts did.")
+            sampling = replace(sampling, **{name: json.loads(value) if name == "extra" else value})
+    if sampling.temperature is None:
+        note("With no --temperature, the server's default holds. It should be the rollouts' own.")
+    return sampling
+
+
+def _recorded(rollout: Rollout, name: str) -> Any:
+    value = rollout.properties.get(name)
+    if name == "extra":  # Another program's file may mean anything by that name.
+        return value if "base_seed" in rollout.properties else None
+    return value if isinstance(value, int | float) else None
+
+
+def require_same(out: Path, found: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    """Refuse to add to a file that was made with other settings."""
+    for name in {**found, **wanted}:
+        if (old := found.get(name)) != (new := wanted.get(name)):
+            raise InputError(
+                f"{out} was made with {name} {'unset' if old is None else old}, and this run has "
+                f"{'none' if new is None else new}. Repeat the settings, or give another --out."
+            )
+
+
+def warn_if_greedy(groups: Iterable[tuple[int, int]], sampling: Sampling) -> None:
+    """Say so if no request ever got two different replies. A group is (replies, distinct ones)."""
+    repeated = [distinct for replies, distinct in groups if replies > 1]
+    if repeated and max(repeated) == 1 and sampling.temperature != 0:
+        note(
+            "Warning: equal requests all got the same reply, so the server seems not to sample. "
+            "Check --temperature and the server's own settings, then start a new file."
+        )

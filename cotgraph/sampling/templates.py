@@ -1,0 +1,78 @@
+"""Chat templates: the raw text that stands before a model's reply."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from cotgraph.errors import InputError, ModelError
+
+
+class Template(Protocol):
+    def render(self, prompt: str) -> str:
+        """The conversation, up to where the model starts to write."""
+
+    def count(self, text: str) -> int | None:
+        """The tokens in a text, if they can be counted."""
+
+
+@dataclass(frozen=True)
+class TextTemplate:
+    """A text in which `{prompt}` stands for the prompt."""
+
+    text: str
+
+    def render(self, prompt: str) -> str:
+        return self.text.replace("{prompt}", prompt)
+
+    def count(self, text: str) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class TokenizerTemplate:
+    """The template that comes with a Hugging Face tokenizer."""
+
+    tokenizer: Any
+    options: dict[str, Any]
+
+    def render(self, prompt: str) -> str:
+        text: str = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": prompt}],
+            add_generation_prompt=True,
+            tokenize=False,
+            **self.options,
+        )
+        # A server that tokenizes the text adds this token again.
+        if self.tokenizer("").input_ids[:1] == [self.tokenizer.bos_token_id]:
+            return text.removeprefix(self.tokenizer.bos_token)
+        return text
+
+    def count(self, text: str) -> int:
+        return len(self.tokenizer(text, add_special_tokens=False).input_ids)
+
+
+def load_template(name: str, options: dict[str, Any]) -> Template:
+    """The template in a text file, or that of a model on Hugging Face or in a folder."""
+    if not Path(name).is_file():
+        return TokenizerTemplate(_tokenizer(name), options)
+    text = Path(name).read_text(encoding="utf-8", errors="replace")
+    if "{prompt}" not in text:
+        raise InputError(f"The template {name} has no {{prompt}}. Put it where the prompt goes.")
+    return TextTemplate(text)
+
+
+def _tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    mend = (
+        "Give --template the model's name on Hugging Face, its folder, or a text file "
+        "with {prompt} in it; or try --via prefill."
+    )
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # The hub, its HTTP client and the loaders share no root error.
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"No chat template was found for {name}: {cause}\n{mend}") from error
+    if not getattr(tokenizer, "chat_template", None):
+        raise ModelError(f"{name} has no chat template. {mend}")
+    return tokenizer
