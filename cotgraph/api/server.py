@@ -1,12 +1,12 @@
 """Managing the private database. While `NEO4J_URI` selects another, nothing is touched."""
 
-import re
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cotgraph import settings
 from cotgraph.store import server
+from cotgraph.store.server.addresses import without_credentials
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +16,7 @@ def selected_uri() -> str | None:
     """The address of the user's own server if one is selected, less any password in it."""
     if not (own := settings.own_server()):
         return None
-    return re.sub(r"(?<=://).*@", "", own.uri)
+    return without_credentials(own.uri)
 
 
 def start() -> bool:
@@ -35,7 +35,7 @@ def stop() -> bool:
 def describe() -> dict[str, object]:
     """The selected server: its state, address and password file, but never its password.
 
-    `state` is running, starting or stopped; or external for the user's own server.
+    `state` is starting, running, stopping or stopped; or external for the user's own server.
     """
     if own := settings.own_server():
         blank = dict.fromkeys(field.name for field in fields(server.Status))

@@ -4,7 +4,7 @@ import typer
 
 from cotgraph.cli.output import Format, print_table
 from cotgraph.progress import note
-from cotgraph.records import printable
+from cotgraph.text import printable
 
 
 def register(app: typer.Typer) -> None:

@@ -3,11 +3,14 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias, get_args
 
 from cotgraph import settings
 from cotgraph.store.server.files import write_private
 
 ADDRESS = "127.0.0.1"
+
+Phase: TypeAlias = Literal["starting", "running", "stopping"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +19,7 @@ class Record:
 
     pid: int
     port: int
-    ready: bool
+    phase: Phase
 
     @property
     def uri(self) -> str:
@@ -42,6 +45,10 @@ class ServerFolder:
         return self.path / "conf"
 
     @property
+    def plugins(self) -> Path:
+        return self.path / "plugins"
+
+    @property
     def log(self) -> Path:
         """All that the server printed since its last start."""
         return self.path / "logs" / "console.log"
@@ -62,10 +69,11 @@ class ServerFolder:
         """The record, unless it is missing or damaged."""
         try:
             fields = json.loads((self.path / "server.json").read_bytes())
-            record = Record(pid=int(fields["pid"]), port=int(fields["port"]), ready=fields["ready"])
+            record = Record(pid=int(fields["pid"]), port=int(fields["port"]), phase=fields["phase"])
         except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
             return None
-        return record if 0 < record.pid < 2**31 and 0 < record.port < 2**16 else None
+        in_range = 0 < record.pid < 2**31 and 0 < record.port < 2**16
+        return record if in_range and record.phase in get_args(Phase) else None
 
     def write_record(self, record: Record) -> None:
         write_private(self.path / "server.json", json.dumps(asdict(record)))

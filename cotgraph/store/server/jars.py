@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cotgraph import progress, settings
 from cotgraph.errors import DatabaseError
+from cotgraph.store.server.addresses import without_credentials
 from cotgraph.store.server.files import locked
 
 _LIST = Path(__file__).with_name("jars.txt")
@@ -46,10 +47,6 @@ def listed() -> list[Jar]:
     lines = _LIST.read_text("utf-8").splitlines()
     pairs = (line.split() for line in lines if not line.startswith("#"))
     return [Jar(sha256, *coordinates.split(":")) for sha256, coordinates in pairs]
-
-
-def version_of(group: str, artifact: str) -> str:
-    return next(jar.version for jar in listed() if (jar.group, jar.artifact) == (group, artifact))
 
 
 def installation() -> Path:
@@ -124,4 +121,4 @@ def _fetch(jar: Jar, scratch: Path) -> Path:
 def _first_cause(error: BaseException) -> str:
     while earlier := error.__cause__ or error.__context__:
         error = earlier
-    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
+    return without_credentials(" ".join(str(error).split()).rstrip(".")) or type(error).__name__

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cotgraph import progress, settings
 from cotgraph.errors import DatabaseError
+from cotgraph.store.server.addresses import without_credentials
 from cotgraph.store.server.files import locked
 
 SUPPORTED = (17, 21)
@@ -96,6 +97,7 @@ def _run(
 
 def _cannot_install(folder: Path, cause: str) -> DatabaseError:
     return DatabaseError(
-        f"Cannot install Java from conda-forge into {folder}: {cause.rstrip('.')}.\n"
+        f"Cannot install Java from conda-forge into {folder}: "
+        f"{without_credentials(cause).rstrip('.')}.\n"
         "Check the network and run the command again, or install Java 17 or 21 and set JAVA_HOME."
     )

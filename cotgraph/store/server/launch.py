@@ -1,6 +1,7 @@
 """Neo4j's settings, and the command that runs it."""
 
 import os
+import shutil
 from pathlib import Path
 
 from cotgraph.store.server import memory
@@ -29,6 +30,8 @@ _SETTINGS = {
     "db.tx_log.rotation.size": "16M",
     "db.tx_log.rotation.retention_policy": "keep_none",
     "db.checkpoint.interval.time": "1m",
+    # By default a stop waits ten seconds for clients that may never come.
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
 }
 
 _JVM_FLAGS = (
@@ -40,6 +43,14 @@ _JVM_FLAGS = (
     "-XX:MaxHeapFreeRatio=50",
     # A server that ran out of memory is not to be trusted; the next command starts a new one.
     "-XX:+ExitOnOutOfMemoryError",
+    # These save a third of a start's work. The jars were checked by their sums already, and
+    # the optimising compiler waits for code that is hot in queries, not merely in start-up.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:Tier4InvocationThreshold=50000",
+    "-XX:Tier4MinInvocationThreshold=6000",
+    "-XX:Tier4CompileThreshold=150000",
+    "-XX:Tier4BackEdgeThreshold=200000",
     "-XX:-UsePerfData",
     "-Djava.awt.headless=true",
     "-Djava.net.preferIPv4Stack=true",
@@ -51,27 +62,29 @@ _JVM_FLAGS = (
 
 
 def configure(folder: ServerFolder, jars: Path, port: int, *, gds: bool) -> None:
-    """Write the settings for the next start."""
+    """Lay out the settings and the plugins for the next start."""
+    # A copy, because Neo4j garbles a path in its settings that has letters outside Latin-1.
+    shutil.rmtree(folder.plugins, ignore_errors=True)
+    if gds:
+        shutil.copytree(jars / "plugins", folder.plugins)
     chosen = _SETTINGS | {
         "server.bolt.listen_address": f"{ADDRESS}:{port}",
         "server.bolt.advertised_address": f"{ADDRESS}:{port}",
         "server.memory.pagecache.size": f"{memory.plan().page_cache_mb}m",
-        "server.directories.plugins": (jars / "plugins").as_posix() if gds else "plugins",
     }
     lines = [f"{name}={value}\n" for name, value in chosen.items()]
     header = "# cotgraph writes this file anew at every start.\n"
     write_private(folder.conf / "neo4j.conf", header + "".join(lines))
 
 
-def command(folder: ServerFolder, java: Path, jars: Path, *, gds: bool) -> list[str]:
+def command(folder: ServerFolder, program: Path, jars: Path) -> list[str]:
     # GDS registers no procedure unless its jars are on the class path too.
-    parts = ("lib", "plugins") if gds else ("lib",)
-    class_path = os.pathsep.join(str(jars / part / "*") for part in parts)
+    class_path = os.pathsep.join(str(part / "*") for part in (jars / "lib", folder.plugins))
     heap = f"-Xmx{memory.plan().heap_mb}m"
-    return [str(java), heap, *_JVM_FLAGS, "-cp", class_path, *signature(folder)]
+    entry = ["org.neo4j.server.CommunityEntryPoint", "--console-mode", *signature(folder)]
+    return [str(program), heap, *_JVM_FLAGS, "-cp", class_path, *entry]
 
 
 def signature(folder: ServerFolder) -> list[str]:
     """The end of the command, which tells this folder's server from every other process."""
-    entry_point = "org.neo4j.server.CommunityEntryPoint"
-    return [entry_point, f"--home-dir={folder.path}", f"--config-dir={folder.conf}"]
+    return [f"--home-dir={folder.path}", f"--config-dir={folder.conf}"]

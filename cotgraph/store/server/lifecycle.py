@@ -11,7 +11,7 @@ from cotgraph.errors import DatabaseError
 from cotgraph.settings import Connection
 from cotgraph.store.server import jars, java, launch, password, ports, process, readiness
 from cotgraph.store.server.files import locked
-from cotgraph.store.server.folder import Record, ServerFolder
+from cotgraph.store.server.folder import Phase, Record, ServerFolder
 
 _PORT_ATTEMPTS = 3
 
@@ -20,7 +20,7 @@ _PORT_ATTEMPTS = 3
 class Status:
     """What can be said of the managed database without its password."""
 
-    state: Literal["running", "starting", "stopped"]
+    state: Phase | Literal["stopped"]
     uri: str | None
     username: str
     password_file: Path | None
@@ -46,7 +46,7 @@ def running(home: Path | None = None) -> Connection | None:
     folder = ServerFolder.under(home)
     with _explaining(folder):
         record = folder.read_record()
-        if record and record.ready and process.identify(folder, record.pid):
+        if record and record.phase == "running" and process.identify(folder, record.pid):
             return _connection(folder, record)
     return None
 
@@ -60,7 +60,7 @@ def stop(home: Path | None = None) -> bool:
         if record := folder.read_record():
             # From here on other commands wait for the lock, rather than use a dying server.
             with suppress(OSError):  # A full disk must not keep the server running.
-                folder.write_record(replace(record, ready=False))
+                folder.write_record(replace(record, phase="stopping"))
         return _end_all(folder)
 
 
@@ -70,7 +70,7 @@ def status(home: Path | None = None) -> Status:
         record = folder.read_record()
         live = record if record and process.identify(folder, record.pid) else None
         return Status(
-            state="stopped" if not live else "running" if live.ready else "starting",
+            state=live.phase if live else "stopped",
             uri=live.uri if live else None,
             username=password.USERNAME,
             password_file=folder.password_file if folder.password_file.exists() else None,
@@ -80,30 +80,38 @@ def status(home: Path | None = None) -> Status:
 
 
 def _bring_up(folder: ServerFolder, *, gds: bool) -> Connection:
-    # A command that was interrupted leaves a server that is half started or half stopped.
-    _end_all(folder)
-    program, installation = java.find(), jars.install()
-    password.prepare(folder)
-    with progress.stage("Starting the database"):
-        try:
-            record = _listen(folder, program, installation, gds=gds)
-            if not (connection := _connection(folder, record)):
-                raise readiness.wrong_password(folder)
-            readiness.check_answer(folder, connection, gds=gds)
-        except DatabaseError:
-            _end_all(folder)
-            raise
-    folder.write_record(replace(record, ready=True))
+    try:
+        record = _resume(folder) or _launch(folder, gds=gds)
+        if not (connection := _connection(folder, record)):
+            raise readiness.wrong_password(folder)
+        readiness.check_answer(folder, connection, gds=gds)
+    except DatabaseError:
+        _end_all(folder)
+        raise
+    folder.write_record(replace(record, phase="running"))
     return connection
 
 
-def _listen(folder: ServerFolder, program: Path, installation: Path, *, gds: bool) -> Record:
-    """Run the server until it listens, again if another program takes the port meanwhile."""
+def _resume(folder: ServerFolder) -> Record | None:
+    """Wait for the server that an interrupted command was starting, if there is one."""
+    record = folder.read_record()
+    if not (record and record.phase == "starting" and password.read(folder)):
+        return None
+    server = process.identify(folder, record.pid)
+    return record if server and readiness.wait_for_port(folder, server, record.port) else None
+
+
+def _launch(folder: ServerFolder, *, gds: bool) -> Record:
+    """Run a server until it listens, again if another program takes the port meanwhile."""
+    # A server whose record or password is lost would still hold the store's lock.
+    _end_all(folder)
+    program, installation = java.find(), jars.install()
+    password.prepare(folder)
     for _ in range(_PORT_ATTEMPTS):
         port = _next_port(folder)
         launch.configure(folder, installation, port, gds=gds)
-        server = process.spawn(folder, launch.command(folder, program, installation, gds=gds))
-        record = Record(pid=server.pid, port=port, ready=False)
+        server = process.spawn(folder, launch.command(folder, program, installation))
+        record = Record(pid=server.pid, port=port, phase="starting")
         folder.write_record(record)
         if readiness.wait_for_port(folder, server, port):
             return record

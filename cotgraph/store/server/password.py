@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import shutil
 
 from cotgraph.store.server.files import write_private
 from cotgraph.store.server.folder import ServerFolder
@@ -19,11 +20,20 @@ def read(folder: ServerFolder) -> str | None:
 
 def prepare(folder: ServerFolder) -> None:
     """Make a password if there is none, and have a new database take it before it listens."""
-    password = read(folder) or secrets.token_hex(24)
+    if not (password := read(folder)):
+        _forget_accounts(folder)
+        password = secrets.token_hex(24)
     write_private(folder.password_file, password)
     # `neo4j-admin dbms set-initial-password` writes this same file, but it takes the password
     # on its command line, where every user of the machine can read it.
     write_private(folder.data / "dbms" / "auth.ini", f"{USERNAME}:{_credential(password)}:\n")
+
+
+def _forget_accounts(folder: ServerFolder) -> None:
+    # The accounts lie in the system database, which holds no graph. Neo4j makes it anew.
+    for part in ("transactions", "databases"):
+        if (system := folder.data / part / "system").exists():
+            shutil.rmtree(system)
 
 
 def _credential(password: str) -> str:

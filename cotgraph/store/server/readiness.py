@@ -5,6 +5,7 @@ import time
 
 import psutil
 
+from cotgraph import progress
 from cotgraph.errors import DatabaseError
 from cotgraph.settings import Connection
 from cotgraph.store.server import process
@@ -18,12 +19,13 @@ _ANSWER_SECONDS = 60
 def wait_for_port(folder: ServerFolder, server: psutil.Process, port: int) -> bool:
     """Whether the server came to listen. Until it does, the port could be a stranger's."""
     deadline = time.monotonic() + _START_SECONDS
-    while not process.listens(server, port):
-        if not process.alive(server):
-            return False
-        if time.monotonic() > deadline:
-            raise failure(folder, f"it opened no port in {_START_SECONDS} seconds")
-        time.sleep(0.1)
+    with progress.stage("Starting the database"):
+        while not process.listens(server, port):
+            if not process.alive(server):
+                return False
+            if time.monotonic() > deadline:
+                raise failure(folder, f"it opened no port in {_START_SECONDS} seconds")
+            time.sleep(0.1)
     return True
 
 
