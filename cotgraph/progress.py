@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Protocol, TypeAlias
 
-from cotgraph.records import printable
+from cotgraph.text import printable
 
 Advance: TypeAlias = Callable[[int], object]
 

@@ -1,6 +1,5 @@
 """The records that stages hand to each other."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -47,6 +46,15 @@ class Rollout:
         """What tells rollouts apart: an id need only be unique within a model and prompt."""
         return self.model, self.prompt, self.id
 
+    def flat(self) -> dict[str, Scalar | None]:
+        """The fields and the properties side by side, as in a line of the input format."""
+        named = {name: value for name, value in vars(self).items() if name != "properties"}
+        return {**self.properties, **named}
+
+    @property
+    def answer_node(self) -> str:
+        return NO_ANSWER if self.answer is None else self.answer
+
 
 class Step(NamedTuple):
     """A piece of a rollout's reasoning: `text == reasoning[start:end]`, in code points."""
@@ -63,8 +71,3 @@ class Strategy:
     id: str
     description: str
     cues: tuple[str, ...]
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

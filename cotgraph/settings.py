@@ -41,7 +41,7 @@ class BuildSettings:
 
     split: Split = "chunks"
     embedder: str = "sentence-transformers/paraphrase-mpnet-base-v2"
-    embedder_url: str | None = None
+    embedder_key_env: str | None = None
     threshold: float = 0.75
     conflict_check: bool = True
     memory_gb: float = 2.0

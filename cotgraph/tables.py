@@ -1,7 +1,10 @@
-"""Tables as text that other programs read."""
+"""Tables from rows, and as text that other programs read."""
 
 import json
 import math
+from collections.abc import Iterable, Mapping, Sequence
+from types import NoneType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,3 +49,15 @@ def _csv_cell(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{cell}"
     return cell
+
+
+def from_rows(rows: Sequence[Mapping[str, object]], columns: Iterable[str]) -> pd.DataFrame:
+    """A table in which whole numbers and truth values stay what they are beside gaps."""
+    return pd.DataFrame({name: _column([row.get(name) for row in rows]) for name in columns})
+
+
+def _column(cells: list[object]) -> "pd.Series[Any]":
+    kinds = set(map(type, cells))
+    if kinds == {int, NoneType}:
+        return pd.Series(cells, dtype="Int64")
+    return pd.Series(cells, dtype=None if cells else object)

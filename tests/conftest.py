@@ -8,6 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import cotgraph
+from cotgraph.store import server
+
+SMALL_EMBEDDER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=20_000)
 settings.load_profile("quick")
@@ -45,3 +50,33 @@ def cli(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """A home of the tests' own, so that they never touch the user's graphs."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COTGRAPH_HOME", str(folder))
+        for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+            patch.delenv(name, raising=False)
+        yield folder
+        server.stop(folder)
+
+
+@pytest.fixture(scope="session")
+def workspace(home):
+    """The managed Neo4j with GDS, shared by all tests."""
+    with cotgraph.connect() as workspace:
+        yield workspace
+
+
+@pytest.fixture(scope="session")
+def build(workspace):
+    """Ingest with a small real embedder and no judge: `build(rows, "name", cues=...)`."""
+
+    def ingest(source, name, **options):
+        defaults = {"embedder": SMALL_EMBEDDER, "judge": "none", "replace": "append" not in options}
+        return workspace.ingest(source, name, **defaults | options)
+
+    return ingest

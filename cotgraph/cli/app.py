@@ -9,7 +9,7 @@ import typer
 from cotgraph.cli import commands
 from cotgraph.errors import CotgraphError
 from cotgraph.providers.endpoint import PlannedStop
-from cotgraph.records import printable
+from cotgraph.text import printable
 
 app = typer.Typer(
     help="Turn many rollouts of one prompt into a graph in Neo4j, and study it. "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 import typer
 
 from cotgraph.errors import InputError
-from cotgraph.records import printable
+from cotgraph.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +17,10 @@ Format: TypeAlias = Annotated[
     Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
 ]
 GraphName: TypeAlias = Annotated[str, typer.Argument(metavar="GRAPH", help="The graph's name.")]
+Pool: TypeAlias = Annotated[
+    bool,
+    typer.Option("--pool", help="Mix all models and prompts, in place of testing within each."),
+]
 
 PIPED_WIDTH = 160
 

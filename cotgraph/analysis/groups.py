@@ -1,0 +1,83 @@
+"""Figures for whole groups of rollouts: outcomes, lengths, switching, and how far apart they move."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from cotgraph.analysis.items import sequences
+from cotgraph.analysis.statistics import wilson
+from cotgraph.analysis.strata import Grouping
+from cotgraph.records import NO_ANSWER
+from cotgraph.structure import Floats, Ints, Paths, Traces
+
+SMALLEST_GROUP = 10
+_SHUFFLES = 10
+_MOST_GROUPS_APART = 12
+
+
+def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
+    """A row for each group, or one for all rollouts. Switches are of strategy, else of theme."""
+    names = pd.Series("all", traces.rollouts.index) if by is None else traces.values(by)
+    level = "strategy" if "strategy" in traces.spans else "theme"
+    spans = sequences(traces)[level]
+    rollouts = traces.rollouts.assign(
+        group=names.fillna(NO_ANSWER),
+        right=traces.rollouts["correct"].astype(float),
+        unanswered=traces.rollouts["answer"].isna(),
+        switches=np.maximum(spans.lengths - 1, 0),
+        returns=spans.lengths - np.bincount(spans.visits()[0], minlength=len(spans)),
+    )
+    table = rollouts.groupby("group", as_index=False).agg(
+        rollouts=("ordinal", "size"),
+        graded=("right", "count"),
+        accuracy=("right", "mean"),
+        unanswered=("unanswered", "sum"),
+        unanswered_share=("unanswered", "mean"),
+        truncated=("truncated", "sum"),
+        steps=("steps", "mean"),
+        switches=("switches", "mean"),
+        returns=("returns", "mean"),
+    )
+    low, high = wilson(table["accuracy"], table["graded"])
+    table.insert(4, "low", low)
+    table.insert(5, "high", high)
+    return table.assign(switches_of=level, too_small=table["rollouts"] < SMALLEST_GROUP)
+
+
+def distances(traces: Traces, by: str) -> pd.DataFrame:
+    """The Jensen-Shannon distance, from 0 to 1, between the transition tables of two groups.
+
+    Two samples of one group are some way apart too: `by_chance` is the mean distance once the
+    two groups' rollouts are shuffled. Only the largest groups are set against each other.
+    """
+    groups = Grouping.by(traces, by)
+    largest = np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS_APART]
+    large = sorted(group for group in largest if groups.sizes[group] >= SMALLEST_GROUP)
+    random = np.random.default_rng(0)
+    rows = []
+    for level, paths in sequences(traces).items():
+        counts = _transition_counts(paths)
+        for a, b in combinations(large, 2):
+            both = np.concatenate([np.flatnonzero(groups.codes == group) for group in (a, b)])
+            orders = [both, *(random.permutation(both) for _ in range(_SHUFFLES))]
+            found = [_distance(counts, order, groups.sizes[a]) for order in orders]
+            rows.append((level, groups.values[a], groups.values[b], found[0], np.mean(found[1:])))
+    return pd.DataFrame(rows, columns=["level", "group", "other", "distance", "by_chance"])
+
+
+def _transition_counts(paths: Paths) -> "sparse.csr_array[np.float64]":
+    """A row for each rollout and a column for each transition, the first and the last included."""
+    owners, sources, targets = Paths.of(
+        np.concatenate([[0], path + 1, [0]]) for path in paths
+    ).pairs()
+    columns = pd.factorize(sources * (targets.max() + 1) + targets)[0]
+    return sparse.csr_array((np.ones(len(owners)), (owners, columns)))
+
+
+def _distance(counts: "sparse.csr_array[np.float64]", order: Ints, first: int) -> float:
+    shares: list[Floats] = [counts[side].sum(axis=0) for side in (order[:first], order[first:])]
+    p, q = (share / share.sum() for share in shares)
+    divergence = (special.rel_entr(p, (p + q) / 2) + special.rel_entr(q, (p + q) / 2)).sum() / 2
+    return float(np.sqrt(max(divergence, 0) / np.log(2)))

@@ -1,0 +1,100 @@
+"""Exact tests, effects and intervals for many stratified 2x2 tables at once."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from cotgraph.structure import Bools, Floats, Ints
+
+ALPHA = 0.05
+_Z = float(special.ndtri(1 - ALPHA / 2))
+
+
+def wilson(rate: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
+    """The 95% interval of a rate seen in `count` trials; not a number where there were none."""
+    p, n = np.asarray(rate, float), np.asarray(count, float)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        centre = (p + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
+        half = _Z * np.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
+
+
+def q_values(p: Floats) -> Floats:
+    """Benjamini-Hochberg. A p-value that is not a number is no test, and stays as it is."""
+    tested = np.flatnonzero(~np.isnan(p))
+    order = tested[np.argsort(-p[tested])]
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))
+    return q
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Two sides, and how many of each hit. Each array has a row a test and a column a stratum."""
+
+    hits: Ints
+    size: Ints
+    other_hits: Ints
+    other_size: Ints
+
+    @property
+    def testable(self) -> Bools:
+        """Some stratum holds both sides."""
+        return np.asarray((self.size * self.other_size).any(axis=1))
+
+    def effects(self) -> tuple[Floats, Floats, Floats]:
+        """The first side's rate less the other's within strata, and its 95% interval.
+
+        Strata get Mantel-Haenszel weights. The interval is Newcombe's, on each side's effective size.
+        """
+        weights = self.size * self.other_size / np.maximum(self.size + self.other_size, 1)
+        with np.errstate(invalid="ignore"):
+            weights = weights / weights.sum(axis=1, keepdims=True)
+        rate, low, high = _weighted(self.hits, self.size, weights)
+        other, other_low, other_high = _weighted(self.other_hits, self.other_size, weights)
+        effect = rate - other
+        return (
+            effect,
+            effect - np.hypot(rate - low, other_high - other),
+            effect + np.hypot(high - rate, other - other_low),
+        )
+
+    def p_values(self) -> Floats:
+        """The two-sided exact test given every stratum's margins: Fisher's, if there is one."""
+        p = np.full(len(self.hits), np.nan)
+        margins = np.stack([self.size, self.other_size, self.hits + self.other_hits], axis=2)
+        log_factorials = special.gammaln(
+            np.arange(margins[..., :2].sum(axis=2).max(initial=0) + 1) + 1
+        )
+        observed = self.hits.sum(axis=1)
+        known: dict[bytes, tuple[int, Floats]] = {}
+        for test in np.flatnonzero(self.testable):
+            if (key := margins[test].tobytes()) not in known:
+                known[key] = _null(margins[test], log_factorials)
+            least, chances = known[key]
+            at = observed[test] - least
+            own = chances[at] if 0 <= at < len(chances) else 0.0
+            p[test] = min(1.0, chances[chances <= own * (1 + 1e-7)].sum())
+        return p
+
+
+def _weighted(hits: Ints, size: Ints, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    per_rollout = weights / np.maximum(size, 1)
+    rate = np.clip((per_rollout * hits).sum(axis=1), 0, 1)
+    return rate, *wilson(rate, 1 / (per_rollout * weights).sum(axis=1))
+
+
+def _null(margins: Ints, log_factorials: Floats) -> tuple[int, Floats]:
+    """The least number of hits on the first side that can happen, and the chances from there up."""
+    least, parts = 0, []
+    for size, other_size, hits in margins.tolist():
+        k = np.arange(max(0, hits - other_size), min(size, hits) + 1)
+        logs = -log_factorials[[k, size - k, hits - k, other_size - hits + k]].sum(axis=0)
+        chances = np.exp(logs - logs.max())
+        possible = np.flatnonzero(chances)
+        least += int(k[possible[0]])
+        parts.append(chances[possible] / chances.sum())
+    return least, reduce(np.convolve, parts)

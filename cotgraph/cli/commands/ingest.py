@@ -1,0 +1,107 @@
+"""cotgraph ingest, cotgraph merge"""
+
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+import cotgraph
+from cotgraph.cli import build_options as build
+from cotgraph.cli import input_options as inputs
+from cotgraph.cli import llm_options as llm
+from cotgraph.cli.output import Format, print_table
+from cotgraph.settings import BuildSettings
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(ingest)
+    app.command()(merge)
+
+
+def ingest(
+    context: typer.Context,
+    files: inputs.Files,
+    name: Annotated[
+        str | None, typer.Option(help="The graph's name; with several problems, its prefix.")
+    ] = None,
+    expected: inputs.Expected = None,
+    cues: build.Cues = None,
+    replace: build.Replace = False,
+    append: Annotated[bool, typer.Option("--append", help="Add to a graph of that name.")] = False,
+    grader: inputs.Grader = "auto",
+    columns: inputs.Columns = None,
+    set: inputs.Set = None,
+    where: inputs.Where = None,
+    problem: inputs.Problem = None,
+    encoding: inputs.Encoding = None,
+    skip_invalid: inputs.SkipInvalid = False,
+    split: build.Split = None,
+    embedder: build.Embedder = None,
+    embedder_key_env: build.EmbedderKeyEnv = None,
+    threshold: build.Threshold = None,
+    conflict_check: build.ConflictCheck = None,
+    memory_gb: build.MemoryGb = None,
+    judge: build.Judge = None,
+    judge_threshold: build.JudgeThreshold = None,
+    judge_limit: build.JudgeLimit = None,
+    themes: build.Themes = None,
+    min_span: build.MinSpan = None,
+    base_url: llm.BaseUrl = None,
+    api_key_env: llm.ApiKeyEnv = None,
+    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
+    timeout: llm.Timeout = llm.DEFAULT.timeout,
+    retries: llm.Retries = llm.DEFAULT.retries,
+    max_calls: llm.MaxCalls = None,
+    dry_run: llm.DryRun = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Build the graphs on this Dask cluster.")
+    ] = None,
+    style: Format = "table",
+) -> None:
+    """Build a graph for each problem in the files."""
+    with cotgraph.connect() as workspace:
+        counts = workspace.ingest_all(
+            files,
+            name,
+            cues=cues,
+            replace=replace,
+            append=append,
+            scheduler=scheduler,
+            endpoint=llm.endpoint(
+                base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
+            ),
+            **inputs.read_options(
+                expected, grader, columns, set, where, problem, encoding, skip_invalid
+            ),
+            **_settings(context),
+        )
+    print_table(counts, style)
+
+
+def merge(
+    context: typer.Context,
+    graphs: Annotated[list[str], typer.Argument(metavar="GRAPH...", help="The graphs to join.")],
+    name: Annotated[str, typer.Option(help="The new graph's name.")],
+    cues: build.Cues = None,
+    replace: build.Replace = False,
+    embedder: build.Embedder = None,
+    judge: build.Judge = None,
+    base_url: llm.BaseUrl = None,
+    api_key_env: llm.ApiKeyEnv = None,
+    max_calls: llm.MaxCalls = None,
+    dry_run: llm.DryRun = False,
+    style: Format = "table",
+) -> None:
+    """Build one graph from the rollouts of several, so that their clusters line up."""
+    endpoint = llm.endpoint(base_url, api_key_env, max_calls=max_calls, dry_run=dry_run)
+    with cotgraph.connect() as workspace:
+        workspace.merge(
+            graphs, name, cues=cues, replace=replace, endpoint=endpoint, **_settings(context)
+        )
+        listed = workspace.graphs()
+    print_table(listed[listed["name"] == name], style)
+
+
+def _settings(context: typer.Context) -> dict[str, Any]:
+    """The options that bear the name of a build setting."""
+    return {field.name: context.params.get(field.name) for field in fields(BuildSettings)}

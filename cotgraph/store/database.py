@@ -1,0 +1,141 @@
+"""The connection to Neo4j: transactions, retries, and its errors in a user's terms."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from cotgraph.errors import DatabaseError
+from cotgraph.queries.catalog import statement
+from cotgraph.settings import Connection
+
+FORMAT = 1
+"""The version of the graph model. A change of it needs a migration from every earlier one."""
+
+T = TypeVar("T")
+Rows: TypeAlias = list[dict[str, Any]]
+
+# The driver logs each retry, which would reach standard error beside our own message.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class Transaction:
+    def __init__(self, transaction: neo4j.ManagedTransaction) -> None:
+        self._transaction = transaction
+
+    def run(self, name: str, /, **parameters: object) -> Rows:
+        """Run the statement `queries/store/<name>.cypher`."""
+        result = self._transaction.run(statement(name), parameters)
+        return [dict(record.items()) for record in result]
+
+
+class Database:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._has_gds = False
+        with self.explained():
+            self.driver = neo4j.GraphDatabase.driver(
+                connection.uri,
+                auth=(connection.username, connection.password),
+                connection_timeout=10,
+                max_transaction_retry_time=5,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        try:
+            self._is_prepared = self._check_format()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.driver.close()
+
+    @contextmanager
+    def session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
+        with (
+            self.explained(),
+            self.driver.session(
+                database=self.connection.database,
+                default_access_mode=access,
+                bookmark_manager=self.driver.execute_query_bookmark_manager,
+            ) as session,
+        ):
+            yield session
+
+    def read(self, name: str, /, **parameters: object) -> Rows:
+        with self.session(neo4j.READ_ACCESS) as session:
+            result = session.run(statement(name), parameters)
+            return [dict(record.items()) for record in result]
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in one transaction, and again if that meets a deadlock."""
+        self._prepare()
+        with self.session() as session:
+            return session.execute_write(lambda transaction: work(Transaction(transaction)))
+
+    def require_gds(self) -> None:
+        if self._has_gds:
+            return
+        with self.session(neo4j.READ_ACCESS) as session:
+            try:
+                session.run(statement("gds_version")).consume()
+            except exceptions.CypherSyntaxError:
+                raise DatabaseError(
+                    f"The Neo4j server at {self.connection.uri} has no Graph Data Science (GDS) "
+                    "plugin.\nInstall GDS 2.13 or later there, or unset NEO4J_URI to use the "
+                    "managed database."
+                ) from None
+        self._has_gds = True
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the driver's errors into ours."""
+        uri = self.connection.uri
+        try:
+            yield
+        except exceptions.AuthError as error:
+            raise DatabaseError(
+                f"Neo4j at {uri} refused the user {self.connection.username}. "
+                "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from error
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            raise DatabaseError(
+                f"Neo4j at {uri} does not answer. Start it (the managed one: "
+                "cotgraph server start), or check NEO4J_URI."
+            ) from error
+        except exceptions.ConfigurationError as error:
+            raise DatabaseError(f"{uri} is no Neo4j address. Use bolt://HOST:PORT.") from error
+        except exceptions.Neo4jError as error:
+            raise DatabaseError(f"Neo4j at {uri} failed: {error.message}") from error
+        except exceptions.DriverError as error:
+            raise DatabaseError(f"Neo4j at {uri} cannot be used: {error}") from error
+
+    def _check_format(self) -> bool:
+        """Whether the database already holds a store, which must be of a format that we know."""
+        try:
+            formats = [row["format"] for row in self.read("format")]
+        except ValueError as error:  # The driver's word for a bad port or host name.
+            raise DatabaseError(f"{self.connection.uri} cannot be reached: {error}") from error
+        if formats and formats[0] > FORMAT:
+            raise DatabaseError(
+                f"The store at {self.connection.uri} has format {formats[0]}, and this cotgraph "
+                f"reads up to format {FORMAT}. Upgrade cotgraph."
+            )
+        return bool(formats)
+
+    def _prepare(self) -> None:
+        if self._is_prepared:
+            return
+        with self.session() as session:
+            for cypher in statement("schema").split(";\n"):
+                session.execute_write(_create_once, cypher)
+            session.execute_write(lambda tx: Transaction(tx).run("set_format", format=FORMAT))
+        self._is_prepared = True
+
+
+def _create_once(transaction: neo4j.ManagedTransaction, cypher: str) -> None:
+    transaction.run(cypher).consume()

@@ -1,0 +1,47 @@
+"""Small helpers for showing and finding values as text."""
+
+import re
+from collections.abc import Sequence
+
+from cotgraph.errors import InputError
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def shorten(text: str, width: int) -> str:
+    """Text on one line of at most `width` characters, cut at a space where there is one."""
+    line = " ".join(text.split())
+    if len(line) <= width:
+        return line
+    head = line[:width].rpartition(" ")[0]
+    return f"{head if len(head) > width // 2 else line[: width - 1]}…"
+
+
+def some(names: Sequence[object], most: int = 12) -> str:
+    """The first names of a list, and how many more there are."""
+    shown = ", ".join(shorten(str(name), 60) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def as_text(value: object) -> str:
+    """A value as groups are named, and as Cypher's toString writes it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def find_value(name: str, wanted: object, known: Sequence[str]) -> str:
+    """The known value that the user means: `True` finds `true`, and `1` finds `1.0`."""
+    text = as_text(wanted)
+    near = [text] if text in known else [each for each in known if _loose(each) == _loose(text)]
+    if len(near) != 1:
+        raise InputError(f"No rollout has {name} = {text}. Its values are: {some(known)}.")
+    return near[0]
+
+
+def _loose(value: str) -> object:
+    try:
+        return float(value)
+    except ValueError:
+        return value.casefold()

@@ -1,0 +1,14 @@
+// How the rollouts' answers are distributed. Unanswered rollouts end at (none).
+// $graph (text): the graph's name
+// $cluster (integer) = null: only rollouts through this cluster
+// $property (text) = null: count only one group of rollouts: the property that defines it
+// $value (text) = null: and that group's value of it
+MATCH (rollout:Rollout {graph: $graph})-[:ANSWERED]->(answer:Answer)
+WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+  AND ($cluster IS NULL OR $cluster IN rollout.cluster_path)
+WITH answer, count(rollout) AS rollouts
+WITH collect({answer: answer, rollouts: rollouts}) AS rows, sum(rollouts) AS total
+UNWIND rows AS row
+RETURN row.answer.value AS answer, row.answer.correct AS correct, row.rollouts AS rollouts,
+       toFloat(row.rollouts) / total AS share
+ORDER BY rollouts DESC, answer

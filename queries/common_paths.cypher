@@ -1,0 +1,21 @@
+// The runs of clusters that most rollouts really took.
+// $graph (text): the graph's name
+// $length (integer) = 3: clusters in a run; 0 for whole rollouts
+// $property (text) = null: count only one group of rollouts: the property that defines it
+// $value (text) = null: and that group's value of it
+// $limit (integer) = 20: the most rows
+MATCH (rollout:Rollout {graph: $graph})
+WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+WITH rollout, rollout.cluster_path AS whole,
+     CASE WHEN $length > 0 THEN $length ELSE rollout.steps END AS length
+UNWIND range(0, size(whole) - length) AS first
+WITH DISTINCT rollout, whole[first..first + length] AS path
+WITH path, count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
+     count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
+ORDER BY rollouts DESC, path LIMIT $limit
+RETURN path, rollouts, accuracy, graded, unanswered,
+       COLLECT {
+         UNWIND range(0, size(path) - 1) AS at
+         MATCH (cluster:Cluster {graph: $graph, id: path[at]}) RETURN cluster.text ORDER BY at
+       } AS texts
+ORDER BY rollouts DESC, path

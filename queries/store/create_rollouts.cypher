@@ -1,0 +1,17 @@
+// Rollouts with their steps.
+UNWIND $rows AS row
+MATCH (answer) WHERE elementId(answer) = row.answer
+CREATE (rollout:Rollout)-[:ANSWERED]->(answer)
+SET rollout = row.fields, rollout.cotgraph_build = $build
+WITH rollout, row
+CALL (rollout, row) {
+  UNWIND range(0, size(row.texts) - 1) AS index
+  MATCH (cluster) WHERE elementId(cluster) = row.clusters[index]
+  CREATE (step:Step {index: index, text: row.texts[index], start: row.starts[index], end: row.ends[index]})
+  CREATE (rollout)-[:HAS_STEP]->(step)-[:IN_CLUSTER]->(cluster)
+  WITH step ORDER BY index
+  WITH collect(step) AS steps
+  UNWIND range(1, size(steps) - 1) AS index
+  WITH steps[index - 1] AS earlier, steps[index] AS later
+  CREATE (earlier)-[:THEN]->(later)
+}

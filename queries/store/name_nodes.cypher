@@ -1,0 +1,7 @@
+// Puts a build's nodes into the graph $name, or with null takes them out of theirs.
+CALL () {
+  MATCH (node:Rollout {cotgraph_build: $build}) RETURN node
+  UNION ALL MATCH (node:Cluster {cotgraph_build: $build}) RETURN node
+  UNION ALL MATCH (node:Theme|Strategy|Start|Answer {cotgraph_build: $build}) RETURN node
+}
+SET node.graph = $name

@@ -1,0 +1,18 @@
+// How many rollouts use each strategy, and how many of the graded ones are right.
+// $graph (text): the graph's name
+// $level (strategy|theme) = "strategy": which level to read
+// $property (text) = null: count only one group of rollouts: the property that defines it
+// $value (text) = null: and that group's value of it
+MATCH (rollout:Rollout {graph: $graph})
+WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+WITH collect(rollout) AS group
+MATCH (strategy:Strategy|Theme {graph: $graph}) WHERE (strategy:Theme) = ($level = 'theme')
+CALL (group, strategy) {
+  UNWIND group AS rollout
+  WITH rollout WHERE strategy.id IN CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END
+  RETURN count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
+         count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
+}
+RETURN strategy.id AS strategy, rollouts, toFloat(rollouts) / size(group) AS share, accuracy,
+       graded, unanswered, coalesce(strategy.label, strategy.description) AS description
+ORDER BY coalesce(strategy.ordinal, strategy.id)
