@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from cotgraph.api.core import GraphCore
 from cotgraph.errors import InputError
 from cotgraph.ingest.reading import Problem, ReadOptions, Source, read
 from cotgraph.ingest.selecting import some
@@ -22,9 +23,6 @@ from cotgraph.sampling.rollouts import sample_rollouts
 from cotgraph.sampling.settings import Sampling, inherited
 from cotgraph.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
 from cotgraph.tables import from_rows
-
-if TYPE_CHECKING:
-    from cotgraph.api.graph import Graph
 
 __all__ = ["CallLimitReached", "DryRun", "Endpoint", "Sampling", "resample", "sample"]
 
@@ -59,7 +57,7 @@ def sample(
 
 
 def resample(
-    source: "Source | Graph",
+    source: Source | GraphCore,
     *,
     model: str,
     prefixes: int,
@@ -85,17 +83,16 @@ def resample(
     _require_count("--prefixes", prefixes)
     split = BuildSettings(split=split).split
     options = ReadOptions(**read_options)
-    graph: Any = source if hasattr(type(source), "records") else None
-    if cluster is not None and graph is None:
-        raise InputError("A cluster belongs to a graph. Name that with --graph.")
-    records = graph.records() if graph else source
+    records = source.records() if isinstance(source, GraphCore) else source
     problem = _one_problem(read(records, options).problems)
     rollouts = eligible(problem.rollouts, model, any_model)
     sampling = inherited(sampling or Sampling(), rollouts)
     if cluster is None:
         chosen = draw_prefixes(rollouts, prefixes, split, sampling.seed)
+    elif isinstance(source, GraphCore):
+        chosen = pick_prefixes(_visits(source, cluster, rollouts), prefixes, sampling.seed)
     else:
-        chosen = pick_prefixes(_visits(graph, records, cluster, rollouts), prefixes, sampling.seed)
+        raise InputError("A cluster belongs to a graph. Name that with --graph, in place of files.")
     marker = Marker(problem.expected, options.grader)
     marker.check(rollouts)
     caller = Caller(endpoint or Endpoint())
@@ -126,12 +123,13 @@ def _one_problem(problems: Sequence[Problem]) -> Problem:
     return problems[0]
 
 
-def _visits(
-    graph: "Graph", records: Sequence[Rollout], cluster: int, rollouts: Sequence[Rollout]
-) -> list[Prefix]:
+def _visits(graph: GraphCore, cluster: int, rollouts: Sequence[Rollout]) -> list[Prefix]:
     """A prefix for each step that one of `rollouts` has in the cluster."""
     usable = {rollout.key: rollout for rollout in rollouts}
-    steps = graph.query("cluster_steps", cluster=cluster, limit=MAX_STEPS)
+    records = graph.records()
+    steps = graph.query(
+        "cluster_steps", cluster=cluster, limit=MAX_STEPS, max_rows=None, timeout=None
+    )
     visits = [
         Prefix(usable[key], int(end))
         for ordinal, end in zip(steps["ordinal"], steps["end"], strict=True)

@@ -121,8 +121,8 @@ def _counts(journal: Journal, sampling: Sampling) -> list[Row]:
     groups = defaultdict(list)
     for row in journal.rows():
         text = digest(row.get("reasoning"), row.get("response"))
-        cut = bool(row.get("truncated"))
-        groups[row["model"], row["prompt"]].append((text, cut, row.get("completion_tokens")))
+        facts = text, bool(row.get("truncated")), row.get("completion_tokens")
+        groups[row["model"], row["prompt"]].append(facts)
     counts = []
     for (model, prompt), group in sorted(groups.items()):
         texts, cut, tokens = zip(*group, strict=True)
