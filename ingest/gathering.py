@@ -30,7 +30,7 @@ class Candidate:
 
     rollout: Rollout
     place: str
-    stem: str
+    stream: Stream
     graded: bool
     cues: Record | None
     request: str | None
@@ -101,9 +101,7 @@ def _candidates(
                 # Nothing can thin these out later, so there is no need to read on.
                 counts[rollout.problem or rollout.prompt] += 1
                 check_count(counts[rollout.problem or rollout.prompt], stream.name)
-            yield Candidate(
-                rollout, entry.place, stream.stem, entry.graded, entry.cues, entry.request
-            )
+            yield Candidate(rollout, entry.place, stream, entry.graded, entry.cues, entry.request)
 
 
 def _rollout(row: Row, options: ReadOptions, tally: Tally) -> Rollout | None:

@@ -17,7 +17,7 @@ def digest(*parts: object) -> str:
 class Identities:
     """Gives a rollout a digest of itself and of how many equal rollouts came before it.
 
-    So equal texts stay two rollouts, in one file or in two, and a file read twice gets the same ids.
+    Equal texts stay two rollouts, in one file or in two, and a file read twice gets the same ids.
     """
 
     def __init__(self) -> None:

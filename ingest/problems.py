@@ -35,7 +35,7 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     for candidate in candidates:
         problem, prompt = candidate.rollout.problem, candidate.rollout.prompt
         groups.setdefault((problem, None if problem else prompt), []).append(candidate)
-    names = {key: key[0] or whole_characters(group[0].stem) for key, group in groups.items()}
+    names = {key: key[0] or _stem(group) for key, group in groups.items()}
     uses = Counter(names.values())
     for key, name in names.items():
         readable = len(name) <= LONGEST_NAME and name.isprintable()
@@ -45,6 +45,12 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     if len(set(names.values())) < len(names):
         names = {key: f"{name}-{digest(key)}" for key, name in names.items()}
     return {names[key]: group for key, group in groups.items()}
+
+
+def _stem(group: Sequence[Candidate]) -> str:
+    first = group[0].stream
+    alone = all(candidate.stream is first for candidate in group) and not first.stem.isdigit()
+    return whole_characters(first.stem if alone else first.folder or first.stem)
 
 
 def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> Problem:

@@ -81,7 +81,9 @@ def _require_rollouts(candidates: list[Candidate], options: ReadOptions, tally: 
         if tally.remarks["requests"] and not causes:
             causes = "It is a batch's input: pass the output file with it."
         counted = ", ".join(f"{count} {why}" for why, count in tally.refused.items())
-        causes = causes or (f"It has only: {counted}." if counted else "It is empty.")
+        causes = causes or (
+            f"It has only: {counted}." if counted else "It is empty, or has only a header."
+        )
         raise InputError(f"{name} holds no rollouts. {causes}")
     for field, column in options.columns.items():
         if column and field not in tally.remarks["columns"]:

@@ -1,5 +1,6 @@
 """What a user should hear after input is read: what was changed, refused, or looks mistaken."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,9 +10,11 @@ from cotgraph.ingest.grading import grade
 from cotgraph.ingest.problems import Problem
 from cotgraph.ingest.readers.entries import FAILED, INVALID
 from cotgraph.ingest.selecting import some
+from cotgraph.records import Rollout
 
 FEW_ROLLOUTS = 10
 
+_DECIMAL_COMMA = r"-?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})"
 _REMARKS = {
     "nested": "Left out, because a property is a single value: {}.",
     "replaced": "--set replaced values that the input gave for: {}.",
@@ -53,13 +56,17 @@ def on_problems(problems: Sequence[Problem]) -> Iterator[str]:
             yield sentence.format(kinds[kind], len(rollouts))
     if empty := sum(not rollout.reasoning.strip() for rollout in rollouts):
         yield f"{empty} of {len(rollouts)} rollouts have no text, and so no steps."
+    if mixed := _mixed_properties(rollouts):
+        yield f"Numbers in some rollouts and text in others, so check: {some(mixed, 5)}."
+    if commas := [p.expected for p in problems if re.fullmatch(_DECIMAL_COMMA, p.expected or "")]:
+        yield f"The expected {commas[0]} is read as two numbers. Write a decimal with a point."
     if few := [f"{p.name} ({len(p.rollouts)})" for p in problems if len(p.rollouts) < FEW_ROLLOUTS]:
         yield f"Too few rollouts to mean much (under {FEW_ROLLOUTS}): {some(few, 5)}."
 
 
 def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterator[str]:
     """Given answers and verdicts are used as they are, so say where they look wrong."""
-    given = [candidate.rollout for candidate in candidates if not candidate.graded]
+    given = [candidate.rollout for candidate in candidates]
     if any(rollout.correct is not None for rollout in given):
         own = grade(
             [replace(r, correct=None, response="") for r in problem.rollouts], problem.expected
@@ -68,7 +75,8 @@ def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterat
         if differing := sum(b.correct not in (None, a.correct) for a, b in pairs):
             yield (
                 f"{problem.name}: the given correct of {differing} rollouts disagrees with their "
-                f"answer and the expected {problem.expected}. It is used as it is."
+                f"answer and the expected {problem.expected}. It is used as it is; "
+                "--column correct= grades afresh."
             )
         right = sorted({r.answer for r in problem.rollouts if r.correct and r.answer})
         if problem.expected is None and len(right) > 1:
@@ -81,3 +89,8 @@ def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterat
                 f"{problem.name}: every rollout is given the same answer, yet {differing} state "
                 "another. If that field is the right answer, pass --column expected=answer."
             )
+
+
+def _mixed_properties(rollouts: Sequence[Rollout]) -> list[str]:
+    kinds = {(n, isinstance(v, str)) for rollout in rollouts for n, v in rollout.properties.items()}
+    return sorted(name for name, is_text in kinds if is_text and (name, False) in kinds)

@@ -9,6 +9,7 @@ from cotgraph.ingest.readers.rollouts import FIELDS
 from cotgraph.ingest.reading import ReadOptions, Source, read
 from cotgraph.progress import note
 from cotgraph.settings import BuildSettings, Split
+from cotgraph.tables import from_rows
 
 
 def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> pd.DataFrame:
@@ -26,15 +27,8 @@ def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> 
         for rollout in problem.rollouts
     ]
     note(reading.summary())
-    names = list(dict.fromkeys(name for row in rows for name in row if name != "steps"))
-    # Only columns with no gap get a type: pandas would make floats of the others' whole numbers.
-    table = pd.DataFrame(
-        [[row.get(name) for name in (*names, "steps")] for row in rows],
-        columns=[*names, "steps"],
-        dtype=object,
-    )
-    uniform = [name for name in names if len({type(row.get(name)) for row in rows}) == 1]
-    return table.astype(table[uniform].infer_objects().dtypes.to_dict())
+    names = dict.fromkeys(name for row in rows for name in row if name != "steps")
+    return from_rows(rows, [*names, "steps"])
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def sort_answers(answers: Collection[str], expected: str | None) -> dict[str, Ve
     classes: dict[Form, list[str]] = defaultdict(list)
     for form, members in spellings.items():
         classes[leaders.get(form, form)] += members
-    verdicts = {}
+    verdicts: dict[str, Verdict] = {}
     for leader, members in classes.items():
         spelling = min(members, key=lambda answer: (answer != expected, len(answer), answer))
         correct = None if gold is None else leader == gold
@@ -96,7 +96,10 @@ def _leaders(forms: list[Form], gold: Form | None) -> dict[Form, Form]:
 
 
 def _is_expression(text: str) -> bool:
-    return len(text) <= values.LONGEST_ANSWER and not text.isalpha() and not values.has_words(text)
+    if len(text) > values.LONGEST_ANSWER or text.isalpha() or values.has_words(text):
+        return False
+    # As arithmetic, 6:15 would equal 12:30, and the first of May the fifth of January.
+    return not re.fullmatch(r"[0-9]+(?::[0-9]+)+|[0-9]+(?:[-/.][0-9]+){2,}|0x\w+", text)
 
 
 def _equal(leader: Form, form: Form) -> bool:

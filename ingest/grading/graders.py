@@ -1,6 +1,5 @@
 """The graders: each finds the answer that a response gives, or None."""
 
-import re
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -29,7 +28,7 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
         "boxed": _boxed,
         "number": _number,
         "choice": _choice,
-        "text": partial(_text, expected or "", whole=True),
+        "text": partial(_text, expected or "", lambda response: values.tidy(response) or None),
     }
     if grader not in finders:
         raise InputError(f"--grader is {', '.join(finders)} or regex:PATTERN, not {grader!r}.")
@@ -47,7 +46,7 @@ def _auto(expected: str | None) -> Finder:
     if gold.lower() in phrases.VERDICTS:
         return _verdict
     if values.has_words(gold) or gold.isalpha():
-        return partial(_text, gold, whole=False)
+        return partial(_text, gold, partial(phrases.sole_words, like=gold))
     return _expression
 
 
@@ -64,10 +63,11 @@ def _last_stated(response: str, read: Finder, otherwise: Finder) -> str | None:
     return None if declared else otherwise(response)
 
 
-def _unboxed(text: str, read: Finder) -> str:
-    if read is phrases.choice:
-        return read(text) or values.tidy(text)
-    return phrases.result(text)
+def _unboxed(text: str, read: Finder) -> str | None:
+    letter = read is phrases.choice or (
+        read is phrases.anything and values.choice(values.bare(text))
+    )
+    return (letter and phrases.choice(text)) or phrases.result(text) or None
 
 
 def _boxed(response: str) -> str | None:
@@ -95,13 +95,8 @@ def _anything(response: str) -> str | None:
     return _last_stated(response, phrases.anything, phrases.lone_value)
 
 
-def _text(gold: str, response: str, *, whole: bool) -> str | None:
-    def short(text: str) -> str | None:
-        answer = values.tidy(text)
-        brief = len(answer.split()) <= len(gold.split()) + 1 and len(text) <= values.LONGEST_ANSWER
-        return answer or None if whole or brief else None
-
-    return _last_stated(response, partial(phrases.words, like=gold), short)
+def _text(gold: str, otherwise: Finder, response: str) -> str | None:
+    return _last_stated(response, partial(phrases.words, like=gold), otherwise)
 
 
 def _called(function: Callable[[str], object], response: str) -> str | None:
@@ -112,7 +107,7 @@ def _called(function: Callable[[str], object], response: str) -> str | None:
 def _pattern(source: str) -> Finder:
     try:
         pattern = regex.compile(source)
-    except (regex.error, re.error) as error:
+    except regex.error as error:
         raise InputError(f"--grader regex:{source} is not a regular expression: {error}.") from None
 
     def find(response: str) -> str | None:

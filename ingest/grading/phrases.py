@@ -25,8 +25,10 @@ _FIGURE = re.compile(
     rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
     rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{'|'.join(SCALES)}))?%?"
 )
-_ASIDE = re.compile(r" \((?=[^()]*[A-Za-z]{3})[^()]*\)?")
-_SENTENCE_END = re.compile(r"(?<=[^.\s])\.(?=\s|$)|[?;。]|!(?<![0-9]!)|  (?=[A-Z#`])")
+_ASIDE = re.compile(r" \((?=[^()]*[A-Za-z]{3})[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$")
+_SENTENCE_END = re.compile(
+    r"(?<=[^.\s])\.(?=\s|$)|[?;。]|(?<![0-9])!|!(?=[*_]*(?:$| [A-Z]))|  (?=[A-Z#`])"
+)
 _CLAUSE_END = re.compile(r", (?=[A-Za-z]{2}|I )| [-—–] (?=[A-Za-z]{2})|—| (?:because|since|but) ")
 _VERB = re.compile(r"(?:\b(?:is|are|be|has|have|equals|total of)|[=≈:]) ?(?:[a-z]+ ){0,3}$")
 _MATHS = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
@@ -37,16 +39,17 @@ _LEADING_LETTER = re.compile(
 )
 _NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|\bis ([A-Z])$")
 _EITHER = re.compile(r"\(?([A-Z])\)?(?: or | and |, ?|/)\(?([A-Z])\)?(?![\w']| [a-z])")
+_DENIAL = re.compile(r"\b(?:not|wrong|incorrect|false)\b|n't")
 _NO_VALUE = re.compile(
     r"(?:not|correct|right|wrong|incorrect|consistent|reasonable|based|that|as|in|unclear"
-    r"|unknown|cannot|indeed|valid|verified|confirmed)\b",
+    r"|unknown|cannot|indeed|valid|verified|confirmed|sorry|I(?= [a-z]|'))\b",
     re.IGNORECASE,
 )
 
 
 def result(text: str) -> str:
     """An expression as an answer: `3 + 4 = 7` and `x = 7` come to 7."""
-    text = values.bare(text)
+    text = re.sub(r"^\([A-E]\) (?=[-0-9\\])", "", values.bare(text))
     *sides, last = re.split(r"(?<![<>!])=|≈|\\approx", text)
     several = any(re.search(r", ?[A-Za-z]| or | and ", side) for side in sides)
     working = len(sides) > 1 or not re.search(r"[A-Za-z].*[-+]|[-+].*[A-Za-z]", "".join(sides))
@@ -58,11 +61,11 @@ def result(text: str) -> str:
 def quantity(statement: str) -> str | None:
     """The number or expression that a statement gives."""
     sentence = _sentence(statement)
-    if _NO_VALUE.match(sentence) and not sentence.lower().startswith(("based", "in", "as", "that")):
+    if _NO_VALUE.match(sentence) and not re.match(r"(?i:based|in|indeed|as|that|I)\b", sentence):
         return None
     for clause in _CLAUSE_END.split(sentence):
         if not values.has_words(clause) and re.search(r"[0-9\\π∞]|\w ?[-+^/] ?\w", clause):
-            return result(re.sub(r"(?<=[0-9]) [a-z]{2}$", "", clause).rstrip(","))
+            return result(clause.rstrip(", +"))
         if found := _figure(clause):
             return _enclosing_maths(statement, found) or values.tidy(found)
     count = _COUNT.search(sentence)
@@ -99,11 +102,16 @@ def last_expression(response: str) -> str | None:
 def choice(statement: str) -> str | None:
     """The letter that a statement picks. Two letters are an answer too, though never right."""
     text = values.bare(statement)
+    if re.match(
+        r"(?i:option )?\(?[A-Z]\)? (?:and \S+ )?(?:is|are) (?:both )?(?:not|wrong|inc)", text
+    ):
+        return None
     if either := _EITHER.match(text):
         return f"{either[1]} or {either[2]}"
     if leading := _LEADING_LETTER.match(text):
         return "".join(leading.groups("")).upper()
-    return None if _NO_VALUE.match(text) else _only_letter(_sentence(statement))
+    sentence = _sentence(statement)
+    return None if _DENIAL.search(sentence) else _only_letter(sentence)
 
 
 def sole_choice(response: str) -> str | None:
@@ -112,12 +120,13 @@ def sole_choice(response: str) -> str | None:
     opening = [values.bare(line[:40]) for line in lines[-50:]]
     if letter := values.choice(opening[-1]) or values.choice(values.bare(lines[0])):
         return letter
-    listed = [match for line in opening if (match := _LEADING_LETTER.match(line))]
-    if len(listed) == 1 and len(lines) < 50 and (letter := _LEADING_LETTER.match(opening[0])):
-        return "".join(letter.groups("")).upper()
-    last = values.bare(lines[-1][-LONGEST_ANSWER:])
-    denied = re.search(r"\b(?:not|wrong|incorrect|false)\b|n't", last)
-    return None if denied or len(listed) > 1 else _only_letter(last)
+    listed = [line for line in opening if _LEADING_LETTER.match(line)]
+    if len(listed) > 1:
+        return None
+    if listed == opening[:1] and len(lines) < 50 and (letter := choice(opening[0])):
+        return letter
+    closing = re.split(r"(?<=[.!?]) (?=[A-Z])", values.bare(lines[-1][-LONGEST_ANSWER:]))[-1]
+    return None if _DENIAL.search(closing) else _only_letter(closing)
 
 
 def verdict(statement: str) -> str | None:
@@ -141,11 +150,22 @@ def words(statement: str, like: str = "") -> str | None:
         text = _CLAUSE_END.split(text)[0]
     if " is " not in like:
         text = text.rpartition(" is ")[2]
-    if len(text.split()) > len(like.split()) + 5 or (
-        _NO_VALUE.match(text) and not _NO_VALUE.match(like)
-    ):
+    prose = len(text.split()) > len(like.split()) + 4 or (": " in text and ":" not in like)
+    if prose or (_NO_VALUE.match(text) and not _NO_VALUE.match(like)):
         return None
     return values.tidy(text) or None
+
+
+def sole_words(response: str, like: str) -> str | None:
+    """A response about as short as `like`, or the name on which a one-line response ends."""
+    if len(response) > LONGEST_ANSWER or "\n" in response.strip():
+        return None
+    text = values.tidy(response)
+    ending = re.search(r" (?:is|was|are) (\*\*[^*]+\*\*|[A-Z][^,.]*)\.?$", response.strip())
+    if ending and len(text.split()) > len(like.split()) + 1:
+        text = values.tidy(ending[1])
+    evasive = _NO_VALUE.match(text) and not _NO_VALUE.match(like)
+    return None if evasive or len(text.split()) > len(like.split()) + 1 else text or None
 
 
 def anything(statement: str) -> str | None:
@@ -166,7 +186,7 @@ def lone_value(response: str) -> str | None:
     if letter := values.choice(text):
         return letter
     if len(text.split()) == 1:
-        return verdict(text) or result(text) if re.search(r"\w", text) else None
+        return verdict(text) or result(text) if re.fullmatch(r'[^"]*\w[^"]*', text) else None
     if len(text.split()) <= 6 and len(_FIGURE.findall(text)) == 1:
         return last_number(response)
     return None if values.has_words(text) or not re.search(r"[0-9]", text) else result(text)
@@ -190,8 +210,10 @@ def _figure(clause: str) -> str | None:
     after_equals = [figure for figure in figures if clause[: figure.start()].rstrip()[-1:] == "="]
     asserted = [figure for figure in figures if _VERB.search(clause[: figure.start()])]
     chosen = (after_equals[-1:] or asserted or figures)[0]
-    rival = re.match(rf" (?:or|to) {DECIMAL}", clause[chosen.end() :])
-    return chosen[0] + (rival[0] if rival else "")
+    # A hedge or a list is an answer of its own, and not its first number.
+    rest = clause[chosen.end() :]
+    rivals = re.match(rf" (?:or|to) {DECIMAL}|(?:(?:,|,? and|,? or) {DECIMAL})+$", rest)
+    return chosen[0] + (rivals[0] if rivals else "")
 
 
 def _enclosing_maths(text: str, figure: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The places where a response states an answer: a box, "Answer:", "the answer is" and their like."""
+"""Where a response states an answer: a box, "Answer:", "the answer is" and their like."""
 
 import re
 from collections import deque
@@ -20,7 +20,7 @@ _MARK = re.compile(
     r"[*_]{0,2} (?:is|(?:would|should|must|will) be)\b[*_ ]{0,3}:?",
     re.IGNORECASE | re.MULTILINE,
 )
-_LEAD_IN = re.compile(r"(?:[\s:#>]|\*\*(?=\s)|```\w*|[-*] )*")
+_LEAD_IN = re.compile(r"(?:\n *[-*] |[\s:#>]|\*\*(?=\s)|```\w*)*")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
 _DOUBT = re.compile(r"\b(?:if|whether|wrong|incorrect|previous|initial)\b[\w ]{0,12}$", re.I)
 

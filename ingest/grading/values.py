@@ -26,6 +26,7 @@ _SPELLINGS = [
         (r"\\%", "%"),
         (r"(?<![0-9a-z)])\*\*|\*\*(?![0-9(])|__|`|\\?\$|[€£¥]|(?<!\\)\\[()\[\]]", ""),
         (r"\s+", " "),
+        (r"^( ?-?[0-9]{1,3}) ([0-9]{3})(?=(?:\.[0-9]*)? ?$)", r"\1,\2"),
     )
 ]
 _NUMBER = re.compile(
@@ -35,9 +36,11 @@ _NUMBER = re.compile(
     rf"(?: (?P<scale>{'|'.join(SCALES)}))?(?P<percent> ?%| percent)?"
 )
 _UNIT = re.compile(
-    r" (?!(?:or|and|to|pi|sqrt)\b)(?:[^\W\d_]{2,}|[mgs]\b)(?:[^\W\d_]|[ /]|\^\{?[23]\}?)*"
+    r"(?: (?!(?:and|sqrt)\b)[^\W\d_]{3,}| [mgs]"
+    r"| ?(?:[cmk]m|[mk]g|m[lL]|ft|in|lb|oz|hr|st|nd|rd|th))"
+    r"\b(?:[^\W\d_]|[ /]|\^\{?[23]\}?)*"
 )
-_WORD = re.compile(r"(?<![\\A-Za-z])[^\W\d_]{3,}")
+_WORD = re.compile(r"(?<![\\A-Za-z])(?:[^\W\d_]{3,}|(?i:is|it|so|of|to|be|we|am|pm)\b)")
 _FUNCTIONS = {"sqrt", "sin", "cos", "tan", "log", "exp", "abs", "inf", "pmatrix", "bmatrix"}
 
 
@@ -71,8 +74,8 @@ def without_unit(text: str) -> str:
 def tidy(answer: str) -> str:
     """A found answer as it is shown: `**019.0**` as `19`."""
     text = without_unit(bare(answer))
-    if len(text) <= LONGEST_ANSWER and re.fullmatch(rf"[-+]?{DECIMAL}", text):
-        digits = f"{Decimal(text.replace(',', '')):f}"
+    if len(text) <= LONGEST_ANSWER and re.fullmatch(rf"[-+]? ?{DECIMAL}", text):
+        digits = f"{Decimal(re.sub('[, ]', '', text)):f}"
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
         return "0" if digits == "-0" else digits
     return text

@@ -49,7 +49,7 @@ def _reply(texts: dict[str, str | None], row: Row) -> Reply:
     reasoning, response = texts["reasoning"] or "", texts["response"] or ""
     if texts["reasoning"] is None and texts["response"] is None:
         raise BadRecordError("has neither reasoning nor a response.")
-    if row.exact and (reasoning or not response):
+    if row.graded or (row.exact and (reasoning or not response)):
         return Reply(reasoning, response)
     if not reasoning.strip():
         prompt = texts["prompt"] or ""
@@ -60,7 +60,7 @@ def _reply(texts: dict[str, str | None], row: Row) -> Reply:
         return parse_text(response) if response.strip() else Reply("", "")
     if response.strip():
         parts = split_text(response) if response != reasoning else None
-        return Reply(reasoning, parts[1], parts[2]) if parts else Reply(reasoning, response)
+        return Reply(reasoning, parts[1] if parts and not parts[2] else response)
     return parse_text(reasoning) if split_text(reasoning) else Reply(reasoning, "")
 
 

@@ -38,6 +38,8 @@ class Stream:
     stem: str
     """What a graph from it is called by default."""
     entries: Iterable[Entry]
+    folder: str | None = None
+    """The folder that was passed, which names a graph from several of its files."""
 
 
 def streams(source: Source, columns: Mapping[str, str], encoding: str | None) -> Iterator[Stream]:
@@ -83,7 +85,7 @@ def _path(name: str, columns: Mapping[str, str], encoding: str | None) -> Iterat
     if path.is_dir():
         for file in _files_in(path):
             entries = read_file(file, str(file), columns, encoding)
-            yield Stream(str(file), path.resolve().name or _UNNAMED, entries)
+            yield Stream(str(file), _unpacked_name(file).stem, entries, path.resolve().name)
     elif path.is_file():
         yield Stream(name, _unpacked_name(path).stem, read_file(path, name, columns, encoding))
     else:

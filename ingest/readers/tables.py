@@ -1,6 +1,7 @@
 """Rows of cells, from CSV or a spreadsheet: finding the header, and typing the properties."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import TypeAlias
@@ -9,6 +10,7 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.readers.columns import TEXT_FIELDS, field_columns, no_text
 from cotgraph.ingest.readers.entries import INVALID, Refusal
 from cotgraph.ingest.readers.scalars import typed
+from cotgraph.progress import note
 
 Cells: TypeAlias = tuple[int, Sequence[object]]
 """A row, and the number by which a user finds it."""
@@ -24,12 +26,21 @@ def delimited(lines: Iterator[str], name: str, chosen: Mapping[str, str]) -> Fou
     csv.field_size_limit(2**31 - 1)
     head = list(islice(lines, ROWS_ABOVE_HEADER))
 
-    def merit(delimiter: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line[:10_000]], delimiter=delimiter), []) for line in head]
-        return max((_header_merit(row, chosen) for row in rows), default=0), len(rows[0])
-
-    delimiter = max("\t" + _DELIMITERS if name.endswith(".tsv") else _DELIMITERS, key=merit)
-    rows = _csv_rows(chain(head, lines), delimiter, name)
+    candidates = [
+        (delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter), []))
+        for delimiter in _DELIMITERS
+        for line in head
+    ]
+    delimiter, header = max(candidates, key=lambda each: _header_merit(each[1], chosen))
+    if not _header_merit(header, chosen):
+        delimiter, header = max(candidates[:: len(head)], key=lambda each: len(each[1]))
+    if len(header) == 1 and name.lower().endswith(".tsv"):
+        delimiter = "\t"
+    spaced = len(header) > 1 and not header[0].startswith(" ")
+    spaced = spaced and all(cell.startswith(" ") for cell in header[1:])
+    rows = _csv_rows(chain(head, lines), delimiter, spaced, name)
+    if delimiter == ";":
+        rows = _with_decimal_points(rows, name)
     yield from records(rows, name, chosen, lambda number: f"{name}, line {number}", text=True)
 
 
@@ -41,7 +52,7 @@ def records(
     *,
     text: bool,
 ) -> Found:
-    """A record for each row under the header. With `text`, all cells are text and none is absent."""
+    """A record for each row under the header. With `text`, every cell is there, as text."""
     filled = (row for row in rows if any(map(_shown, row[1])))
     head = list(islice(filled, ROWS_ABOVE_HEADER))
     start = _header_index([cells for _, cells in head], name, chosen)
@@ -54,15 +65,15 @@ def records(
             yield Refusal(place(number), INVALID, complaint)
         else:
             pairs = zip(header, chain(cells, [None] * len(header)), strict=False)
-            yield place(number), {n: _value(c, fields.get(n), text) for n, c in pairs if n}
+            yield place(number), {n: _value(c, fields.get(n)) for n, c in pairs if n}
 
 
 def has_header(rows: Iterable[Cells], chosen: Mapping[str, str]) -> bool:
     return any(_header_merit(cells, chosen) for _, cells in islice(rows, ROWS_ABOVE_HEADER))
 
 
-def _csv_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Cells]:
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=False)
+def _csv_rows(lines: Iterable[str], delimiter: str, spaced: bool, name: str) -> Iterator[Cells]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     start = 1
     try:
         for cells in reader:
@@ -73,6 +84,22 @@ def _csv_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Cells
             f"{name}, line {start} has a quotation mark out of place ({error}). "
             'Put such a cell in quotation marks, and write each " in it as "".'
         ) from None
+
+
+def _with_decimal_points(rows: Iterable[Cells], name: str) -> Iterator[Cells]:
+    """Spreadsheets write semicolons where the comma is the decimal mark."""
+    told: set[bool] = set()
+    for number, cells in rows:
+        row = list(cells)
+        for index, cell in enumerate(map(_shown, cells)):
+            if re.fullmatch(r"-?[0-9]+,[0-9]+", cell):
+                ambiguous = bool(re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", cell))
+                row[index] = cell if ambiguous else cell.replace(",", ".")
+                if ambiguous not in told:
+                    told.add(ambiguous)
+                    how = "is left as it is, not read" if ambiguous else "and its like are read"
+                    note(f"{name}, line {number}: {cell} {how} with a decimal comma.")
+        yield number, row
 
 
 def _header_merit(cells: Sequence[object], chosen: Mapping[str, str]) -> int:
@@ -111,20 +138,22 @@ def _misfit(
     if any(map(_shown, cells[len(header) :])) or (text and len(cells) < len(header)):
         mend = " Put text that holds the delimiter or a line break in quotation marks."
         return f"has {len(cells)} cells under a header of {len(header)}.{mend if text else ''}"
-    filled = [name for name, cell in zip(header, cells, strict=False) if _shown(cell)]
-    if len(header) > 2 and len(filled) == 1 and fields.get(filled[0]) not in TEXT_FIELDS:
-        return "has one cell and no reasoning or response. Remove it if it is a remark."
+    filled = [fields.get(name) for name, cell in zip(header, cells, strict=False) if _shown(cell)]
+    # An empty reply still says whose it is; a row of totals, units or remarks does not.
+    empty_reply = len(filled) > 1 and {"prompt", "problem", "model", "finish_reason"} & set(filled)
+    if not (empty_reply or set(TEXT_FIELDS) & set(filled)):
+        return "has neither reasoning nor a response."
     return None
 
 
-def _value(cell: object, field: str | None, text: bool) -> object:
+def _value(cell: object, field: str | None) -> object:
     if field in TEXT_FIELDS:
         return "" if cell is None else cell
     if not isinstance(cell, str) or field == "prompt":
         return cell
-    if not cell.strip():
+    if not cell.strip() or (field is None and cell.strip().lower() == "nan"):
         return None
-    return typed(cell.strip()) if text and field is None else cell.strip()
+    return typed(cell.strip()) if field is None else cell.strip()
 
 
 def _shown(cell: object) -> str:
