@@ -72,7 +72,7 @@ def _unboxed(text: str, read: Finder) -> str | None:
 
 def _boxed(response: str) -> str | None:
     boxes = statements.boxes(response)
-    return phrases.result(boxes[-1].text) if boxes else None
+    return (phrases.result(boxes[-1].text) or None) if boxes else None
 
 
 def _number(response: str) -> str | None:

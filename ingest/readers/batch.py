@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cotgraph.ingest.readers import chat
 from cotgraph.ingest.readers.entries import Context, Entry, Record, Request, Row, from_reply
+from cotgraph.ingest.readers.scalars import typed
 from cotgraph.providers.replies import FailedCall, failed_call
 
 
@@ -34,7 +35,7 @@ def read_line(place: str, record: Record, context: Context) -> Iterator[Entry]:
 
 
 def _failure(record: Record, outcome: Record, body: object) -> FailedCall | None:
-    status = outcome.get("status_code") or 200
+    status = typed(str(outcome.get("status_code") or 200))
     error = record.get("error") or (body.get("error") if isinstance(body, Mapping) else None)
     if not error and status == 200 and chat.holds_reply({"response": body}):
         return None

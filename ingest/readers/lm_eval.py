@@ -37,9 +37,9 @@ def read_sample(place: str, record: Record, context: Context) -> Iterator[Entry]
 
 def _prompt(arguments: object) -> str | None:
     """The first argument of the first request; older versions write lists in place of objects."""
-    for _ in range(3):
+    for key in ("gen_args_0", "arg_0"):
         if isinstance(arguments, Mapping):
-            arguments = list(arguments.values())
-        if isinstance(arguments, list) and arguments:
+            arguments = arguments.get(key)
+        elif isinstance(arguments, list) and arguments:
             arguments = arguments[0]
     return arguments if isinstance(arguments, str) else None

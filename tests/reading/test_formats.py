@@ -72,7 +72,7 @@ def test_a_harmony_conversation_gives_its_last_answered_turn(write):
 
 def test_a_harness_document_counts_once_whatever_its_filters():
     sample = {"doc_id": 0, "target": "2+2\n#### 4", "resps": [["4", "4", "5"]]}
-    sample["arguments"] = {"gen_args_0": {"arg_0": "2+2?"}}
+    sample["arguments"] = {"gen_args_0": {"arg_1": {"until": ["Q:"]}, "arg_0": "2+2?"}}
     found = rollouts([{**sample, "filter": name} for name in ("strict", "flexible")])
     assert [(r.prompt, r.correct) for r in found] == [("2+2?", right) for right in (1, 1, 0)]
     assert "log-likelihoods" in refusal({**sample, "resps": [[[-1.5, False]], [[-2.0, False]]]})
