@@ -59,10 +59,13 @@ def _unpacked(path: Path, name: str) -> BinaryIO:
         return path.open("rb")
     # Measuring first takes a moment, and a bomb is refused before any of it is kept.
     with opener(path, "rb") as stream:
-        size = 0
+        size = line = 0
         while block := stream.read(_BLOCK):
             size += len(block)
+            line = 0 if b"\n" in block or b"\r" in block else line + len(block)
             check_size(size, name)
+            if line > LONGEST_LINE:
+                raise _endless_line(name)
     unpacked: BinaryIO = opener(path, "rb")
     return unpacked
 
@@ -74,12 +77,17 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
         raise UnicodeError  # UTF-16 and UTF-32 can pass for UTF-8 that is full of nulls.
     while line:
         if len(line) >= longest - 1:
-            raise InputError(
-                f"{name} has a line of more than {longest:,} characters, and the limit for a "
-                f"rollout is {settings.MAX_ROLLOUT_CHARACTERS:,}. Write one rollout a line."
-            )
+            raise _endless_line(name)
         yield line
         line = text.readline(longest)
+
+
+def _endless_line(name: str) -> InputError:
+    return InputError(
+        f"{name} has a line of more than {LONGEST_LINE:,} characters. The limits are "
+        f"{settings.MAX_ROLLOUT_CHARACTERS:,} characters in a rollout and "
+        f"{settings.MAX_FILE_BYTES / 1e9:g} GB in a file once unpacked. Write one rollout a line."
+    )
 
 
 def _unreadable(name: str, encoding: str | None) -> InputError:

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from cotgraph import settings
+from cotgraph.ingest.readers import opening
 from cotgraph.ingest.reading import ReadOptions, read
 from cotgraph.records import Rollout
 from tests.reading.support import refusal, rollouts
@@ -161,6 +162,12 @@ def test_packed_files_are_read_up_to_the_limit(write, monkeypatch, pack):
     assert rollouts(path) == rollouts([ROW])
     monkeypatch.setattr(settings, "MAX_FILE_BYTES", 50_000)
     assert "once unpacked" in refusal(path)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_line_without_end_is_refused(write, monkeypatch, pack):
+    monkeypatch.setattr(opening, "LONGEST_LINE", 1000)
+    assert "a line of more than 1,000 characters" in refusal(write(pack(b"a" * 2000)))
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
