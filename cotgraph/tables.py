@@ -23,6 +23,12 @@ def plain(value: object) -> object:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
+def cell_text(cell: object) -> str | None:
+    """Text as it is, and anything else as JSON."""
+    cell = plain(cell)
+    return cell if cell is None or isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+
+
 def to_rows(table: pd.DataFrame) -> list[dict[str, object]]:
     return [
         {str(name): plain(cell) for name, cell in row.items()} for row in table.to_dict("records")

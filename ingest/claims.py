@@ -87,6 +87,11 @@ def claim(text: str) -> Claim:
     return frozenset([*_number_facts(plain), *_stance_facts(plain)])
 
 
+def clash(a: Claim, b: Claim) -> bool:
+    """Whether two claims conflict. `Conflicts` answers the same for compiled loops."""
+    return not {slot for slot, _ in a - b}.isdisjoint(slot for slot, _ in b - a)
+
+
 def _normalised(text: str) -> str:
     text = _BULLET.sub("", _LABEL.sub("", text)).replace("−", "-")
     text = _BRACED.sub(r"\1", _FRACTION.sub(r"\1/\2", text))

@@ -40,8 +40,14 @@ def load_cues(source: Cues) -> list[Strategy]:
     return _checked(parse_cues(text, str(path)), str(path))
 
 
-def parse_cues(text: str, place: str) -> Any:
+def parse_cues(text: str, place: str) -> Mapping[Any, Any]:
     """What a JSON or YAML text holds. Every value stays text: `007` and `no` are cues."""
+    if not isinstance(entries := _parsed(text, place), Mapping):
+        raise InputError(f"{place} names no strategies. {_SHAPE}")
+    return entries
+
+
+def _parsed(text: str, place: str) -> object:
     try:
         if text.lstrip().startswith("{") and not place.lower().endswith((".yaml", ".yml")):
             return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_once_each)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from cotgraph.ingest.claims import claim
+from cotgraph.ingest.claims import Claim, claim
 from cotgraph.records import Rollout
 from cotgraph.structure import Ints, Paths, Steps
 
@@ -31,8 +31,7 @@ _CHECK = regex.compile(
 )
 _TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\p{L}+|\d+")
 _FRAMING = frozenset(
-    "we i know that given the a an is are to of so and have need find want question problem says "
-    "states asks asking user option first also step let s".split()
+    ["we", "i", "know", "that", "given", "the", "a", "an", "is", "are", "to", "of", "so", "and", "have", "need", "find", "want", "question", "problem", "says", "states", "asks", "asking", "user", "option", "first", "also", "step", "let", "s"]
 )
 
 
@@ -49,11 +48,20 @@ def cluster_roles(rollouts: Sequence[Rollout], steps: Steps, paths: Paths) -> li
     return [ROLES[role] for role in votes.argmax(axis=1)]
 
 
+def states_answer(text: str) -> bool:
+    return bool(_ANSWER.search(text))
+
+
+def answer_facts(answer: str | None) -> Claim:
+    """What a step must claim to mention this answer; empty if it is neither number nor option."""
+    return frozenset(fact for fact in claim(answer or "") if fact[0] in ("result", "option"))
+
+
 def _text_role(text: str, prompts: set[tuple[str, str]]) -> int:
     pairs = _word_pairs(text)
     if len(pairs) >= 2 and sum(pair in prompts for pair in pairs) >= 0.75 * len(pairs):
         return ROLES.index("restatement")
-    if _ANSWER.search(text):
+    if states_answer(text):
         return ROLES.index("answer")
     return ROLES.index("check" if _CHECK.search(text) else "other")
 
@@ -67,7 +75,7 @@ def _closing_statements(rollouts: Sequence[Rollout], steps: Steps) -> Ints:
     """Steps such as "So she uses 21 flowers.": at a rollout's end, and holding its own answer."""
     found = []
     for ordinal, rollout in enumerate(rollouts):
-        stated = {fact for fact in claim(rollout.answer or "") if fact[0] in ("result", "option")}
+        stated = answer_facts(rollout.answer)
         first, end = steps.wordings.bounds[ordinal : ordinal + 2]
         for at in range(max(first, end - _CLOSING_STEPS), end if stated else 0):
             if stated <= claim(steps.texts[steps.wordings.items[at]]):

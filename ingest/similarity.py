@@ -20,7 +20,7 @@ def sum_by_label(vectors: Vectors, labels: NDArray[np.int64]) -> Vectors:
 def mean_by_label(vectors: Vectors, labels: NDArray[np.int64]) -> Vectors:
     """Not scaled to unit length: the product of two means is their members' mean similarity."""
     means = sum_by_label(vectors, labels)
-    means /= np.bincount(labels)[:, None].astype(np.float32)
+    means /= np.maximum(np.bincount(labels), 1)[:, None].astype(np.float32)
     return means
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import regex
 from scipy import sparse
 
-from cotgraph.text import shorten
 from cotgraph.structure import Floats, Ints, Paths
+from cotgraph.text import shorten
 
 _LABEL_LENGTH = 90
 _EXAMPLES = 5
@@ -17,10 +17,7 @@ _DECORATION = regex.compile(
     r"^[\s#>•]*+(?:[-*] |\d{1,2}[.)] )?(?:\**(?i:step) \d+[:.])?|\*\*|\\[()\[\]]|\$(?!\d+\b[^$]*$)"
 )
 _PLAIN_WORDS = frozenset(
-    "the and that this these those for are was has have had not but with from which who what let "
-    "also then there their they she her his its can could would should might maybe wait okay hmm "
-    "does doesn don isn about because since therefore thus now just all any each into than too "
-    "need some something how been being more think".split()
+    ["the", "and", "that", "this", "these", "those", "for", "are", "was", "has", "have", "had", "not", "but", "with", "from", "which", "who", "what", "let", "also", "then", "there", "their", "they", "she", "her", "his", "its", "can", "could", "would", "should", "might", "maybe", "wait", "okay", "hmm", "does", "doesn", "don", "isn", "about", "because", "since", "therefore", "thus", "now", "just", "all", "any", "each", "into", "than", "too", "need", "some", "something", "how", "been", "being", "more", "think"]
 )
 
 

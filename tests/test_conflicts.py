@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cotgraph.ingest.claims import claim
+from cotgraph.ingest.claims import claim, clash
 from cotgraph.ingest.conflicts import in_conflict
 
 CASES = [
@@ -57,7 +57,5 @@ STEPS = st.one_of(st.lists(st.sampled_from(WORDS)).map(" ".join), st.text())
 
 
 @given(STEPS, STEPS)
-def test_claims_conflict_when_a_slot_is_filled_in_ways_that_do_not_nest(a, b):
-    first, second = claim(a), claim(b)
-    slots = {slot for slot, _ in first - second} & {slot for slot, _ in second - first}
-    assert in_conflict(a, b) == bool(slots)
+def test_the_compiled_check_equals_the_plain_one(a, b):
+    assert in_conflict(a, b) == clash(claim(a), claim(b))

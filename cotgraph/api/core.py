@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import pandas as pd
 
 from cotgraph.api import querying
+from cotgraph.queries.catalog import statement
 from cotgraph.records import Rollout
 from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings
 from cotgraph.store import console, graphs, loading
@@ -63,7 +64,11 @@ class GraphCore:
 
     def traces(self) -> Traces:
         """The graph as arrays and tables, for analyses of your own. Do not change them."""
-        return self._keep("traces", lambda stored: loading.load_traces(self._database, stored))
+        traces = self._keep("traces", lambda stored: loading.load_traces(self._database, stored))
+        given: dict[str, object] = {"build": self._kept[0].partition("-")[0], "whole": False}
+        for name in ("load_rollouts", "load_clusters"):
+            querying.log(querying.Ran(statement(name), given))
+        return traces
 
     def records(self) -> list[Rollout]:
         """The rollouts with their texts. A rollout's ordinal is its index."""

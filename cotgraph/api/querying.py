@@ -12,16 +12,15 @@ from cotgraph.errors import QueryError
 from cotgraph.progress import note
 from cotgraph.queries import catalog
 from cotgraph.records import NO_ANSWER
-from cotgraph.text import find_value
 from cotgraph.store import console, loading
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
+from cotgraph.text import find_value
 
 
 class Ran(NamedTuple):
-    """A query that was run: its name if it has one, its text, and its parameters."""
+    """A query that was run."""
 
-    name: str | None
     cypher: str
     parameters: dict[str, object]
 
@@ -56,6 +55,17 @@ def named_queries() -> pd.DataFrame:
     )
 
 
+def name_of(cypher: str) -> str | None:
+    """The name of the shipped query with exactly this text, which may then use GDS."""
+    queries = catalog.named_queries().values()
+    return next((each.name for each in queries if each.cypher.split() == cypher.split()), None)
+
+
+def log(ran: Ran) -> None:
+    if (queries := _log.get()) is not None:
+        queries.append(ran)
+
+
 def is_name(query: str) -> bool:
     """No Cypher query is a single word."""
     return query.replace("-", "_").isidentifier()
@@ -73,13 +83,12 @@ def run(
         raise QueryError("The query is empty.")
     if is_name(query) and graph:
         named = find(query)
-        ran = Ran(query, named.cypher, bound | _checked(database, graph, named.bind(parameters)))
+        ran = Ran(named.cypher, bound | _checked(database, graph, named.bind(parameters)))
         table = console.run_named(database, named, ran.parameters, limits)
     else:
-        ran = Ran(None, query, {**parameters, **bound})
+        ran = Ran(query, {**parameters, **bound})
         table = console.run_cypher(database, query, ran.parameters, limits)
-    if (log := _log.get()) is not None:
-        log.append(ran)
+    log(ran)
     if table.attrs["cut"]:
         note(f"The result was cut at {limits.rows:,} rows. Raise --max-rows to get more.")
     return table

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from cotgraph import example
 from cotgraph.api import querying
 from cotgraph.api.graph import Graph
 from cotgraph.api.statistics import COUNTS
@@ -110,6 +111,12 @@ class Workspace:
         `ReadOptions` and `BuildSettings`. Returns counts that add up, a row for each graph.
         """
         return self._ingest(source, name, single=False, **options)
+
+    def example(self) -> Graph:
+        """The graph of the bundled example, built if it is not there yet."""
+        if graphs.find(self.database, example.NAME):
+            return self.graph(example.NAME)
+        return self.ingest(example.ROLLOUTS, example.NAME, cues=example.CUES)
 
     def merge(
         self,

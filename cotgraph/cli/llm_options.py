@@ -1,14 +1,15 @@
 """The options of every command that calls a language model."""
 
+import functools
 import json
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, TypeAlias
 
 import typer
 
 from cotgraph.errors import InputError
 from cotgraph.providers.endpoint import Endpoint
-
-DEFAULT = Endpoint()
 
 Model: TypeAlias = Annotated[str, typer.Option("--model", help="The server's name for the model.")]
 BaseUrl: TypeAlias = Annotated[
@@ -51,25 +52,33 @@ Extra: TypeAlias = Annotated[
 Seed: TypeAlias = Annotated[int, typer.Option("--seed", help="All other seeds derive from it.")]
 
 
-def endpoint(
-    base_url: str | None = None,
-    api_key_env: str | None = None,
-    concurrency: int = DEFAULT.concurrency,
-    timeout: float = DEFAULT.timeout,
-    retries: int = DEFAULT.retries,
-    max_calls: int | None = None,
-    dry_run: bool = False,
-) -> Endpoint:
-    """The endpoint that the options above describe."""
-    return Endpoint(
-        base_url=base_url,
-        api_key_env=api_key_env,
-        concurrency=concurrency,
-        timeout=timeout,
-        retries=retries,
-        max_calls=max_calls,
-        dry_run=dry_run,
-    )
+_ENDPOINT_OPTIONS = {
+    "base_url": BaseUrl,
+    "api_key_env": ApiKeyEnv,
+    "concurrency": Concurrency,
+    "timeout": Timeout,
+    "retries": Retries,
+    "max_calls": MaxCalls,
+    "dry_run": DryRun,
+}
+
+
+def with_endpoint(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of an `Endpoint`, which it then gets as `endpoint`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        endpoint = Endpoint(**{name: given.pop(name) for name in _ENDPOINT_OPTIONS})
+        command(**given, endpoint=endpoint)
+
+    own = [each for each in signature(command).parameters.values() if each.name != "endpoint"]
+    added = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(Endpoint(), name), annotation=kind)
+        for name, kind in _ENDPOINT_OPTIONS.items()
+    ]
+    run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
+    return run
 
 
 def extra_fields(text: str | None) -> dict[str, Any] | None:

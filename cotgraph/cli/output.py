@@ -17,6 +17,10 @@ Format: TypeAlias = Annotated[
     Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
 ]
 GraphName: TypeAlias = Annotated[str, typer.Argument(metavar="GRAPH", help="The graph's name.")]
+Group: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="NAME=VALUE", help="Use only rollouts with this property."),
+]
 Pool: TypeAlias = Annotated[
     bool,
     typer.Option("--pool", help="Mix all models and prompts, in place of testing within each."),

@@ -1,5 +1,6 @@
 """Where a language model is served, how hard to press it, and the two planned ways to stop."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cotgraph.errors import CotgraphError, InputError
@@ -56,6 +57,15 @@ class DryRun(PlannedStop):
         super().__init__(
             f"Dry run, no call made. {title}: {calls:,} calls to make, {kept:,} already paid for.\n"
             f"Input tokens: about {self.input_tokens:,}. Output tokens: {output}."
+        )
+
+    @classmethod
+    def total(cls, title: str, parts: "Sequence[DryRun]") -> "DryRun":
+        return cls(
+            title,
+            calls=sum(part.calls for part in parts),
+            kept=sum(part.kept for part in parts),
+            characters=sum(part.input_tokens for part in parts) * CHARACTERS_A_TOKEN,
         )
 
 

@@ -18,6 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command()(merge)
 
 
+@llm.with_endpoint
 def ingest(
     context: typer.Context,
     files: inputs.Files,
@@ -46,17 +47,12 @@ def ingest(
     judge_limit: build.JudgeLimit = None,
     themes: build.Themes = None,
     min_span: build.MinSpan = None,
-    base_url: llm.BaseUrl = None,
-    api_key_env: llm.ApiKeyEnv = None,
-    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
-    timeout: llm.Timeout = llm.DEFAULT.timeout,
-    retries: llm.Retries = llm.DEFAULT.retries,
-    max_calls: llm.MaxCalls = None,
-    dry_run: llm.DryRun = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Build the graphs on this Dask cluster.")
     ] = None,
     style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
 ) -> None:
     """Build a graph for each problem in the files."""
     with cotgraph.connect() as workspace:
@@ -67,9 +63,7 @@ def ingest(
             replace=replace,
             append=append,
             scheduler=scheduler,
-            endpoint=llm.endpoint(
-                base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
-            ),
+            endpoint=endpoint,
             **inputs.read_options(
                 expected, grader, columns, set, where, problem, encoding, skip_invalid
             ),
@@ -78,6 +72,7 @@ def ingest(
     print_table(counts, style)
 
 
+@llm.with_endpoint
 def merge(
     context: typer.Context,
     graphs: Annotated[list[str], typer.Argument(metavar="GRAPH...", help="The graphs to join.")],
@@ -86,14 +81,11 @@ def merge(
     replace: build.Replace = False,
     embedder: build.Embedder = None,
     judge: build.Judge = None,
-    base_url: llm.BaseUrl = None,
-    api_key_env: llm.ApiKeyEnv = None,
-    max_calls: llm.MaxCalls = None,
-    dry_run: llm.DryRun = False,
     style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
 ) -> None:
     """Build one graph from the rollouts of several, so that their clusters line up."""
-    endpoint = llm.endpoint(base_url, api_key_env, max_calls=max_calls, dry_run=dry_run)
     with cotgraph.connect() as workspace:
         workspace.merge(
             graphs, name, cues=cues, replace=replace, endpoint=endpoint, **_settings(context)

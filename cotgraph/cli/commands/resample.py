@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import cotgraph
 from cotgraph.cli import input_options as reading
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
@@ -17,6 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command()(resample)
 
 
+@llm.with_endpoint
 def resample(
     model: llm.Model,
     prefixes: Annotated[int, typer.Option(help="How many prefixes to draw.")],
@@ -59,14 +61,9 @@ def resample(
     problem: reading.Problem = None,
     encoding: reading.Encoding = None,
     skip_invalid: reading.SkipInvalid = False,
-    base_url: llm.BaseUrl = None,
-    api_key_env: llm.ApiKeyEnv = None,
-    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
-    timeout: llm.Timeout = llm.DEFAULT.timeout,
-    retries: llm.Retries = llm.DEFAULT.retries,
-    max_calls: llm.MaxCalls = None,
-    dry_run: llm.DryRun = False,
     style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
 ) -> None:
     """Continue prefixes of rollouts many times, for evaluate --truth. It resumes like sample."""
     from cotgraph.api import sampling
@@ -98,9 +95,7 @@ def resample(
                 extra=llm.extra_fields(extra),
                 seed=seed,
             ),
-            endpoint=llm.endpoint(
-                base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
-            ),
+            endpoint=endpoint,
             **reading.read_options(
                 expected, grader, columns, set_, where, problem, encoding, skip_invalid
             ),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import cotgraph
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
 from cotgraph.errors import InputError
@@ -14,6 +15,7 @@ def register(app: typer.Typer) -> None:
     app.command()(sample)
 
 
+@llm.with_endpoint
 def sample(
     model: Annotated[list[str], typer.Option(help="The server's name for it. Repeat for more.")],
     n: Annotated[int, typer.Option("-n", help="Rollouts for each prompt and model.")],
@@ -31,14 +33,9 @@ def sample(
     max_tokens: llm.MaxTokens = None,
     extra: llm.Extra = None,
     seed: llm.Seed = 0,
-    base_url: llm.BaseUrl = None,
-    api_key_env: llm.ApiKeyEnv = None,
-    concurrency: llm.Concurrency = llm.DEFAULT.concurrency,
-    timeout: llm.Timeout = llm.DEFAULT.timeout,
-    retries: llm.Retries = llm.DEFAULT.retries,
-    max_calls: llm.MaxCalls = None,
-    dry_run: llm.DryRun = False,
     style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
 ) -> None:
     """Sample rollouts from a model. Run again, it makes only the missing ones."""
     from cotgraph.api import sampling
@@ -60,8 +57,6 @@ def sample(
             extra=llm.extra_fields(extra),
             seed=seed,
         ),
-        endpoint=llm.endpoint(
-            base_url, api_key_env, concurrency, timeout, retries, max_calls, dry_run
-        ),
+        endpoint=endpoint,
     )
     print_table(counts, style)

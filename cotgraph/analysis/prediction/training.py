@@ -1,0 +1,87 @@
+"""What a predictor may learn from, and what it must be able to do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from cotgraph.analysis.prediction.corpus import Clustering, Prefixes
+from cotgraph.analysis.strata import Grouping
+from cotgraph.errors import InputError
+from cotgraph.structure import Bools, Floats, Ints, Paths, Traces
+
+if TYPE_CHECKING:
+    from cotgraph.providers.chat import ChatClient
+
+FEWEST_ROLLOUTS = 10
+OTHER = "(other)"
+_MOST_VALUES = 30
+NEIGHBOURS = 20
+
+
+@dataclass(frozen=True)
+class Training:
+    clustering: Clustering
+    rollouts: Ints
+    """Ordinals. Each has a value of the target."""
+    target: Grouping
+    client: "ChatClient | None" = None
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """A row for each rollout, with a 1 in the column of its value."""
+        return np.eye(len(self.target.values))[self.target.codes[self.rollouts]]
+
+    @cached_property
+    def base_rate(self) -> Floats:
+        return np.asarray(self.outcomes.mean(axis=0))
+
+    @cached_property
+    def paths(self) -> Paths:
+        return self.clustering.paths(self.rollouts)
+
+    @cached_property
+    def wordings(self) -> Paths:
+        return self.clustering.corpus.steps.wordings.take(self.rollouts)
+
+    def vote(
+        self, scores: Floats, top: int | None = NEIGHBOURS, *, weighted: bool = True
+    ) -> Floats:
+        """The mean outcome of the best-scoring rollouts; with no score above 0, the base rate."""
+        best = np.argsort(-scores.round(9), kind="stable")[:top]
+        best = best[scores[best] > 1e-9]
+        if not len(best):
+            return self.base_rate
+        return np.asarray(
+            np.average(self.outcomes[best], axis=0, weights=scores[best] if weighted else None)
+        )
+
+
+Predictor: TypeAlias = Callable[[Sequence[Prefixes]], Floats]
+"""Gives a row for each cut of each text in turn: a distribution over the target's values."""
+
+Method: TypeAlias = Callable[[Training], Predictor]
+
+
+def target_of(traces: Traces, name: str, chosen: Bools) -> Grouping:
+    """The target among the chosen rollouts, with its rarest values gathered as `(other)`."""
+    whole = Grouping.by(traces, name)
+    codes = np.where(chosen, whole.codes, -1)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(whole.values))
+    if sizes.sum() < FEWEST_ROLLOUTS:
+        raise InputError(
+            f"Only {sizes.sum()} rollouts have a value for {name}; "
+            f"a prediction needs {FEWEST_ROLLOUTS} or more."
+        )
+    if np.count_nonzero(sizes) < 2:
+        raise InputError(
+            f"All {sizes.sum()} rollouts have {name} = {whole.values[sizes.argmax()]}, "
+            "so there is nothing to predict. Choose another --target."
+        )
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_VALUES, np.count_nonzero(sizes))])
+    renumbered = np.full(len(sizes) + 1, len(kept))
+    renumbered[kept], renumbered[-1] = np.arange(len(kept)), -1
+    values = [whole.values[at] for at in kept] + [OTHER] * (np.count_nonzero(sizes) > len(kept))
+    return Grouping(name, values, renumbered[codes])

@@ -1,0 +1,52 @@
+"""cotgraph label, cotgraph roles"""
+
+from typing import Annotated
+
+import typer
+
+import cotgraph
+from cotgraph.cli import llm_options as llm
+from cotgraph.cli.output import Format, GraphName, print_table
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(label)
+    app.command()(roles)
+
+
+@llm.with_endpoint
+def label(
+    name: GraphName,
+    property: Annotated[str, typer.Argument(metavar="PROPERTY", help="The new property's name.")],
+    question: Annotated[str, typer.Option(help="What to ask about each rollout.")],
+    model: llm.Model,
+    value: Annotated[
+        list[str] | None, typer.Option(help="A possible answer; repeat it. [default: yes or no]")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite that property.")] = False,
+    style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
+) -> None:
+    """Have a language model answer a question about each rollout, and store it as a property."""
+    with cotgraph.connect() as workspace:
+        graph = workspace.graph(name)
+        labels = graph.label(
+            property, question, model, values=value, replace=replace, endpoint=endpoint
+        )
+        print_table(graph.groups(property) if style == "table" else labels, style)
+
+
+@llm.with_endpoint
+def roles(
+    name: GraphName,
+    model: llm.Model,
+    min_rollouts: Annotated[int, typer.Option(help="Smaller clusters keep the rule's role.")] = 2,
+    style: Format = "table",
+    *,
+    endpoint: cotgraph.Endpoint,
+) -> None:
+    """Have a language model say which clusters restate the prompt, state an answer, or check."""
+    with cotgraph.connect() as workspace:
+        graph = workspace.graph(name)
+        print_table(graph.judge_roles(model, min_rollouts=min_rollouts, endpoint=endpoint), style)

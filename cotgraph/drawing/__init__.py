@@ -1,0 +1,1 @@
+"""Pictures: where nodes go, their colours, and figures for a paper."""

@@ -1,0 +1,1 @@
+"""One file for each view. A view calls the API and draws."""

@@ -1,0 +1,108 @@
+"""Cluster: its wordings, its outcomes, its neighbours, its rollouts, and why it was merged."""
+
+import streamlit as st
+
+from cotgraph.api.graph import Graph
+from cotgraph.dashboard import address, links, page
+
+_MOST_STEPS = 500
+
+
+def show(graph: Graph) -> None:
+    clusters = graph.traces().clusters
+    chosen = address.number("cluster", len(clusters))
+    if chosen is not None:
+        st.button(
+            "Search the clusters",
+            on_click=address.go,
+            args=("Cluster",),
+            type="tertiary",
+            icon="🔎",
+        )
+        _detail(graph, chosen)
+    else:
+        _search(graph)
+
+
+def _search(graph: Graph) -> None:
+    left, middle, right = st.columns([3, 2, 2])
+    with left:
+        text = address.text("Steps that contain", "search")
+    if text:
+        found = graph.query("search", text=text, limit=200)
+    else:
+        orders = {"size": "most rollouts", "low": "lowest entropy", "high": "highest entropy"}
+        with middle:
+            order = (
+                address.select("Sort by", "order", orders)
+                if "correct" in graph.traces().properties
+                else "size"
+            )
+        if order == "size":
+            found = graph.query("top_clusters", limit=200)
+        else:
+            with right:
+                least = address.amount("Fewest graded rollouts", "least", 1, 100_000, 5)
+            found = graph.query("clusters_by_entropy", order=order, min_rollouts=least, limit=200)
+    st.caption("The first 200 at most. Click a row to open its cluster.")
+    page.table(found, "clusters", on_row=links.to_cluster, rows=18)
+
+
+def _detail(graph: Graph, chosen: int) -> None:
+    traces = graph.traces()
+    cluster = traces.clusters.iloc[chosen]
+    page.say(cluster["text"], "title")
+    page.say(
+        f"Cluster {chosen} · role: {cluster['role']} · theme: {traces.names('theme')[cluster['theme']]}"
+    )
+    figures = {"Rollouts": f"{cluster['rollouts']:,}", "Steps": f"{cluster['steps']:,}"}
+    if cluster["graded"]:
+        figures |= {
+            f"Right, of {cluster['graded']:,} graded": f"{cluster['p_correct']:.0%}",
+            "Not graded": f"{cluster['rollouts'] - cluster['graded']:,}",
+            "Entropy": f"{cluster['entropy']:.2f}",
+        }
+    for column, (label, value) in zip(st.columns(5), figures.items(), strict=False):
+        column.metric(label, value)
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        st.subheader("Wordings")
+        page.table(
+            graph.query("cluster_wordings", cluster=chosen, limit=_MOST_STEPS), "wordings", rows=7
+        )
+    with right:
+        st.subheader("Outcomes")
+        page.table(
+            graph.query("answers", cluster=chosen),
+            "outcomes",
+            on_row=lambda row: address.go("Rollouts", through=[chosen], answer=row["answer"]),
+            rows=7,
+        )
+    st.subheader("Rollouts through it")
+    st.caption(
+        f"{min(cluster['steps'], _MOST_STEPS):,} of its {cluster['steps']:,} steps. Click one to read it in its rollout."
+    )
+    steps = graph.query("cluster_steps", cluster=chosen, limit=_MOST_STEPS)
+    page.table(
+        steps,
+        "steps",
+        on_row=links.to_rollout,
+        columns=["ordinal", "model", "index", "text", "answer", "correct"],
+        rows=7,
+    )
+    for column, side in zip(st.columns(2, gap="medium"), ("before", "after"), strict=True):
+        with column:
+            st.subheader(f"What comes {side}")
+            near = graph.query(f"{side}_cluster", cluster=chosen, limit=50)
+            page.table(
+                near, side, on_row=links.to_cluster, columns=["count", "share", "text"], rows=7
+            )
+    verdicts = graph.query("verdicts", cluster=chosen)
+    if len(verdicts):
+        st.subheader("The judge's verdicts")
+        page.table(
+            verdicts,
+            "verdicts",
+            on_row=lambda row: address.go("Cluster", cluster=row["other_cluster"]),
+            rows=7,
+        )

@@ -1,0 +1,68 @@
+"""Compare: two groups on one layout, their difference, and the table of effects."""
+
+import streamlit as st
+
+from cotgraph.api.graph import Graph
+from cotgraph.dashboard import address, choosers, flow_chart, links, page, session
+from cotgraph.text import shorten
+
+
+def show(graph: Graph) -> None:
+    traces = graph.traces()
+    if not choosers.groupings(traces):
+        page.say(
+            "These rollouts differ in no property, so there are no groups. Add another model's with "
+            "cotgraph ingest --append, or a judged property with cotgraph label.",
+            "quote",
+        )
+        return
+    left, right = st.columns([3, 1])
+    with left:
+        by, names = choosers.groups(traces, 2)
+    with right:
+        level = address.select("Level", "level", [*sorted(traces.spans), "cluster"])
+    flow = session.kept(graph, "flow", level=level, max_nodes=20, max_answers=3, max_edges=36)
+    parts = [flow.of(traces.members({by: name})) for name in names]
+    for column, name, part, side in zip(
+        st.columns(2), names, parts, ("first", "second"), strict=True
+    ):
+        with column:
+            page.say(shorten(name, 60), "title")
+            flow_chart.draw(
+                part, flow_chart.by_accuracy(part), side, narrow=True, on_edge=links.to_edge
+            )
+    st.subheader("Their difference")
+    flow_chart.draw(
+        flow,
+        flow_chart.by_difference(flow, parts[0], parts[1], names),
+        "difference",
+        on_edge=links.to_edge,
+    )
+    flow_chart.hidden(flow)
+    st.subheader("Groups")
+    page.table(
+        graph.groups(by),
+        "groups",
+        on_row=lambda row: address.go("Rollouts", by=by, value=row["group"]),
+    )
+    _effects(graph, by, names)
+
+
+def _effects(graph: Graph, by: str, names: list[str]) -> None:
+    st.subheader("Effects")
+    with st.container(horizontal=True):
+        every = address.toggle("Also those that are not significant", "every")
+        pool = address.toggle("Pool all models and prompts", "pool")
+    effects = session.kept(graph, "compare", by=by, pool=pool)
+    page.say(
+        f"{effects['significant'].sum():,} of {effects['q'].count():,} tests are significant. An effect is "
+        "the named group's rate less that of all other groups. Click a row to read its text."
+    )
+    rates = [column for name in dict.fromkeys(names) if (column := f"rate_{name}") in effects]
+    page.table(
+        effects if every else effects[effects["significant"]],
+        "effects",
+        on_row=links.to_finding,
+        columns=["level", "text", *rates, "group", "effect", "low", "high", "q", "length_explains"],
+        rows=12,
+    )

@@ -1,0 +1,86 @@
+"""Rollouts: filter them, and read one, or two side by side."""
+
+import pandas as pd
+import streamlit as st
+
+from cotgraph.api.graph import Graph
+from cotgraph.dashboard import address, choosers, page, text_view
+from cotgraph.structure import Traces
+from cotgraph.text import shorten
+
+_CLUSTERS_OFFERED = 1000
+
+
+def show(graph: Graph) -> None:
+    traces = graph.traces()
+    left, middle, right = st.columns([2, 1, 1])
+    with right:
+        level = choosers.coarse_level(traces, "Colour steps by")
+    with left:
+        where = choosers.group(traces)
+    with middle:
+        if "answer" in traces.properties and (
+            answer := address.select(
+                "Answer", "answer", {"": "any"} | choosers.values(traces, "answer")
+            )
+        ):
+            where = {"answer": answer} | where
+    chosen = _filtered(graph, traces.rollouts[traces.members(where)], level)
+    st.caption(f"{len(chosen):,} of {len(traces.rollouts):,} rollouts. Click one to read it.")
+    page.table(
+        chosen.drop(columns="prompt"),
+        "rollouts",
+        on_row=lambda row: address.put(rollout=row["ordinal"], step=None),
+        rows=5,
+    )
+    first = address.number("rollout", len(traces.rollouts))
+    if first is None and chosen.empty:
+        return
+    with st.columns(2)[1]:
+        other = address.select(
+            "Beside it", "beside", {"": "no other rollout"} | choosers.rollout_names(traces)
+        )
+    columns = st.columns(2 if other else 1, gap="large")
+    with columns[0]:
+        ordinal = int(chosen["ordinal"].iloc[0]) if first is None else first
+        text_view.rollout(graph, ordinal, level, address.number("step", 10**9))
+    if other:
+        with columns[1]:
+            text_view.rollout(graph, int(other), level)
+
+
+def _filtered(graph: Graph, rollouts: pd.DataFrame, level: str) -> pd.DataFrame:
+    left, right = st.columns([1, 3])
+    with left:
+        pattern = address.text("Algorithm contains, as in 1 > 0 > 1", "pattern")
+    with right:
+        through = address.select_many(
+            "Passes through these clusters, in order", "through", _offered(graph.traces())
+        )
+    everything = {"limit": len(graph.traces().rollouts), "max_rows": None}
+    if pattern:
+        matching = graph.query(
+            "rollouts_matching",
+            pattern=pattern,
+            exact=address.get("exact") == "1",
+            level=level,
+            **everything,
+        )
+        rollouts = rollouts[rollouts["ordinal"].isin(matching["ordinal"])]
+        with left:
+            address.toggle("It is the whole algorithm", "exact")
+    if through:
+        passing = graph.query("rollouts_through", clusters=through, **everything)
+        rollouts = rollouts[rollouts["ordinal"].isin(passing["ordinal"])]
+    return rollouts
+
+
+def _offered(traces: Traces) -> dict[str, str]:
+    """The largest clusters, and any that the address names."""
+    clusters = traces.clusters
+    offered = (clusters.index < _CLUSTERS_OFFERED) | clusters["id"].astype(str).isin(
+        st.query_params.get_all("through")
+    )
+    return {
+        str(at): f"{at} · {shorten(text, 90)}" for at, text in clusters.loc[offered, "text"].items()
+    }
