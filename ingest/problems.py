@@ -56,6 +56,7 @@ def _stem(group: Sequence[Candidate]) -> str:
 def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> Problem:
     check_count(len(candidates), name)
     expected = (as_text("expected", options.expected) or "").strip() or _expected(name, candidates)
+    expected = expected or options.usually_expected
     # An exported rollout with no answer was graded already, perhaps by a stricter grader.
     regrade = options.grader != "auto" or options.expected is not None
     settled = [c.graded and not regrade for c in candidates]

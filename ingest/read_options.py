@@ -15,6 +15,8 @@ from cotgraph.records import Scalar
 class ReadOptions:
     expected: str | int | float | None = None
     """The right answer, in place of any that the input gives."""
+    usually_expected: str | None = None
+    """The right answer where the input gives none."""
     grader: Grader = "auto"
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a field, the name that holds it; an empty name says that none does."""

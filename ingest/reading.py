@@ -1,6 +1,7 @@
 """From files, frames or objects to graded rollouts, problem by problem."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -10,8 +11,9 @@ from cotgraph.ingest.gathering import Candidate, Tally, gather
 from cotgraph.ingest.problems import Problem, by_problem, graded
 from cotgraph.ingest.read_options import ReadOptions
 from cotgraph.ingest.readers.sources import Source
-from cotgraph.ingest.selecting import GRADED, matches, nothing_matches, some
+from cotgraph.ingest.selecting import GRADED, matches, nothing_matches
 from cotgraph.progress import note
+from cotgraph.text import some
 
 __all__ = ["Problem", "ReadOptions", "Reading", "Source", "read"]
 
@@ -54,8 +56,15 @@ class Reading:
         ) + (f" ({reasons})." if reasons else ".")
 
 
-def read(source: Source, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008  Frozen.
-    """Read, check and grade a source. There is at least one rollout, or an `InputError`."""
+def read(
+    source: Source,
+    options: ReadOptions = ReadOptions(),  # noqa: B008  Frozen.
+    options_for: Callable[[str, int], ReadOptions] | None = None,
+) -> Reading:
+    """Read, check and grade a source. There is at least one rollout, or an `InputError`.
+
+    `options_for` gives the options that grade a problem, from its name and the number of problems.
+    """
     tally = Tally(options.skip_invalid)
     candidates = gather(source, options, tally)
     _require_rollouts(candidates, options, tally)
@@ -63,7 +72,10 @@ def read(source: Source, options: ReadOptions = ReadOptions()) -> Reading:  # no
     # Names are given before any choice is made, so that a problem keeps its name.
     groups = _chosen_problems(by_problem(candidates), options, tally.refused)
     groups = _chosen_rollouts(groups, options, tally.refused)
-    problems = [graded(name, group, options) for name, group in groups.items()]
+    problems = [
+        graded(name, group, options_for(name, len(groups)) if options_for else options)
+        for name, group in groups.items()
+    ]
     doubts = chain(*(reading_notes.on_given_grades(p, groups[p.name]) for p in problems))
     notes = [*reading_notes.on_refusals(tally), *reading_notes.on_fields(tally), *islice(doubts, 5)]
     problems = _chosen_outcomes(problems, options, tally.refused)

@@ -9,8 +9,8 @@ from cotgraph.ingest.gathering import Candidate, Tally
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.problems import Problem
 from cotgraph.ingest.readers.entries import FAILED, INVALID
-from cotgraph.ingest.selecting import some
 from cotgraph.records import Rollout
+from cotgraph.text import some
 
 FEW_ROLLOUTS = 10
 

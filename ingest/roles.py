@@ -31,7 +31,39 @@ _CHECK = regex.compile(
 )
 _TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\p{L}+|\d+")
 _FRAMING = frozenset(
-    ["we", "i", "know", "that", "given", "the", "a", "an", "is", "are", "to", "of", "so", "and", "have", "need", "find", "want", "question", "problem", "says", "states", "asks", "asking", "user", "option", "first", "also", "step", "let", "s"]
+    [
+        "we",
+        "i",
+        "know",
+        "that",
+        "given",
+        "the",
+        "a",
+        "an",
+        "is",
+        "are",
+        "to",
+        "of",
+        "so",
+        "and",
+        "have",
+        "need",
+        "find",
+        "want",
+        "question",
+        "problem",
+        "says",
+        "states",
+        "asks",
+        "asking",
+        "user",
+        "option",
+        "first",
+        "also",
+        "step",
+        "let",
+        "s",
+    ]
 )
 
 

@@ -6,6 +6,7 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.readers.rollouts import FIELDS
 from cotgraph.ingest.readers.scalars import as_text, typed
 from cotgraph.records import Rollout, Scalar
+from cotgraph.text import some
 
 GRADED = ("answer", "correct", "expected")
 
@@ -32,12 +33,6 @@ def nothing_matches(rollouts: Sequence[Rollout], where: Where) -> InputError:
         shown = some(sorted(as_text(name, value) or "" for value in values))
         return InputError(f"--where: no rollout has {name}={asked}. Its values are: {shown}.")
     return InputError("--where: no rollout meets all the conditions at once.")
-
-
-def some(names: Sequence[str], most: int = 12) -> str:
-    """The first few names, for a message."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(name[:60] for name in names[:most]) + rest
 
 
 def _value(rollout: Rollout, name: str) -> object:

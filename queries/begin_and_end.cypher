@@ -6,8 +6,8 @@
 MATCH (rollout:Rollout {graph: $graph})
 WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
 WITH collect(CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END) AS algorithms
-MATCH (strategy:Strategy|Theme {graph: $graph}) WHERE (strategy:Theme) = ($level = 'theme')
-RETURN strategy.id AS strategy,
-       size([spans IN algorithms WHERE spans[0] = strategy.id]) AS begin,
-       size([spans IN algorithms WHERE spans[-1] = strategy.id]) AS end
-ORDER BY coalesce(strategy.ordinal, strategy.id)
+MATCH (node:Strategy|Theme {graph: $graph}) WHERE (node:Theme) = ($level = 'theme')
+RETURN node.id AS strategy,
+       size([spans IN algorithms WHERE spans[0] = node.id]) AS begin,
+       size([spans IN algorithms WHERE spans[-1] = node.id]) AS end
+ORDER BY coalesce(node.ordinal, node.id)

@@ -6,13 +6,13 @@
 MATCH (rollout:Rollout {graph: $graph})
 WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
 WITH collect(rollout) AS group
-MATCH (strategy:Strategy|Theme {graph: $graph}) WHERE (strategy:Theme) = ($level = 'theme')
-CALL (group, strategy) {
+MATCH (node:Strategy|Theme {graph: $graph}) WHERE (node:Theme) = ($level = 'theme')
+CALL (group, node) {
   UNWIND group AS rollout
-  WITH rollout WHERE strategy.id IN CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END
+  WITH rollout WHERE node.id IN CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END
   RETURN count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
          count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
 }
-RETURN strategy.id AS strategy, rollouts, toFloat(rollouts) / size(group) AS share, accuracy,
-       graded, unanswered, coalesce(strategy.label, strategy.description) AS description
-ORDER BY coalesce(strategy.ordinal, strategy.id)
+RETURN node.id AS strategy, rollouts, toFloat(rollouts) / size(group) AS share, accuracy,
+       graded, unanswered, coalesce(node.label, node.description) AS description
+ORDER BY coalesce(node.ordinal, node.id)

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import cotgraph
 from cotgraph.store import server
+from tests import made_up
 
 SMALL_EMBEDDER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
@@ -80,3 +81,9 @@ def build(workspace):
         return workspace.ingest(source, name, **defaults | options)
 
     return ingest
+
+
+@pytest.fixture(scope="session")
+def goats(build):
+    """A graph that tests read and never change."""
+    return build(made_up.goats(), "goats", cues=made_up.CUES, themes=4)

@@ -10,7 +10,27 @@ from cotgraph.structure import Traces
 
 _FEWEST_A_WAY = 5
 _EXAMPLES = 3
-_COLUMNS = ["level", "item", "text", "outcome", "way", "way_text", "way_rollouts", "way_rate", "other", "other_text", "other_rollouts", "other_rate", "effect", "low", "high", "q", "significant", "examples", "other_examples"]
+_COLUMNS = [
+    "level",
+    "item",
+    "text",
+    "outcome",
+    "way",
+    "way_text",
+    "way_rollouts",
+    "way_rate",
+    "other",
+    "other_text",
+    "other_rollouts",
+    "other_rate",
+    "effect",
+    "low",
+    "high",
+    "q",
+    "significant",
+    "examples",
+    "other_examples",
+]
 
 
 def find_forks(traces: Traces, target: str, *, pool: bool) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from cotgraph.records import NO_ANSWER
 from cotgraph.store import console, loading
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.text import find_value
+from cotgraph.text import find_value, some
 
 
 class Ran(NamedTuple):
@@ -120,6 +120,8 @@ def _checked(
         if isinstance(number := values.get(name), int) and not 0 <= number < graph.fields[count]:
             last = graph.fields[count] - 1
             raise QueryError(f"The {count} of {graph.name} run from 0 to {last}, not to {number}.")
+    if "pattern" in values or "source" in values:
+        _check_labels(database, graph, values)
     if values.get("answer") is not None:
         values["answer"] = _spelling(database, graph, "answer", str(values["answer"]))
     if (values.get("property") is None) != (values.get("value") is None):
@@ -127,6 +129,16 @@ def _checked(
     if values.get("property") is not None:
         values["value"] = _spelling(database, graph, str(values["property"]), str(values["value"]))
     return values
+
+
+def _check_labels(database: Database, graph: StoredGraph, values: dict[str, Any]) -> None:
+    rows = database.read("load_levels", build=graph.build)
+    known = [str(row["fields"]["id"]) for row in rows if row["level"] == values["level"]]
+    for name in values["pattern"] if "pattern" in values else (values["source"], values["target"]):
+        if name not in [*known, "*"]:
+            raise QueryError(
+                f"{graph.name} has no {values['level']} {name}. It has: {some(known)}."
+            )
 
 
 def _spelling(database: Database, graph: StoredGraph, name: str, value: str) -> str:

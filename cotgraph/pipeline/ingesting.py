@@ -1,11 +1,10 @@
 """One graph, from graded rollouts to the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade
 from cotgraph.ingest.judges import Judge, local_judge
 from cotgraph.pipeline.building import Services, build_graph
 from cotgraph.providers.embedder import Encoder, local_encoder
@@ -66,30 +65,3 @@ def _judge(job: Job) -> Judge | None:
     from cotgraph.providers.chat import ChatClient
 
     return partial(llm_judge, ChatClient(job.settings.judge, job.endpoint), job.rollouts)
-
-
-def union(groups: Sequence[Sequence[Rollout]], expected: str | None) -> list[Rollout]:
-    """Each rollout once, with equal answers spelled alike. Of two copies the first stays."""
-    kept: dict[object, Rollout] = {}
-    for rollout in (rollout for group in groups for rollout in group):
-        first = kept.setdefault(rollout.key, rollout)
-        if (first.reasoning, first.response) != (rollout.reasoning, rollout.response):
-            raise InputError(
-                f"The id {rollout.id} is on two different rollouts of one model and prompt. "
-                "Give the rollouts ids of their own, or leave the ids out."
-            )
-    # Each rollout's answer was found by its own grader, so none is looked for again.
-    graded = grade(list(kept.values()), expected, lambda response: None)
-    return [replace(rollout, expected=expected) for rollout in graded]
-
-
-def one_expected(answers: Sequence[str | None], name: str) -> str | None:
-    """The expected answer that several sources agree on."""
-    given = [answer for answer in answers if answer is not None]
-    for other in given[1:]:
-        if not grade([Rollout(answer=other)], given[0])[0].correct:
-            raise InputError(
-                f"{name} would have two expected answers, {given[0]} and {other}. "
-                "A graph holds one problem."
-            )
-    return given[0] if given else None

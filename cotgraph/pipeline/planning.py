@@ -6,11 +6,12 @@ from typing import Any
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.cues import Cues, load_cues
+from cotgraph.ingest.joining import graded_alike, join, one_expected
 from cotgraph.ingest.reading import Problem
-from cotgraph.pipeline.ingesting import Job, one_expected, union
+from cotgraph.pipeline.ingesting import Job
 from cotgraph.progress import note
 from cotgraph.providers.endpoint import Endpoint
-from cotgraph.records import Strategy
+from cotgraph.records import Rollout, Strategy
 from cotgraph.settings import BuildSettings
 from cotgraph.store import graphs, loading
 from cotgraph.store.database import Database
@@ -53,27 +54,37 @@ class Request:
             append=append,
         )
 
+    def job(
+        self,
+        name: str,
+        rollouts: Sequence[Rollout],
+        expected: str | None,
+        strategies: Sequence[Strategy],
+        replacing: bool | StoredGraph,
+        like: StoredGraph | None = None,
+    ) -> Job:
+        """What the request does not say is as in the graph `like`, else the default."""
+        return Job(
+            name=name,
+            rollouts=rollouts,
+            expected=expected,
+            grader=self.grader or (like.fields.get("grader") if like else None),
+            strategies=strategies if self.strategies is None else self.strategies,
+            settings=replace(like.settings if like else BuildSettings(), **self.settings),
+            replace=replacing,
+            endpoint=self.endpoint,
+        )
+
 
 def plan_ingest(database: Database, name: str, problem: Problem, request: Request) -> Job:
     _check_name(name)
     old = graphs.find(database, name)
     if old and request.append:
-        return _extending(database, name, [old], problem, request, old)
+        return _appending(database, old, problem, request)
     if old and not request.replace:
         raise graphs.name_taken(name)
-    strategies = request.strategies
-    if strategies is None:
-        strategies = load_cues(problem.cues) if problem.cues else []
-    return Job(
-        name=name,
-        rollouts=problem.rollouts,
-        expected=problem.expected,
-        grader=request.grader,
-        strategies=strategies,
-        settings=BuildSettings(**request.settings),
-        replace=request.replace,
-        endpoint=request.endpoint,
-    )
+    strategies = _own_cues(problem) if request.strategies is None else []
+    return request.job(name, problem.rollouts, problem.expected, strategies, request.replace)
 
 
 def plan_merge(database: Database, name: str, sources: Sequence[str], request: Request) -> Job:
@@ -83,46 +94,35 @@ def plan_merge(database: Database, name: str, sources: Sequence[str], request: R
         raise InputError("Name at least two different graphs to merge.")
     if graphs.find(database, name) and not request.replace:
         raise graphs.name_taken(name)
-    return _extending(database, name, stored, None, request, request.replace)
-
-
-def _extending(
-    database: Database,
-    name: str,
-    stored: Sequence[StoredGraph],
-    new: Problem | None,
-    request: Request,
-    replacing: bool | StoredGraph,
-) -> Job:
-    """A job over stored graphs and perhaps new rollouts, built as the first of them was."""
-    expected = one_expected([*(graph.expected for graph in stored), new and new.expected], name)
-    groups = [loading.load_rollouts(database, graph) for graph in stored]
-    if len(stored) > 1:
-        groups = [
-            [replace(r, properties={"source_graph": graph.name, **r.properties}) for r in group]
-            for graph, group in zip(stored, groups, strict=True)
+    expected = one_expected([graph.expected for graph in stored], name)
+    rollouts: list[Rollout] = []
+    for graph in stored:
+        batch = loading.load_rollouts(database, graph)
+        marked = [
+            replace(r, properties={**r.properties, "source_graph": graph.name}) for r in batch
         ]
-        if len({graph.settings for graph in stored}) > 1:
-            note(f"The graphs were built with different settings; those of {stored[0].name} apply.")
-    strategies = request.strategies
-    if strategies is None:
-        known = [cues for graph in stored if (cues := loading.load_strategies(database, graph))]
-        strategies = known[0] if known else load_cues(new.cues) if new and new.cues else []
-        if any(cues != strategies for cues in known):
-            note("The graphs have different cues; those of the first that has any apply.")
-    rollouts = union([*groups, new.rollouts if new else []], expected)
-    if not new and (shared := sum(map(len, groups)) - len(rollouts)):
+        rollouts = join(rollouts, marked, graph.name)
+    if shared := sum(graph.fields["rollouts"] for graph in stored) - len(rollouts):
         note(f"{shared:,} rollouts stand in more than one of the graphs, and are kept once.")
-    return Job(
-        name=name,
-        rollouts=rollouts,
-        expected=expected,
-        grader=request.grader or stored[0].fields.get("grader"),
-        strategies=strategies,
-        settings=replace(stored[0].settings, **request.settings),
-        replace=replacing,
-        endpoint=request.endpoint,
+    cues = [each for graph in stored if (each := loading.load_strategies(database, graph))] or [[]]
+    if len({graph.settings for graph in stored}) > 1 or any(each != cues[0] for each in cues):
+        note("The graphs differ in their settings or cues. The first one's apply.")
+    return request.job(
+        name, graded_alike(rollouts, expected), expected, cues[0], request.replace, like=stored[0]
     )
+
+
+def _appending(database: Database, old: StoredGraph, problem: Problem, request: Request) -> Job:
+    expected = one_expected([old.expected, problem.expected], old.name)
+    rollouts = join(loading.load_rollouts(database, old), problem.rollouts)
+    strategies = loading.load_strategies(database, old) or _own_cues(problem)
+    return request.job(
+        old.name, graded_alike(rollouts, expected), expected, strategies, old, like=old
+    )
+
+
+def _own_cues(problem: Problem) -> list[Strategy]:
+    return load_cues(problem.cues) if problem.cues else []
 
 
 def _check_name(name: str) -> None:

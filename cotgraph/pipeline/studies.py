@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -43,7 +44,7 @@ def ingest(study: Study, open_database: Callable[[], Database]) -> pd.DataFrame:
     request = study.request
     if isinstance(study.options.grader, str) and study.options.grader != "auto":
         request = replace(request, grader=study.options.grader)
-    reading = read(study.source, study.options)
+    reading = read(study.source, study.options, partial(_grading, study, open_database))
     if study.single and len(reading.problems) > 1:
         raise InputError(
             f"The input holds {len(reading.problems)} problems: "
@@ -66,17 +67,16 @@ def _name(study: Study, problem: str, problems: int) -> str:
     return study.name if problems == 1 else f"{study.name}-{problem}"
 
 
-def _grading_of(
-    study: Study, open_database: Callable[[], Database]
-) -> Callable[[str, int], tuple[str | None, str | None]]:
+def _grading(
+    study: Study, open_database: Callable[[], Database], problem: str, problems: int
+) -> ReadOptions:
     """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
-
-    def grading(problem: str, problems: int) -> tuple[str | None, str | None]:
-        name = _name(study, problem, problems)
-        graph = graphs.find(open_database(), name) if study.request.append else None
-        return (graph.expected, graph.fields.get("grader")) if graph else (None, None)
-
-    return grading
+    options = study.options
+    graph = study.request.append and graphs.find(open_database(), _name(study, problem, problems))
+    if not graph:
+        return options
+    grader = graph.fields.get("grader", "auto") if options.grader == "auto" else options.grader
+    return replace(options, grader=grader, usually_expected=graph.expected)
 
 
 def _opened_while_loading(open_database: Callable[[], Database]) -> Database:

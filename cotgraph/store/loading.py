@@ -17,9 +17,19 @@ from cotgraph.tables import from_rows
 _FIELDS = [field.name for field in fields(Rollout) if field.name != "properties"]
 _FIRST_COLUMNS = ["ordinal", "id", "model", "answer", "correct", "truncated", "steps", "prompt"]
 _HIDDEN = STORED_NAMES | {"reasoning", "response", "problem", "expected"}
-_CLUSTER_COLUMNS = (
-    ["id", "text", "steps", "rollouts", "graded", "p_correct", "entropy", "answer_entropy", "role", "theme", "neighbours"]
-)
+_CLUSTER_COLUMNS = [
+    "id",
+    "text",
+    "steps",
+    "rollouts",
+    "graded",
+    "p_correct",
+    "entropy",
+    "answer_entropy",
+    "role",
+    "theme",
+    "neighbours",
+]
 _SPAN_FIELDS: dict[LevelName, tuple[str, str]] = {
     "theme": ("theme_path", "theme_starts"),
     "strategy": ("algorithm", "algorithm_starts"),

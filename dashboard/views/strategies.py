@@ -61,7 +61,11 @@ def show(graph: Graph) -> None:
             graph.query("algorithms", chosen),
             "algorithms",
             on_row=lambda row: address.go(
-                "Rollouts", level=level, pattern=row["algorithm"], exact=1, **group
+                "Rollouts",
+                level=level,
+                pattern=row["algorithm"].replace("(none)", "[]"),
+                exact=1,
+                **group,
             ),
             rows=7,
         )

@@ -9,7 +9,7 @@ from cotgraph.ingest.chunking import split_steps
 
 CASES = [
     json.loads(line)
-    for line in (Path(__file__).parent / "cases/steps.jsonl").read_text("utf-8").splitlines()
+    for line in (Path(__file__).parents[1] / "cases/steps.jsonl").read_text("utf-8").splitlines()
 ]
 PIECES = [
     *"().,!?:;$`[]{}\n\r 。（）",

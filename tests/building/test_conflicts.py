@@ -10,7 +10,7 @@ from cotgraph.ingest.conflicts import in_conflict
 
 CASES = [
     tuple(json.loads(line).values())
-    for line in (Path(__file__).parent / "cases/pairs.jsonl").read_text("utf-8").splitlines()
+    for line in (Path(__file__).parents[1] / "cases/pairs.jsonl").read_text("utf-8").splitlines()
 ]
 MORE = [
     ("Sum is 419430", "Adding up gives 419430, as 6 * 69905", False),

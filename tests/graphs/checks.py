@@ -1,0 +1,45 @@
+"""What must hold of every stored graph."""
+
+import pytest
+
+
+def one(graph, cypher):
+    return graph.query(cypher).iloc[0, 0]
+
+
+def assert_reconciles(graph):
+    listed = graph.workspace.graphs().set_index("name").loc[graph.name]
+    rollouts = one(
+        graph, "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(:Answer) RETURN count(r)"
+    )
+    steps = one(
+        graph,
+        "MATCH (r:Rollout {graph: $graph})-[:HAS_STEP]->(s:Step)-[:IN_CLUSTER]->(c)-[:IN_THEME]->() "
+        "WHERE s.text = substring(r.reasoning, s.start, s.end - s.start) "
+        "AND c.id = r.cluster_path[s.index] "
+        "AND (s.index = r.steps - 1 OR (s)-[:THEN]->(:Step {index: s.index + 1})) RETURN count(s)",
+    )
+    assert (rollouts, steps) == (listed["rollouts"], listed["steps"])
+    edges = graph.query(
+        "MATCH (n:Start|Cluster {graph: $graph})-[e:NEXT]->() "
+        "RETURN n.id, sum(e.count) AS count, sum(e.probability) AS total",
+        max_rows=None,
+    )
+    assert edges["count"].sum() == steps + rollouts
+    assert edges["total"].to_numpy() == pytest.approx(1)
+    assert one(graph, "MATCH (a:Answer {graph: $graph}) RETURN sum(a.rollouts)") == rollouts
+    assert one(graph, "MATCH (c:Cluster {graph: $graph}) RETURN sum(c.steps)") == steps
+
+
+def contents(graph):
+    """All of a graph that does not depend on its name or on when it was built."""
+    traces = graph.traces()
+    edges = graph.query(
+        "MATCH (a {graph: $graph})-[e:NEXT|SWITCH]->(b) RETURN type(e), a.id, b.id, b.value, properties(e)"
+    )
+    tables = [traces.rollouts, traces.clusters, *traces.nodes.values()]
+    return (
+        [table.to_json() for table in tables],
+        traces.paths.items.tolist(),
+        sorted(edges.to_csv(index=False).splitlines()),
+    )
