@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cotgraph.errors import InputError
 from cotgraph.records import NO_ANSWER, Rollout
 from cotgraph.tables import plain
-from cotgraph.text import as_text, find_value, some
+from cotgraph.text import as_text, caption, find_value, some
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
@@ -172,6 +172,10 @@ class Traces:
             return self.nodes["theme"]["label"].tolist()
         nodes = self.nodes["strategy"]
         return [text or name for name, text in zip(nodes["id"], nodes["description"], strict=True)]
+
+    def captions(self, level: str) -> list[str]:
+        pairs = zip(self.ids(level), self.names(level), strict=True)
+        return [caption(key, name) for key, name in pairs]
 
     def ids(self, level: str) -> list[str]:
         table = self.clusters if level == "cluster" else self.nodes[cast(LevelName, level)]

@@ -20,6 +20,11 @@ def shorten(text: str, width: int) -> str:
     return f"{head if len(head) > width // 2 else line[: width - 1]}…"
 
 
+def caption(key: str, name: str) -> str:
+    """A theme's or a strategy's id with its name, as tables give only the id."""
+    return name if key == name else f"{key} · {name}"
+
+
 def some(names: Sequence[object], most: int = 12) -> str:
     """The first names of a list, and how many more there are."""
     shown = ", ".join(shorten(str(name), 60) for name in names[:most])

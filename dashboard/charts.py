@@ -40,7 +40,3 @@ def tooltip(title: str, *lines: str) -> Spec:
     """A tooltip is HTML, in which braces begin a template."""
     escaped = [html.escape(line).replace("{", "&#123;") for line in (title, *lines) if line]
     return {"formatter": "<br>".join([f"<b>{escaped[0]}</b>", *escaped[1:]])}
-
-
-def is_dark() -> bool:
-    return st.context.theme.type == "dark"

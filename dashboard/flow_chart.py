@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import cast
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from cotgraph.analysis.flows import Flow
-from cotgraph.dashboard import charts, links, page
+from cotgraph.dashboard import charts, choosers, links, page
 from cotgraph.dashboard.charts import Spec
 from cotgraph.drawing import colours, layout
 from cotgraph.structure import Traces
@@ -38,10 +37,15 @@ def by_scale(
 
 
 def by_accuracy(flow: Flow) -> Paint:
-    if not flow.nodes["graded"].any():
-        return Paint([colours.NEUTRAL] * len(flow.nodes), [])
     return by_scale(
         flow, flow.nodes["accuracy"], colours.ACCURACY, "its rollouts end wrong", "end right"
+    )
+
+
+def by_outcome(flow: Flow, traces: Traces) -> Paint:
+    """By accuracy, unless that would give every node one colour."""
+    return (
+        by_accuracy(flow) if "correct" in choosers.groupings(traces) else by_identity(flow, traces)
     )
 
 
@@ -85,7 +89,7 @@ def draw(
     traced: Sequence[int] = (),
     on_edge: Callable[[page.Row, page.Row], None] | None = None,
 ) -> None:
-    """Node size shows the share of rollouts, and edge width the moves for each rollout."""
+    """Node size shows the share of rollouts, and so does edge width."""
     rows = layout.in_rows(flow)
     nodes = flow.nodes.to_dict("records")
     edges = flow.edges[flow.edges["count"] > 0]
@@ -97,22 +101,24 @@ def draw(
         elif on_edge:
             on_edge(nodes[drawn[index]["source"]], nodes[drawn[index]["target"]])
 
-    spec = network(_nodes(flow, paint, 44 if narrow else 85 if rows else 42), drawn, in_rows=rows)
+    width = 44 if narrow or not rows else 80
+    spec = network(_nodes(flow, paint, width), drawn, in_rows=rows, label_room=90 + 6 * width)
     charts.show(spec, name, 50 + ROW_HEIGHT * len(nodes) if rows else 680, clicked)
-    back = [(colours.BACK_EDGE, "back edge (dashed)")] * bool(
-        rows and not paint.strokes and edges["back"].any()
-    )
-    page.legend(
-        [
-            *paint.legend,
-            *back,
-            *((colours.category(at), f"rollout {r}") for at, r in enumerate(traced)),
-        ]
-    )
-    _downloads(flow, paint, name)
+    back = bool(rows and not paint.strokes and edges["back"].any())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page.legend(
+            [
+                *paint.legend,
+                *[(colours.BACK_EDGE, "back edge (dashed)")] * back,
+                *((colours.category(at), f"rollout {each}") for at, each in enumerate(traced)),
+            ]
+        )
+        _downloads(flow, paint, name)
 
 
-def network(nodes: list[Spec], edges: list[Spec], *, in_rows: bool, **style: object) -> Spec:
+def network(
+    nodes: list[Spec], edges: list[Spec], *, in_rows: bool, label_room: int = 0, **style: object
+) -> Spec:
     """Nodes at the points in their `value`. One in rows leaves room for labels; another can zoom."""
     series = {
         "type": "graph",
@@ -123,7 +129,7 @@ def network(nodes: list[Spec], edges: list[Spec], *, in_rows: bool, **style: obj
         "edgeSymbol": ["none", "arrow"],
         "edgeSymbolSize": [0, 9 if in_rows else 5],
         "emphasis": {"focus": "adjacency", "label": {"show": True}},
-        "label": _label_style(),
+        "label": {"show": True, "position": "right", "fontSize": 13},
         "labelLayout": {"hideOverlap": not in_rows},
         **style,
     }
@@ -134,7 +140,7 @@ def network(nodes: list[Spec], edges: list[Spec], *, in_rows: bool, **style: obj
     return {
         "grid": {
             "left": 45,
-            "right": "52%" if in_rows else 230,
+            "right": label_room if in_rows else 240,
             "top": 22,
             "bottom": 28,
             "outerBoundsMode": "none",
@@ -157,26 +163,13 @@ def _downloads(flow: Flow, paint: Paint, name: str) -> None:
 
         return render(flow_figure(flow, paint.fills, paint.legend), kind)
 
-    with st.container(horizontal=True):
-        page.download("SVG", lambda: picture("svg"), f"{name}.svg")
-        page.download("PNG", lambda: picture("png"), f"{name}.png")
-
-
-def _label_style() -> Spec:
-    ink, paper = ("#f0f2f6", "#0e1117d9") if charts.is_dark() else ("#262730", "#ffffffd9")
-    return {
-        "show": True,
-        "position": "right",
-        "color": ink,
-        "backgroundColor": paper,
-        "padding": [2, 3],
-        "fontSize": 12.5,
-        "textBorderWidth": 0,
-    }
+    page.download("SVG", lambda: picture("svg"), f"{name}.svg")
+    page.download("PNG", lambda: picture("png"), f"{name}.png")
 
 
 def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
     rows, points, labels = layout.in_rows(flow), layout.place(flow), layout.labels(flow, width)
+    remarks = paint.remarks or [f"{count:,}" for count in flow.nodes["rollouts"]]
     labelled = set(flow.nodes["rollouts"].nlargest(_LABELLED).index)
     found = []
     for at, node in enumerate(flow.nodes.to_dict("records")):
@@ -189,7 +182,7 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
         found.append(
             {
                 "id": f"node {at}",
-                "name": f"{labels[at]}  ({node['rollouts']:,})" if rows else labels[at],
+                "name": f"{labels[at]}  ({remarks[at]})" if rows else labels[at],
                 "value": points[at].round(5).tolist(),
                 "symbol": "circle" if inner else "roundRect",
                 "symbolSize": round((8 if rows else 4) + 22 * node["share"] ** 0.5, 1),
@@ -208,7 +201,7 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
 
 def _edges(flow: Flow, edges: pd.DataFrame, paint: Paint, *, faint: bool) -> list[Spec]:
     rows, labels = layout.in_rows(flow), layout.labels(flow, 60)
-    weights = np.minimum(edges["count"] / max(flow.members.sum(), 1), 1)
+    weights = (edges["share"] ** 0.7).tolist()
     found = []
     for (at, edge), weight in zip(edges.to_dict("index").items(), weights, strict=True):
         back = edge["back"] and rows
@@ -218,12 +211,10 @@ def _edges(flow: Flow, edges: pd.DataFrame, paint: Paint, *, faint: bool) -> lis
                 "source": edge["source"],
                 "target": edge["target"],
                 "lineStyle": {
-                    "width": round((1.2 if rows else 0.5) + 8 * weight, 2),
+                    "width": round((0.8 if rows else 0.5) + 7 * weight, 2),
                     "color": paint.strokes[cast(int, at)] if paint.strokes else plain,
                     "type": "dashed" if back else "solid",
-                    "opacity": 0.1
-                    if faint
-                    else round(min(0.9, (0.4 if rows else 0.2) + weight), 2),
+                    "opacity": 0.1 if faint else round(min(0.9, 0.3 + 0.6 * weight), 2),
                     "curveness": (0.55 if back else -0.28) if rows else 0.1,
                 },
                 "tooltip": charts.tooltip(

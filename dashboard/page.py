@@ -13,7 +13,10 @@ from cotgraph.dashboard import address
 from cotgraph.progress import Advance
 
 STYLE = """<style>
-[data-testid=stMainBlockContainer] {padding: 3.2rem 2.2rem 3rem}
+[data-testid=stMainBlockContainer] {padding: .8rem 2.2rem 3rem}
+[data-testid=stHeader] {background: none; left: auto; width: 11rem}
+[class*=st-key-table-] {gap: 0}
+h3 {font-size: 1.35rem !important; padding-bottom: 0 !important}
 .cot {white-space: pre-wrap; overflow-wrap: anywhere}
 .cot.note {opacity: .72; font-size: .86rem}
 .cot.title {font-size: 1.3rem; font-weight: 600; line-height: 1.35}
@@ -27,16 +30,8 @@ STYLE = """<style>
 .cot-legend i {display: inline-block; width: .75rem; height: .75rem; border-radius: 50%; margin-right: .35rem}
 </style>"""
 
-_PERCENT = {
-    "accuracy",
-    "share",
-    "p_correct",
-    "unanswered_share",
-    "way_rate",
-    "other_rate",
-    "shared",
-}
-_LONG = {"text", "description", "label", "before", "after", "example", "evidence"}
+_PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect", "skill"}
+_PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
 
 Row = Mapping[Any, Any]
 
@@ -61,8 +56,9 @@ def table(
     on_row: Callable[[Row], None] | None = None,
     columns: Sequence[str] | None = None,
     rows: int = 10,
+    part: float = 1,
 ) -> None:
-    """A table with a download. With `on_row`, a click on any cell acts on its row."""
+    """A table with a download, `part` of the page wide. With `on_row`, a click acts on its row."""
     if frame.empty:
         say("No rows.")
         return
@@ -73,52 +69,69 @@ def table(
             if on_row and row < len(frame):
                 on_row(tables.to_rows(frame.iloc[[row]])[0])
 
-    shown = _for_display(frame if columns is None else frame[list(columns)])
-    st.dataframe(
-        shown,
-        hide_index=True,
-        height=35 * (min(len(frame), rows) + 1) + 3,
-        column_config={str(column): _column(shown, str(column)) for column in shown},
-        placeholder="",
-        **(
-            {"key": key, "on_select": clicked, "selection_mode": "single-cell"}
-            if on_row
-            else dict[str, Any]()
-        ),
-    )
+    shown, looks = _for_display(frame if columns is None else frame[list(columns)], part)
+    clicks: dict[str, Any] = {"key": key, "on_select": clicked, "selection_mode": "single-cell"}
+    with st.container(key=f"table-{name}"):
+        height = 35 * (min(len(frame), rows) + 1) + 3
+        st.dataframe(
+            shown,
+            hide_index=True,
+            height=height,
+            column_config=looks,
+            placeholder="",
+            **(clicks if on_row else {}),
+        )
+        download_table(frame, name)
+
+
+def download_table(frame: pd.DataFrame, name: str) -> None:
     download("CSV", lambda: tables.to_csv(frame).encode("utf-8-sig"), f"{name}.csv")
 
 
 def download(label: str, make: Callable[[], bytes], file_name: str) -> None:
+    looks: dict[str, Any] = {"type": "tertiary", "icon": ":material/download:"}
     st.download_button(
-        label,
-        make,
-        file_name,
-        key=f"download:{file_name}",
-        on_click="ignore",
-        type="tertiary",
-        icon="⬇️",
+        label, make, file_name, key=f"download:{file_name}", on_click="ignore", **looks
     )
 
 
-def _for_display(frame: pd.DataFrame) -> pd.DataFrame:
+def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The cells as they are shown, and each column's label, format and width."""
+    shown = pd.DataFrame({str(name): _cells(frame[name]) for name in frame})
+    needs = {
+        name: shown[name].head(50).str.len().fillna(0).max() * _CHARACTER_WIDTH + 20
+        for name in shown.select_dtypes("string")
+    }
+    long = {name: need for name, need in needs.items() if need > 3 * _COLUMN_WIDTH}
+    others = sum(max(needs.get(name, 0), _COLUMN_WIDTH) for name in shown if name not in long)
+    room = max((_PAGE_WIDTH * part - others) / max(len(long), 1), 3 * _COLUMN_WIDTH)
+    looks = {}
+    for name in map(str, shown):
+        label = name.replace("_", " ")
+        if shown[name].dtype.kind != "f":
+            looks[name] = st.column_config.Column(
+                label, width=int(min(long[name], room)) if name in long else None
+            )
+        elif _is_share(name, frame):
+            shown[name] *= 100
+            looks[name] = st.column_config.NumberColumn(label, format="%.1f%%")
+        else:
+            style = "%.2g" if name == "q" else "%.1f" if shown[name].abs().min() >= 5 else "%.3f"
+            looks[name] = st.column_config.NumberColumn(label, format=style)
+    return shown, looks
+
+
+def _cells(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Nested and mixed cells as text; right and wrong as words, where a box could not show a gap."""
-    shown = frame.copy()
-    for column in shown:
-        if column == "correct" and set(shown[column].dropna().map(type)) <= {bool}:
-            shown[column] = shown[column].map({True: "✓ right", False: "✗ wrong"})
-        elif shown[column].dtype == object:
-            shown[column] = shown[column].map(tables.cell_text)
-    return shown
+    if column.name == "correct" and set(column.dropna().map(type)) <= {bool}:
+        return column.map({True: "✓ right", False: "✗ wrong"}).astype("string")
+    return column.map(tables.cell_text).astype("string") if column.dtype.kind == "O" else column
 
 
-def _column(frame: pd.DataFrame, name: str) -> Any:
-    label = name.replace("_", " ")
-    if frame[name].dtype.kind != "f":
-        return st.column_config.Column(label, width="large" if name in _LONG else None)
-    if name in _PERCENT or name.startswith("rate_"):
-        return st.column_config.NumberColumn(label, format="percent", step=0.001)
-    return st.column_config.NumberColumn(label, format="%.2g" if name == "q" else "%.3f")
+def _is_share(name: str, frame: pd.DataFrame) -> bool:
+    named = name in _PERCENT or name.startswith("rate_") or name.endswith(("_rate", "_share"))
+    bound = name in ("low", "high") and ("accuracy" in frame or "effect" in frame)
+    return (named or bound) and not (frame[name].abs() > 1).any()
 
 
 class Reporter:

@@ -17,7 +17,7 @@ def workspace() -> Workspace:
     return connect()
 
 
-def kept(graph: Graph, method: str, **arguments: Any) -> Any:
+def kept(graph: Graph, method: str, /, **arguments: Any) -> Any:
     """What a method of the graph returns, computed once for each version of the graph."""
     result, notes = _call(graph, graph.version, method, repr(arguments), arguments)
     for text in notes:

@@ -17,7 +17,7 @@ def rollout(graph: Graph, ordinal: int, level: str, marked: int | None = None) -
     [fields] = tables.to_rows(graph.query("rollout", ordinal=ordinal))
     steps = graph.query("rollout_steps", ordinal=ordinal, max_rows=None)
     index = {name: at for at, name in enumerate(traces.ids(level))}
-    names, reasoning = traces.names(level), str(fields["reasoning"])
+    names, reasoning = traces.captions(level), str(fields["reasoning"])
     page.say(choosers.rollout_name(fields), "title")
     page.say(
         f"id {fields['rollout']} · {len(steps):,} steps" + " · cut off" * bool(fields["truncated"])

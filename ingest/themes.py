@@ -10,14 +10,17 @@ from scipy import sparse
 from cotgraph.ingest.communities import Leiden
 from cotgraph.ingest.spans import find_spans, make_level
 from cotgraph.ingest.theme_labels import describe_themes
-from cotgraph.structure import Ints, Level, Paths
+from cotgraph.structure import Floats, Ints, Level, Paths
 
 NEIGHBOURS = 8
 """The nearest clusters by embedding that each cluster is tied to."""
 
 _WINDOW = 3
-_NEIGHBOUR_WEIGHT = 1.0
-_TRIES = 12
+_NEIGHBOUR_SHARE = 0.4
+"""The weight of all ties by embedding, against that of all ties by order."""
+_SIZEABLE = 0.25
+"""Of an even share of the visits. A smaller community is often one rollout going in circles."""
+_TRIES = 8
 
 Links: TypeAlias = "sparse.csr_array[np.float64]"
 
@@ -27,49 +30,58 @@ def find_themes(
 ) -> Level:
     """`count` themes where the clusters allow it, numbered in the order that rollouts meet them."""
     links = _links(paths, Paths.of(clusters["neighbours"]))
+    visits = clusters["rollouts"].to_numpy(np.float64)
     edges = sparse.triu(links).tocoo()
     with leiden(len(clusters), edges.row, edges.col, edges.data) as communities:
-        labels = _join_down(_search(communities, min(count, len(clusters))), links, count)
+        labels = _join_down(
+            _search(communities, visits, min(count, len(clusters))), visits, links, count
+        )
     labels = _in_order_of_appearance(labels, paths)
     spans, _ = find_spans(paths.map(labels), min_span)
     return make_level("theme", describe_themes(clusters, labels), spans, paths.lengths, labels)
 
 
 def _links(paths: Paths, neighbours: Paths) -> Links:
-    pairs = [paths.pairs(gap)[1:] for gap in range(1, _WINDOW + 1)]
-    sources, targets = np.concatenate([*pairs, (neighbours.owners, neighbours.items)], axis=1)
-    weights = np.ones(len(sources))
-    weights[len(weights) - len(neighbours.items) :] = _NEIGHBOUR_WEIGHT
+    pairs = np.concatenate([paths.pairs(gap)[1:] for gap in range(1, _WINDOW + 1)], axis=1)
+    # The root keeps a few stock phrases, which follow everything, from outweighing all else.
+    follows = _undirected(pairs[0], pairs[1], len(neighbours)).sqrt()
+    alike = _undirected(neighbours.owners, neighbours.items, len(neighbours))
+    weight = _NEIGHBOUR_SHARE * max(follows.sum(), 1) / max(alike.sum(), 1)
+    return (follows + alike * weight).tocsr()
+
+
+def _undirected(sources: Ints, targets: Ints, count: int) -> Links:
     apart = sources != targets
-    shape = (len(neighbours), len(neighbours))
-    one_way = sparse.csr_array((weights[apart], (sources[apart], targets[apart])), shape)
+    one_way = sparse.csr_array(
+        (np.ones(apart.sum()), (sources[apart], targets[apart])), (count, count)
+    )
     return (one_way + one_way.T).tocsr()
 
 
-def _search(communities: Callable[[float], Ints], count: int) -> Ints:
-    """The partition with the fewest communities at or above `count`; failing that, the most."""
+def _search(communities: Callable[[float], Ints], visits: Floats, count: int) -> Ints:
+    """The partition whose number of sizeable communities comes nearest to `count`, from above."""
     tried = []
     low, high, resolution = 0.0, np.inf, 1.0
     for _ in range(_TRIES):
-        tried.append(communities(resolution))
-        found = tried[-1].max() + 1
+        labels = communities(resolution)
+        found = int((np.bincount(labels, visits) >= _SIZEABLE * visits.sum() / count).sum())
+        tried.append((found < count, abs(found - count), labels))
         if count <= found <= count * 1.1:
             break
-        low, high = (resolution, high) if found < count else (low, resolution)
+        too_few = found < count and labels.max() < 4 * count
+        low, high = (resolution, high) if too_few else (low, resolution)
         resolution = low * 2 if high == np.inf else (low + high) / 2
-    return min(tried, key=lambda labels: (labels.max() + 1 < count, abs(labels.max() + 1 - count)))
+    return min(tried, key=lambda each: each[:2])[2]
 
 
-def _join_down(labels: Ints, links: Links, count: int) -> Ints:
-    """Join the lightest community to the one it is most drawn to, until `count` are left."""
+def _join_down(labels: Ints, visits: Floats, links: Links, count: int) -> Ints:
+    """Join the smallest community to the one it is most drawn to, until `count` are left."""
     while (found := int(labels.max()) + 1) > count:
-        members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-        between = members @ links @ members.T
-        weights = between.sum(axis=1)
-        lightest = int(weights.argmin())
-        pull = between[[lightest]].toarray()[0] / np.maximum(weights, 1e-9)
-        pull[lightest] = -1
-        joined = np.where(np.arange(found) == lightest, pull.argmax(), np.arange(found))
+        smallest = int(np.bincount(labels, visits).argmin())
+        pull = np.bincount(labels, links[labels == smallest].sum(axis=0))
+        pull /= np.maximum(np.bincount(labels, links.sum(axis=0)), 1e-9)
+        pull[smallest] = -1
+        joined = np.where(np.arange(found) == smallest, pull.argmax(), np.arange(found))
         labels = np.unique(joined, return_inverse=True)[1][labels]
     return labels
 

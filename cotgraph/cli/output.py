@@ -27,6 +27,7 @@ Pool: TypeAlias = Annotated[
 ]
 
 PIPED_WIDTH = 160
+_LONGEST_WORD = 20
 
 
 def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> None:
@@ -62,8 +63,9 @@ def _draw(columns: list[str], rows: list[dict[str, object]], title: str | None) 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in columns:
         numeric = all(isinstance(row[name], int | float | None) for row in rows)
-        # A number that is cut or folded reads as another number.
-        width = max((len(_shown(row[name])) for row in rows), default=0) if numeric else None
+        # A number that is folded reads as another number, and a folded word is hard to read.
+        words = [word for row in rows for word in _shown(row[name]).split()]
+        width = min(max(map(len, words), default=0), _LONGEST_WORD)
         grid.add_column(
             Text(printable(name)),
             justify="right" if numeric else "left",

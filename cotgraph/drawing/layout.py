@@ -5,7 +5,7 @@ import numpy as np
 from cotgraph.analysis.flows import Flow
 from cotgraph.providers.cache import Cache, digest
 from cotgraph.structure import Floats
-from cotgraph.text import printable, shorten
+from cotgraph.text import caption, printable, shorten
 
 MOST_ROWS = 36
 """A flow with no more nodes than this gives each a row of its own, so that labels never overlap."""
@@ -31,8 +31,8 @@ def labels(flow: Flow, width: int) -> list[str]:
         if node["kind"].startswith("answer"):
             mark = {True: "✓ ", False: "✗ "}.get(node["correct"], "")
             text = mark + (text if node["kind"] == "answers" else f"Answer: {text}")
-        elif node["kind"] in ("theme", "strategy") and node["id"] != text:
-            text = f"{node['id']} · {text}"
+        elif node["kind"] in ("theme", "strategy"):
+            text = caption(node["id"], text)
         found.append(printable(shorten(text, width)))
     return found
 
@@ -42,7 +42,8 @@ def sfdp(count: int, edges: list[list[int]]) -> Floats:
     if (kept := cache.get(key)) is None:
         import pygraphviz
 
-        graph = pygraphviz.AGraph(start=42, overlap="true", K=1, repulsiveforce=1.5)
+        # Coarsening in levels draws on a random state that the seed does not reach.
+        graph = pygraphviz.AGraph(start=42, overlap="scale", levels=0, repulsiveforce=1.5)
         graph.add_nodes_from(range(count), shape="point")
         graph.add_edges_from(edges)
         graph.layout("sfdp")

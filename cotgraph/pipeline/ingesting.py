@@ -8,7 +8,7 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.judges import Judge, local_judge
 from cotgraph.pipeline.building import Services, build_graph
 from cotgraph.providers.embedder import Encoder, local_encoder
-from cotgraph.providers.endpoint import Endpoint
+from cotgraph.providers.endpoint import DryRun, Endpoint
 from cotgraph.records import Rollout, Strategy
 from cotgraph.settings import MAX_ROLLOUTS, BuildSettings
 from cotgraph.store.database import Database
@@ -41,6 +41,8 @@ class Job:
 def run(job: Job, database: Database) -> None:
     services = Services(encoder_for(job.settings), _judge(job), partial(leiden, database))
     built = build_graph(job.rollouts, job.strategies, job.settings, services)
+    if job.endpoint.dry_run:  # A judge with anything to ask has ended the run already.
+        raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)
     header = {"name": job.name, "expected": job.expected, "grader": job.grader}
     write_graph(database, built, header, job.settings, job.replace)
 

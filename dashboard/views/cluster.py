@@ -17,7 +17,7 @@ def show(graph: Graph) -> None:
             on_click=address.go,
             args=("Cluster",),
             type="tertiary",
-            icon="🔎",
+            icon=":material/search:",
         )
         _detail(graph, chosen)
     else:
@@ -68,7 +68,10 @@ def _detail(graph: Graph, chosen: int) -> None:
     with left:
         st.subheader("Wordings")
         page.table(
-            graph.query("cluster_wordings", cluster=chosen, limit=_MOST_STEPS), "wordings", rows=7
+            graph.query("cluster_wordings", cluster=chosen, limit=_MOST_STEPS),
+            "wordings",
+            rows=7,
+            part=0.65,
         )
     with right:
         st.subheader("Outcomes")
@@ -95,7 +98,12 @@ def _detail(graph: Graph, chosen: int) -> None:
             st.subheader(f"What comes {side}")
             near = graph.query(f"{side}_cluster", cluster=chosen, limit=50)
             page.table(
-                near, side, on_row=links.to_cluster, columns=["count", "share", "text"], rows=7
+                near,
+                side,
+                on_row=links.to_cluster,
+                columns=["count", "share", "text"],
+                rows=7,
+                part=0.48,
             )
     verdicts = graph.query("verdicts", cluster=chosen)
     if len(verdicts):

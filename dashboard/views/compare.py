@@ -29,8 +29,11 @@ def show(graph: Graph) -> None:
         with column:
             page.say(shorten(name, 60), "title")
             flow_chart.draw(
-                part, flow_chart.by_accuracy(part), side, narrow=True, on_edge=links.to_edge
+                part, flow_chart.by_outcome(part, traces), side, narrow=True, on_edge=links.to_edge
             )
+    st.caption(
+        "Both pictures share one order, that of all rollouts, and back edges run against it."
+    )
     st.subheader("Their difference")
     flow_chart.draw(
         flow,

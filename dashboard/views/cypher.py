@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from cotgraph import tables
 from cotgraph.api import querying
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, charts, flow_chart, page
@@ -58,7 +57,7 @@ def show(graph: Graph) -> None:
             shape = address.select("Show the result as a", "shape", ["graph", "table"])
     if shape == "graph":
         _picture(found)
-        page.download("CSV", lambda: tables.to_csv(table).encode("utf-8-sig"), "result.csv")
+        page.download_table(table, "result")
     else:
         page.say(f"{len(table):,} rows.")
         page.table(table, "result", rows=14)

@@ -37,7 +37,7 @@ def show(graph: Graph) -> None:
             | ({"strategy": "strategies"} if "strategy" in traces.spans else {}),
         )
     with boxes[1]:
-        themes = {str(at): f"{at} · {name}" for at, name in enumerate(traces.names("theme"))}
+        themes = dict(zip(traces.ids("theme"), traces.captions("theme"), strict=True))
         theme = address.select("Theme", "theme", {"": "all"} | themes) if level == "cluster" else ""
     with boxes[2]:
         colouring = address.select("Colour by", "colour", _colourings(traces, level))
@@ -149,7 +149,7 @@ def _groups(traces: Traces, mode: str) -> tuple[str, list[str]]:
 
 
 def _colourings(traces: Traces, level: str) -> dict[str, str]:
-    graded = ["accuracy", "entropy"] * ("correct" in traces.properties)
+    graded = ["accuracy", "entropy"] * ("correct" in choosers.groupings(traces))
     own = ["theme", "role"] if level == "cluster" else [level]
     groups = {
         f"{name}={value}": f"share with {name} = {label}"

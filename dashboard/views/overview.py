@@ -29,7 +29,7 @@ def show(graph: Graph) -> None:
         "Themes, from the start to the answers, with their rollouts. Click one to see its steps."
     )
     flow = session.kept(graph, "flow", max_answers=3, max_edges=34)
-    flow_chart.draw(flow, flow_chart.by_accuracy(flow), "themes", on_edge=links.to_edge)
+    flow_chart.draw(flow, flow_chart.by_outcome(flow, traces), "themes", on_edge=links.to_edge)
     flow_chart.hidden(flow)
     by = next((name for name in choosers.groupings(traces) if name not in choosers.OUTCOMES), None)
     _groups(graph, by)
@@ -112,15 +112,21 @@ def _groups(graph: Graph, by: str | None) -> None:
 
 def _answer_bars(graph: Graph, by: str | None, groups: list[str], answers: pd.DataFrame) -> None:
     traces = graph.traces()
-    shown = tables.to_rows(answers[(answers.index < _ANSWERS) | answers["correct"].eq(True)])
+    shown = tables.to_rows(
+        answers[
+            (answers.index < _ANSWERS)
+            | answers["correct"].eq(True)
+            | answers["answer"].eq(NO_ANSWER)
+        ]
+    )
     given = traces.rollouts["answer"].fillna(NO_ANSWER)
     counts = pd.crosstab(traces.values(by).fillna(NO_ANSWER) if by else ["all"] * len(given), given)
     counts = counts.loc[groups]
     bars = [(row["answer"], row["correct"], counts[row["answer"]]) for row in shown]
     if len(shown) < len(answers):
-        bars.append(
-            ("others", None, counts.drop(columns=[row["answer"] for row in shown]).sum(axis=1))
-        )
+        rest = answers[~answers["answer"].isin([row["answer"] for row in shown])]
+        wrong = False if rest["correct"].eq(False).all() else None
+        bars.append((f"{len(rest)} others", wrong, counts[rest["answer"]].sum(axis=1)))
     series = [
         {
             "type": "bar",

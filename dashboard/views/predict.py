@@ -91,7 +91,11 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
     }
     charts.show(spec, "estimate", 280)
     page.table(
-        steps, "steps", on_row=links.to_cluster, columns=["index", "estimate", "change", "text"]
+        steps,
+        "steps",
+        on_row=links.to_cluster,
+        columns=["index", "estimate", "change", "text"],
+        part=0.58,
     )
 
 

@@ -13,19 +13,41 @@ _CLUSTERS_OFFERED = 1000
 
 def show(graph: Graph) -> None:
     traces = graph.traces()
-    left, middle, right = st.columns([2, 1, 1])
-    with right:
-        level = choosers.coarse_level(traces, "Colour steps by")
+    first, marked = address.number("rollout", len(traces.rollouts)), address.number("step", 10**9)
+    finder = st.expander("Find a rollout", expanded=marked is None)
+    left, right = st.columns(2, gap="large")
     with left:
-        where = choosers.group(traces)
-    with middle:
-        if "answer" in traces.properties and (
-            answer := address.select(
+        level = choosers.coarse_level(traces, "Colour steps by")
+    with right:
+        other = address.select(
+            "Beside it", "beside", {"": "no other rollout"} | choosers.rollout_names(traces)
+        )
+    with finder:
+        chosen = _finder(graph, level)
+    if first is None and chosen.empty:
+        return
+    columns = st.columns(2 if other else 1, gap="large")
+    with columns[0]:
+        text_view.rollout(
+            graph, int(chosen["ordinal"].iloc[0]) if first is None else first, level, marked
+        )
+    if other:
+        with columns[1]:
+            text_view.rollout(graph, int(other), level)
+
+
+def _finder(graph: Graph, level: str) -> pd.DataFrame:
+    traces = graph.traces()
+    left, right = st.columns([1, 3])
+    with right:
+        members = traces.members(choosers.group(traces))
+    if "answer" in traces.properties:
+        with left:
+            answer = address.select(
                 "Answer", "answer", {"": "any"} | choosers.values(traces, "answer")
             )
-        ):
-            where = {"answer": answer} | where
-    chosen = _filtered(graph, traces.rollouts[traces.members(where)], level)
+        members &= traces.members({"answer": answer} if answer else None)
+    chosen = _filtered(graph, traces.rollouts[members], level)
     st.caption(f"{len(chosen):,} of {len(traces.rollouts):,} rollouts. Click one to read it.")
     page.table(
         chosen.drop(columns="prompt"),
@@ -33,20 +55,7 @@ def show(graph: Graph) -> None:
         on_row=lambda row: address.put(rollout=row["ordinal"], step=None),
         rows=5,
     )
-    first = address.number("rollout", len(traces.rollouts))
-    if first is None and chosen.empty:
-        return
-    with st.columns(2)[1]:
-        other = address.select(
-            "Beside it", "beside", {"": "no other rollout"} | choosers.rollout_names(traces)
-        )
-    columns = st.columns(2 if other else 1, gap="large")
-    with columns[0]:
-        ordinal = int(chosen["ordinal"].iloc[0]) if first is None else first
-        text_view.rollout(graph, ordinal, level, address.number("step", 10**9))
-    if other:
-        with columns[1]:
-            text_view.rollout(graph, int(other), level)
+    return chosen
 
 
 def _filtered(graph: Graph, rollouts: pd.DataFrame, level: str) -> pd.DataFrame:

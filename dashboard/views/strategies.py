@@ -105,7 +105,7 @@ def _strips(traces: Traces, level: str, where: dict[str, str]) -> None:
     with st.columns(4)[0]:
         number = address.amount(f"Page, of {pages}", "page", 1, pages, 1) if pages > 1 else 1
     shown = members[(number - 1) * _STRIPS : number * _STRIPS]
-    spans, names = traces.spans[cast(LevelName, level)], traces.names(level)
+    spans, names = traces.spans[cast(LevelName, level)], traces.captions(level)
     ends = span_ends(spans, traces.paths.lengths)
     drawn = np.flatnonzero(np.isin(spans.labels.owners, shown))
     ordinals, starts = spans.labels.owners[drawn].tolist(), spans.starts.items[drawn].tolist()

@@ -83,5 +83,5 @@ def target_of(traces: Traces, name: str, chosen: Bools) -> Grouping:
     kept = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_VALUES, np.count_nonzero(sizes))])
     renumbered = np.full(len(sizes) + 1, len(kept))
     renumbered[kept], renumbered[-1] = np.arange(len(kept)), -1
-    values = [whole.values[at] for at in kept] + [OTHER] * (np.count_nonzero(sizes) > len(kept))
+    values = [whole.values[at] for at in kept] + [OTHER] * int(np.count_nonzero(sizes) > len(kept))
     return Grouping(name, values, renumbered[codes])

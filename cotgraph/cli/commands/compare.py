@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Limit: TypeAlias = Annotated[int, typer.Option(min=1, help="Rows to show in the table format.")]
 
+_GROUPS_SHOWN = 4
+
 
 def register(app: typer.Typer) -> None:
     app.command()(compare)
@@ -46,10 +48,20 @@ def compare(
             return
         print_table(graph.groups(by).drop(columns="unanswered_share"), style, "Groups")
         print_table(graph.distances(by).head(limit), style, "Distance between transition tables")
-    found = effects[effects["significant"]].drop(columns="significant")
-    rates = [column for column in found if str(column).startswith("rate_")]
+    found = effects[effects["significant"]]
     title = f"{len(found):,} significant differences among {effects['q'].count():,} tested"
-    _print_findings(found.drop(columns=rates if len(rates) > 3 else []), limit, title, name)
+    groups = [
+        str(column).removeprefix("rate_") for column in found if str(column).startswith("rate_")
+    ]
+    rates = [
+        "\n".join(
+            f"{row[f'rate_{group}']:.0%} {shorten(group, 30)}" + " *" * (group == row["group"])
+            for group in sorted(groups, key=lambda group: group != row["group"])[:_GROUPS_SHOWN]
+        )
+        + "\n(may be length alone)" * row["length_explains"]
+        for row in found.head(limit).to_dict("records")
+    ]
+    _print_findings(found, {"rates (the effect is that of *)": rates}, limit, title, name)
 
 
 def forks(
@@ -67,23 +79,34 @@ def forks(
         print_table(found, style)
         return
     ways = [
-        f"{fork['way_rate']:.0%} of {fork['way_rollouts']} after: {shorten(fork['way_text'], 70)}\n"
+        f"{fork['outcome']} in\n"
+        f"{fork['way_rate']:.0%} of {fork['way_rollouts']} after: {shorten(fork['way_text'], 60)}\n"
         f"{fork['other_rate']:.0%} of {fork['other_rollouts']} after others, such as: "
-        f"{shorten(fork['other_text'], 70)}"
-        for fork in found.to_dict("records")
+        f"{shorten(fork['other_text'], 60)}"
+        for fork in found.head(limit).to_dict("records")
     ]
-    shown = found.assign(ways=ways)[
-        ["level", "item", "text", "outcome", "ways", "effect", "low", "high", "q", "examples"]
-    ]
-    _print_findings(shown, limit, f"{found['significant'].sum():,} significant forks", name)
-
-
-def _print_findings(found: "pd.DataFrame", limit: int, title: str, name: str) -> None:
-    first = found.head(limit)
-    more = f" (the first {limit}; --format csv gives all)" if len(found) > limit else ""
-    print_table(
-        first.assign(text=[shorten(text, 80) for text in first["text"]]), "table", title + more
+    _print_findings(
+        found, {"ways out": ways}, limit, f"{found['significant'].sum():,} significant forks", name
     )
+
+
+def _print_findings(
+    found: "pd.DataFrame", detail: dict[str, list[str]], limit: int, title: str, name: str
+) -> None:
+    first = found.head(limit)
+    shown = first[[]].assign(
+        item=[f"{row['level']} {row['item']}" for row in first.to_dict("records")],
+        text=[shorten(text, 100) for text in first["text"]],
+        **detail,
+        effect=[
+            f"{e:+.2f} ({low:+.2f} to {high:+.2f})"
+            for e, low, high in first[["effect", "low", "high"]].to_numpy()
+        ],
+        q=first["q"],
+        examples=first["examples"],
+    )
+    more = f" (the first {limit}; --format csv gives all)" if len(found) > limit else ""
+    print_table(shown, "table", title + more)
     if len(first):
         note(
             f"Read an example: cotgraph query rollout --graph {shlex.quote(name)} --param ordinal=N"

@@ -32,7 +32,8 @@ _SETTINGS = {
     "server.fileWatcherType": "none",
     "server.maxUploadSize": "4000",
     "server.showEmailPrompt": "false",
-    "theme.primaryColor": "#2f7fc1",
+    "theme.dark.primaryColor": "#4a97d6",
+    "theme.light.primaryColor": "#2f7fc1",
 }
 
 

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from cotgraph.analysis.flows import FlowFilter, make_flow
+from cotgraph.drawing import layout
+from tests.made_up import random_walks, traces_of
+
+TRACES = traces_of(
+    [[0, 1, 2, 1, 3], [0, 3], [0, 1, 3], [0, 1, 3]],
+    roles=["restatement", "other", "other", "other"],
+    answer=["1", "2", "1", None],
+    correct=[True, False, True, None],
+)
+
+
+def flow(**wanted):
+    return make_flow(TRACES, "cluster", np.ones(4, bool), FlowFilter(**wanted))
+
+
+def edges(flow):
+    names = (flow.nodes["kind"].str[0] + flow.nodes["id"]).tolist()
+    return {
+        f"{names[a]}>{names[b]}": n
+        for a, b, n in flow.edges[["source", "target", "count"]].to_numpy()
+        if n
+    }
+
+
+def test_with_no_filter_nothing_is_hidden():
+    assert flow().hidden == ()
+    assert flow().edges["count"].sum() == 13 + 4
+    assert flow().nodes.query("kind == 'cluster'").set_index("id")["accuracy"].to_dict() == {
+        "0": 2 / 3,
+        "1": 1,
+        "2": 1,
+        "3": 2 / 3,
+    }
+
+
+@pytest.mark.parametrize(
+    ("wanted", "said"),
+    [
+        ({"min_rollouts": 2}, "1 of 4 cluster nodes, with 8% of the steps"),
+        ({"hide_restatements": True}, "1 of 4 cluster nodes, with 31% of the steps"),
+        ({"entropy": (0, 0.5)}, "2 of 4 cluster nodes, with 62% of the steps"),
+        ({"text": "STEP 2"}, "3 of 4 cluster nodes"),
+        ({"length": (3, 9)}, "1 of 4 rollouts"),
+        ({"collapse_loops": True}, "2 visits on loops"),
+    ],
+)
+def test_a_filter_says_how_much_it_hides(wanted, said):
+    [hidden] = flow(**wanted).hidden
+    assert hidden.startswith(said)
+
+
+def test_edges_bridge_hidden_nodes_and_collapsed_loops_keep_their_figures():
+    assert edges(flow(hide_restatements=True))["sstart>c1"] == 3
+    collapsed = flow(collapse_loops=True)
+    assert "c1>c2" not in edges(collapsed)
+    assert collapsed.nodes["rollouts"].tolist() == flow().nodes["rollouts"].tolist()
+
+
+def test_a_group_keeps_the_layout_and_has_its_own_figures():
+    part = flow().of(np.array([False, True, False, False]))
+    assert edges(part) == {"sstart>c0": 1, "c0>c3": 1, "c3>a2": 1}
+    assert np.array_equal(layout.place(part), layout.place(flow()))
+
+
+def test_sfdp_repeats_itself(tmp_path, monkeypatch):
+    traces = traces_of(random_walks(np.random.default_rng(0), clusters=90))
+    large = make_flow(traces, "cluster", np.ones(200, bool), FlowFilter())
+    places = []
+    for folder in "ab":
+        monkeypatch.setenv("COTGRAPH_CACHE", str(tmp_path / folder))
+        places.append(layout.place(large))
+    assert not layout.in_rows(large) and len(np.unique(places[0], axis=0)) == len(large.nodes)
+    assert np.array_equal(*places)

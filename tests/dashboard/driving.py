@@ -1,0 +1,105 @@
+"""Running the dashboard, and driving it in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+from playwright.sync_api import sync_playwright
+
+PATIENCE_MS = 180_000
+
+# Streamlit is briefly idle between two runs, and draws its charts after the last.
+_SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
+    && document.querySelector('[data-testid=stMainBlockContainer] [data-testid=stElementContainer]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-testid=stSpinner]')
+    && [...document.querySelectorAll('[class*=st-key-chart-]')].every(c => c.querySelector('canvas'))"""
+
+
+@contextmanager
+def serving(*command, env=None):
+    """Run `cotgraph dashboard` or `cotgraph demo`, and yield its address and its process."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    arguments = [sys.executable, "-m", "cotgraph", *command, "--no-browser", "--port", str(port)]
+    process = subprocess.Popen(arguments, env=os.environ | (env or {}))
+    try:
+        while not _listening(port):
+            assert process.poll() is None, "The dashboard ended before it listened."
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}", process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium():
+    """The Chromium or Chrome on PATH, else Playwright's own."""
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+class Screen:
+    """One tab on the dashboard. It records every address that the page asks for."""
+
+    def __init__(self, browser, url, height=2600, **options):
+        self.url, self.requests = url, []
+        self.page = browser.new_page(viewport={"width": 1400, "height": height}, **options)
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("websocket", lambda socket: self.requests.append(socket.url))
+
+    def open(self, **state):
+        self.page.goto(f"{self.url}/?{urlencode(state, doseq=True)}")
+        return self.settle()
+
+    def settle(self):
+        for _ in range(2):
+            self.page.wait_for_function(_SETTLED, polling=50)
+            self.page.wait_for_timeout(100)
+        return self
+
+    def act(self, action):
+        """Do something that changes the page's address, and wait for the new view."""
+        before = self.page.url
+        action()
+        self.page.wait_for_function("before => location.href !== before", arg=before, polling=20)
+        return self.settle()
+
+    def view(self, name):
+        return self.act(self.page.get_by_role("radio", name=name, exact=True).click)
+
+    def point(self, chart, x, y):
+        """The place on the page of a point of a flow that is laid out in rows."""
+        picture = self.page.locator(f".st-key-chart-{chart} canvas").first
+        picture.scroll_into_view_if_needed()
+        box = picture.bounding_box()
+        return box["x"] + 45 + x * (box["width"] - 45 - 570), box["y"] + 22 + y * (
+            box["height"] - 50
+        )
+
+    def click_node(self, chart, x, y):
+        return self.act(lambda: self.page.mouse.click(*self.point(chart, x, y)))
+
+    def click_row(self, table, row=0):
+        grid = self.page.locator(f".st-key-table-{table} [data-testid=stDataFrame]")
+        return self.act(lambda: grid.click(position={"x": 40, "y": 35 * (row + 1) + 17}, delay=80))
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMainBlockContainer").inner_text()
