@@ -11,6 +11,7 @@ from cotgraph.records import Rollout
 from cotgraph.structure import Ints, Paths, Steps
 
 ROLES = ("answer", "check", "restatement", "other")
+ANSWER_SLOTS = ("result", "option")
 _CLOSING_STEPS = 2
 
 _ANSWER = regex.compile(
@@ -86,7 +87,7 @@ def states_answer(text: str) -> bool:
 
 def answer_facts(answer: str | None) -> Claim:
     """What a step must claim to mention this answer; empty if it is neither number nor option."""
-    return frozenset(fact for fact in claim(answer or "") if fact[0] in ("result", "option"))
+    return frozenset(fact for fact in claim(answer or "") if fact[0] in ANSWER_SLOTS)
 
 
 def _text_role(text: str, prompts: set[tuple[str, str]]) -> int:

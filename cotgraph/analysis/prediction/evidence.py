@@ -1,57 +1,24 @@
-"""What a step says about the outcome, by several signs: its cluster, its words, the answer it names."""
+"""What a step says about the outcome: by its cluster, by its meaning, and by the answer it names.
 
-from collections.abc import Hashable, Iterable, Sequence
-from functools import lru_cache
-from itertools import pairwise
+Each sign gives, for each step and each value of the target, evidence for that value. With
+`without`, a training rollout is left out of what the sign has learnt, so that it looks as an
+unseen one would.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
-import regex
 from scipy import sparse
 
 from cotgraph.analysis.prediction.corpus import Prefixes
+from cotgraph.analysis.prediction.mentions import Mentions
 from cotgraph.analysis.prediction.training import Training
-from cotgraph.ingest.claims import Claim, claim
-from cotgraph.ingest.roles import answer_facts, states_answer
+from cotgraph.providers.embedder import Vectors
 from cotgraph.structure import Floats, Ints, Paths
 
-PSEUDO_ROLLOUTS = 6.0
-ANSWER_PSEUDO = 1.0
-MASS = 0.0
-
-_TOKEN = regex.compile(r"\p{Han}|\p{L}+|\d+")
-
-
-class Sign:
-    """Keys that steps bear, and for each key the outcomes of the rollouts that vouch for it."""
-
-    def __init__(
-        self, training: Training, votes: "sparse.csr_array[np.float64]", pseudo: float
-    ) -> None:
-        """`votes` has a row for each training rollout and a column for each key."""
-        self._outcomes, self._votes, self._pseudo = training.outcomes, votes, pseudo
-        self._counts = np.asarray(votes.T @ training.outcomes)
-        self._totals = training.outcomes.sum(axis=0)
-
-    def evidence(self, keys: Paths, without: int | None = None) -> Floats:
-        """For each step and value, the log of the shrunk rate over the base rate, averaged over keys.
-
-        A training rollout is left out of its own counts, so that it looks as an unseen one would.
-        """
-        counts, totals = self._counts[keys.items], self._totals
-        if without is not None:
-            own = self._votes[[without]].toarray()[0, keys.items]
-            counts, totals = (
-                counts - np.outer(own, self._outcomes[without]),
-                totals - self._outcomes[without],
-            )
-        base = smoothed(totals)
-        counts = np.maximum(counts, 0)
-        rates = (counts + self._pseudo * base) / (counts.sum(axis=1, keepdims=True) + self._pseudo)
-        shares = 1 / np.sqrt(keys.lengths[keys.owners])
-        by_step = sparse.csr_array(
-            (shares, np.arange(len(shares)), keys.bounds), (len(keys), len(shares))
-        )
-        return np.asarray(by_step @ np.log(rates / base))
+_CLUSTER_PSEUDO_ROLLOUTS = 6
+_ANSWER_PSEUDO_ROLLOUTS = 1
+_RIDGE = 2
 
 
 def smoothed(totals: Floats) -> Floats:
@@ -59,86 +26,90 @@ def smoothed(totals: Floats) -> Floats:
     return np.asarray((totals + 1 / len(totals)) / (totals.sum() + 1))
 
 
-class Signs:
-    """All signs of one training set."""
+class Rates:
+    """The outcomes of the rollouts that bear each key, shrunk toward the base rate."""
+
+    def __init__(self, keys: Paths, count: int, outcomes: Floats, pseudo: int) -> None:
+        self._keys, self._outcomes, self._pseudo = keys, outcomes, pseudo
+        rollouts, visited = keys.visits()
+        # One more row, of zeros, serves the key -1.
+        self._counts = np.zeros((count + 1, outcomes.shape[1]))
+        np.add.at(self._counts, visited, outcomes[rollouts])
+        self._totals = outcomes.sum(axis=0)
+
+    def evidence(self, keys: Ints, without: int | None) -> Floats:
+        """The log of each key's rate over the base rate."""
+        counts, totals = self._counts[keys], self._totals
+        if without is not None:
+            own = self._outcomes[without]
+            counts, totals = (
+                counts - np.outer(np.isin(keys, self._keys[without]), own),
+                totals - own,
+            )
+        base = smoothed(totals)
+        rates = (counts + self._pseudo * base) / (counts.sum(axis=1, keepdims=True) + self._pseudo)
+        return np.asarray(np.log(rates / base))
+
+
+class Direction:
+    """A ridge regression of the outcome on a rollout's mean vector, applied to single steps."""
 
     def __init__(self, training: Training) -> None:
-        self._training = training
-        corpus = training.clustering.corpus
-        self._texts = corpus.steps.texts
-        answers = [answer_facts(corpus.rollouts[at].answer) for at in training.rollouts]
-        self._answers = {facts: at for at, facts in enumerate(dict.fromkeys(answers)) if facts}
-        self._words: dict[Hashable, int] = {}
-        used = np.unique(training.wordings.items)
-        self._words_of = {
-            at: np.array(
-                [self._words.setdefault(w, len(self._words)) for w in _terms(self._texts[at])],
-                np.int64,
-            )
-            for at in used.tolist()
-        }
-        words = Paths.of(
-            np.concatenate([np.zeros(0, np.int64), *(self._words_of[at] for at in row.tolist())])
-            for row in training.wordings
+        paths, vectors = training.wordings, training.clustering.corpus.vectors
+        shares = (1 / paths.lengths[paths.owners]).astype(np.float32)
+        means = (
+            sparse.csr_array((shares, paths.items, paths.bounds), (len(paths), len(vectors)))
+            @ vectors
         )
-        ends = Paths.of([self._answers[facts]] if facts else [] for facts in answers)
-        self._cluster = Sign(
-            training, _votes(training.paths, training.clustering.count), PSEUDO_ROLLOUTS
+        self._centre = means.mean(axis=0, dtype=np.float64)
+        self._rows = means - self._centre
+        penalty = _RIDGE * (self._rows**2).sum() / len(paths) + 1e-9
+        self._pulls = np.linalg.solve(
+            self._rows.T @ self._rows + penalty * np.eye(means.shape[1]), self._rows.T
+        ).T
+        self._targets = training.outcomes - training.base_rate
+        self._weights = self._pulls.T @ self._targets
+
+    def evidence(self, vectors: Vectors, without: int | None) -> Floats:
+        weights, centre, count = self._weights, self._centre, len(self._rows)
+        if without is not None:
+            # The exact fit without one row, by the Sherman-Morrison formula.
+            row, pull = self._rows[without], self._pulls[without]
+            left = self._targets[without] - row @ weights
+            weights = weights - np.outer(pull, left / max(1 - row @ pull - 1 / count, 1e-9))
+            centre = centre - row / max(count - 1, 1)
+        return np.asarray((vectors - centre) @ weights)
+
+
+class Signs:
+    """All signs of one training set. They give evidence by step, value and sign."""
+
+    def __init__(self, training: Training) -> None:
+        self._training, outcomes = training, training.outcomes
+        self._mentions = Mentions(training)
+        self._direction = Direction(training)
+        self._clusters = Rates(
+            training.paths, training.clustering.count, outcomes, _CLUSTER_PSEUDO_ROLLOUTS
         )
-        self._word = Sign(training, _votes(words, len(self._words)), PSEUDO_ROLLOUTS)
-        self._answer = Sign(training, _votes(ends, len(answers)), ANSWER_PSEUDO)
+        ends = Paths.of([end] if end >= 0 else [] for end in self._mentions.ends.tolist())
+        self._answers = Rates(ends, len(ends), outcomes, _ANSWER_PSEUDO_ROLLOUTS)
 
     def of_training(self, row: int) -> Floats:
-        wordings = self._training.wordings[row].tolist()
-        words = Paths.of(self._words_of[at] for at in wordings)
-        return self._all(
-            [self._texts[at] for at in wordings], self._training.paths[row], words, row
-        )
+        corpus, wordings = self._training.clustering.corpus, self._training.wordings[row]
+        steps = [corpus.steps.texts[at] for at in wordings]
+        return self._all(steps, corpus.vectors[wordings], self._training.paths[row], row)
 
     def of_prefix(self, prefixes: Prefixes) -> Floats:
-        known = self._words
-        words = Paths.of([known[w] for w in _terms(step) if w in known] for step in prefixes.steps)
-        return self._all(prefixes.steps, prefixes.clusters, words, None)
+        return self._all(prefixes.steps, prefixes.vectors, prefixes.clusters, None)
 
     def _all(
-        self, steps: Sequence[str], clusters: Ints, words: Paths, without: int | None
+        self, steps: Sequence[str], vectors: Vectors, clusters: Ints, without: int | None
     ) -> Floats:
-        """Evidence by step, value and sign."""
-        matched = Paths(clusters[clusters >= 0], np.cumsum(np.append(0, clusters >= 0)))
-        stances = [_stance(step) for step in steps]
-        named = Paths.of(
-            [at for facts, at in self._answers.items() if facts <= said] if said else []
-            for said, _ in stances
-        )
-        mentions = self._answer.evidence(named, without)
-        kinds = np.array([kind for _, kind in stances])[:, None]
-        return np.stack(
+        named, stances = self._mentions.read(steps, without)
+        return np.dstack(
             [
-                self._cluster.evidence(matched, without),
-                self._word.evidence(words, without),
-                mentions * (kinds == 2),
-                mentions * (kinds == 1),
-                -mentions * (kinds == 0),
-            ],
-            axis=2,
+                self._clusters.evidence(clusters, without),
+                self._direction.evidence(vectors, without),
+                self._answers.evidence(named, without)[:, :, None] * stances[:, None, :],
+            ]
         )
-
-
-def _votes(keys: Paths, width: int) -> "sparse.csr_array[np.float64]":
-    votes = sparse.csr_array(
-        (np.ones(len(keys.items)), (keys.owners, keys.items)), (len(keys), max(width, 1))
-    )
-    votes.data **= MASS
-    return votes
-
-
-def _terms(text: str) -> Iterable[Hashable]:
-    words = [word if len(word) == 1 else word.casefold() for word in _TOKEN.findall(text)]
-    return dict.fromkeys([*words, *pairwise(words)])
-
-
-@lru_cache(maxsize=200_000)
-def _stance(text: str) -> tuple[Claim, int]:
-    said = claim(text)
-    kind = 0 if ("denies", "True") in said else 2 if states_answer(text) else 1
-    return frozenset(fact for fact in said if fact[0] in ("result", "option")), kind
