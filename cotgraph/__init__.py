@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cotgraph.api.graph import Graph
     from cotgraph.api.previewing import preview
     from cotgraph.api.querying import named_queries
-    from cotgraph.api.sampling import resample, sample
+    from cotgraph.api.sampling import Sampling, resample, sample
     from cotgraph.api.workspace import Workspace, connect
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "Endpoint",
     "Graph",
     "Rollout",
+    "Sampling",
     "Workspace",
     "connect",
     "named_queries",
@@ -35,6 +36,7 @@ __all__ = [
 # Imported on first use, so that the command line can show its help without loading pandas.
 _MODULES = {
     "Graph": "graph",
+    "Sampling": "sampling",
     "Workspace": "workspace",
     "connect": "workspace",
     "named_queries": "querying",

@@ -130,6 +130,7 @@ def network(
         "edgeSymbolSize": [0, 9 if in_rows else 5],
         "emphasis": {"focus": "adjacency", "label": {"show": True}},
         "label": {"show": True, "position": "right", "fontSize": 13},
+        "blur": {"itemStyle": {"opacity": 0.35}, "label": {"opacity": 0.35}},
         "labelLayout": {"hideOverlap": not in_rows},
         **style,
     }

@@ -13,9 +13,7 @@ _EXAMPLES = 5
 _KEYWORDS = 4
 
 _TERM = regex.compile(r"\p{Han}{1,2}|(?<![\\\p{L}])\p{L}{3,}+|\b[B-H]\b|\d{2,}")
-_DECORATION = regex.compile(
-    r"^[\s#>•]*+(?:[-*] |\d{1,2}[.)] )?(?:\**(?i:step) \d+[:.])?|\*\*|\\[()\[\]]|\$(?!\d+\b[^$]*$)"
-)
+_PLAIN_SENTENCE = regex.compile(r"[\p{Lu}\p{Lo}\d](?![.)] )(?!.*\*\*).*[.?!。]", regex.DOTALL)
 _PLAIN_WORDS = frozenset(
     [
         "the",
@@ -87,15 +85,17 @@ _PLAIN_WORDS = frozenset(
 
 def describe_themes(clusters: pd.DataFrame, labels: Ints) -> pd.DataFrame:
     """A row for each theme, with a label, keywords, examples and its size."""
-    texts = [" ".join(_DECORATION.sub("", text).split()) or text for text in clusters["text"]]
+    texts = clusters["text"].tolist()
     steps = clusters["steps"].to_numpy(np.float64)
     terms, names = _terms(texts)
     weights = _telling(terms, labels, steps, len(names))
     scores = np.bincount(terms.owners, weights[labels[terms.owners], terms.items], len(texts))
-    # Typical: rich in the theme's words without being long, and used by many rollouts.
+    # Typical: rich in the theme's words without being long, used by many rollouts, and
+    # better a whole sentence than a fragment or a heading.
     typical = (
         (scores + 1e-9) / np.sqrt(terms.lengths + 3) * np.log1p(clusters["rollouts"].to_numpy())
     )
+    typical *= [1 if _PLAIN_SENTENCE.fullmatch(text) else 0.7 for text in texts]
     rows = []
     for theme, weight in enumerate(weights):
         members = np.flatnonzero(labels == theme)

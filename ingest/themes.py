@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from cotgraph.ingest.communities import Leiden
-from cotgraph.ingest.spans import find_spans, make_level
+from cotgraph.ingest.spans import find_spans, make_level, positions
 from cotgraph.ingest.theme_labels import describe_themes
 from cotgraph.structure import Floats, Ints, Level, Paths
 
@@ -28,7 +28,7 @@ Links: TypeAlias = "sparse.csr_array[np.float64]"
 def find_themes(
     paths: Paths, clusters: pd.DataFrame, count: int, min_span: int, leiden: Leiden
 ) -> Level:
-    """`count` themes where the clusters allow it, numbered in the order that rollouts meet them."""
+    """`count` themes where the clusters allow it, numbered by their position in the reasoning."""
     links = _links(paths, Paths.of(clusters["neighbours"]))
     visits = clusters["rollouts"].to_numpy(np.float64)
     edges = sparse.triu(links).tocoo()
@@ -36,8 +36,9 @@ def find_themes(
         labels = _join_down(
             _search(communities, visits, min(count, len(clusters))), visits, links, count
         )
-    labels = _in_order_of_appearance(labels, paths)
     spans, _ = find_spans(paths.map(labels), min_span)
+    rank = np.argsort(np.argsort(positions(spans, paths.lengths, labels.max() + 1), kind="stable"))
+    labels, spans = rank[labels], spans._replace(labels=spans.labels.map(rank))
     return make_level("theme", describe_themes(clusters, labels), spans, paths.lengths, labels)
 
 
@@ -84,10 +85,3 @@ def _join_down(labels: Ints, visits: Floats, links: Links, count: int) -> Ints:
         joined = np.where(np.arange(found) == smallest, pull.argmax(), np.arange(found))
         labels = np.unique(joined, return_inverse=True)[1][labels]
     return labels
-
-
-def _in_order_of_appearance(labels: Ints, paths: Paths) -> Ints:
-    of_step = labels[paths.items]
-    places = (paths.places + 0.5) / paths.lengths[paths.owners]
-    means = np.bincount(of_step, places) / np.bincount(of_step)
-    return np.argsort(np.argsort(means.round(9), kind="stable"))[labels]

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 180_000
+PATIENCE_MS = 70_000
 
 # Streamlit is briefly idle between two runs, and draws its charts after the last.
 _SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
@@ -78,7 +78,9 @@ class Screen:
         """Do something that changes the page's address, and wait for the new view."""
         before = self.page.url
         action()
-        self.page.wait_for_function("before => location.href !== before", arg=before, polling=20)
+        self.page.wait_for_function(
+            "before => location.href !== before", arg=before, polling=20, timeout=30_000
+        )
         return self.settle()
 
     def view(self, name):

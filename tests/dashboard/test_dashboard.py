@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from cotgraph.drawing import layout
 from cotgraph.store import server
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
@@ -65,7 +66,9 @@ def wait_for(screen, text):
 
 
 def cells(screen, table):
-    return screen.page.locator(f".st-key-table-{table} td").all_text_contents()
+    found = screen.page.locator(f".st-key-table-{table} td")
+    found.first.wait_for(state="attached")
+    return found.all_text_contents()
 
 
 def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashboard):
@@ -77,8 +80,8 @@ def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashbo
     assert {end.ip for each in sockets for end in (each.laddr, each.raddr) if end} == {"127.0.0.1"}
 
 
-def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen):
-    screen.open(graph="goats").click_node("themes", 1 / 5, 1 / 7)
+def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats):
+    screen.open(graph="goats").click_node("themes", *layout.place(goats.flow())[1])
     assert "theme=" in screen.page.url
     screen.open(graph="goats", view="Graph", level="cluster", text="addition")
     screen.click_node("graph", 1 / 2, 1 / 4)

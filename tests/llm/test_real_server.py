@@ -1,25 +1,36 @@
+import pytest
+
 from tests.llm.conftest import rows_of
 
 PROMPT = "What is 2 + 3?"
 
 
-def test_a_real_model_is_sampled_and_resampled(real_server, cli, tmp_path):
-    rollouts, resamples = tmp_path / "sum.jsonl", tmp_path / "sum.resamples.jsonl"
+def test_sample_ingest_resample_and_evaluate(real_server, cli, build, tmp_path):
+    rollouts, resamples = tmp_path / "numbers.jsonl", tmp_path / "numbers.resamples.jsonl"
     sampled = cli(
-        *("sample", "--prompt", PROMPT, "--expected", 5, "-n", 4, "--out", rollouts),
-        *("--temperature", 1, "--max-tokens", 20, "--format", "json", *real_server.options),
+        *("sample", "--prompt", PROMPT, "-n", 16, "--out", rollouts),
+        *("--temperature", 1, "--max-tokens", 14, "--format", "json", *real_server.options),
     )
-    assert sampled.rows[0]["rollouts"] == 4
+    assert sampled.rows[0]["rollouts"] == 16
     assert sampled.rows[0]["distinct"] > 1
     sources = {row["id"]: row for row in rows_of(rollouts)}
-    assert all(0 < row["completion_tokens"] <= 20 for row in sources.values())
+    assert all(0 < row["completion_tokens"] <= 14 for row in sources.values())
 
-    resample = ("resample", rollouts, "--prefixes", 2, "-n", 2, "--out", resamples)
+    resample = ("resample", rollouts, "--prefixes", 3, "-n", 3, "--out", resamples)
     resampled = cli(*resample, "--format", "json", *real_server.options)
-    assert [row["resamples"] for row in resampled.rows] == [2, 2]
+    assert [row["resamples"] for row in resampled.rows] == [3, 3, 3]
     for row in rows_of(resamples):
         assert sources[row["rollout"]]["response"].strip().startswith(row["prefix"].strip())
-        assert row["settings"]["max_tokens"] == 20
+        assert row["settings"]["max_tokens"] == 14
+
+    # So small a budget leaves few answers, but every reply either ends within it or does not.
+    assert build(rollouts, "sampled").groups("truncated")["rollouts"].sum() == 16
+    scores = cli(
+        "evaluate", "sampled", "--truth", resamples, "--target", "truncated", "--format", "json"
+    ).rows
+    rates = [sum(each["truncated"] for each in row["outcomes"]) / 3 for row in rows_of(resamples)]
+    want = (sum((rate - 0.5) ** 2 for rate in rates) / 3) ** 0.5
+    assert {row["method"]: row["score"] for row in scores}["constant"] == pytest.approx(want)
 
 
 def test_a_real_server_without_prefill_is_refused(real_server, cli, tmp_path):
