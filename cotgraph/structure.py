@@ -132,7 +132,7 @@ class Traces:
     def properties(self) -> list[str]:
         """The columns that can split rollouts into groups."""
         columns = self.rollouts.drop(columns=["ordinal", "id", "steps"]).dropna(axis=1, how="all")
-        return list(columns)
+        return [str(name) for name in columns]
 
     def column(self, name: str) -> "pd.Series[Any]":
         if name not in self.properties:

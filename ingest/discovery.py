@@ -41,9 +41,8 @@ def discover(
         again = fill("discover", **data, earlier_attempt=as_dictionary(strategies), faults=faults)
         strategies = _ask(client, again, "Repairing cues")
     if faults := _faults(strategies, steps, prompts):
-        note(
-            f"Cues that still fail, and are left out: {some([f'{c!r} ({why})' for c, why in faults.items()])}."
-        )
+        failing = [f"{cue!r} ({why})" for cue, why in faults.items()]
+        note(f"Cues that still fail, and are left out: {some(failing)}.")
     kept = [
         Strategy(each.id, each.description, cues)
         for each in strategies

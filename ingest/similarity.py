@@ -35,14 +35,16 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(first, min(first + height, rows)) for first in range(0, rows, height))
 
 
-def nearest_others(vectors: Vectors, count: int) -> NDArray[np.int64]:
-    """For each row, the `count` other rows of highest cosine, nearest first."""
-    vectors, count = unit(vectors), min(count, len(vectors) - 1)
+def nearest_others(vectors: Vectors, count: int, among: int) -> NDArray[np.int64]:
+    """For each row, the `count` others of highest cosine among the first rows, nearest first."""
+    vectors = unit(vectors)
+    others = vectors[:among]
+    count = min(count, len(others) - 1)
     nearest = np.empty((len(vectors), count), np.int64)
-    for block in row_blocks(len(vectors), len(vectors)):
-        products = vectors[block] @ vectors.T
+    for block in row_blocks(len(vectors), len(others)):
+        products = vectors[block] @ others.T
         rows = np.arange(len(products))
-        products[rows, rows + block.start] = -np.inf
+        np.fill_diagonal(products[:, block.start :], -np.inf)
         for rank in range(count):
             nearest[block, rank] = products.argmax(axis=1)
             products[rows, nearest[block, rank]] = -np.inf

@@ -49,7 +49,7 @@ def positions(spans: Spans, lengths: Ints, count: int) -> Floats:
     ends = pd.Series(span_ends(spans, lengths) / lengths[owners])
     last = ends.groupby([spans.labels.items, owners]).max()
     # Rounded as in the queries, so that the order of a sum cannot turn a tie into a back edge.
-    return last.groupby(level=0).mean().reindex(range(count)).round(9).to_numpy(np.float64)
+    return np.asarray(last.groupby(level=0).mean().reindex(range(count)).round(9), np.float64)
 
 
 def make_level(

@@ -62,8 +62,8 @@ def label_strategies(
     )
     uses = np.bincount(steps.wordings.items)
     ambiguous = [
-        (steps.texts[at], [strategies[i].id for i in np.flatnonzero(hits[at])], uses[at])
-        for at in np.flatnonzero(matches > 1)
+        (steps.texts[at], [strategies[i].id for i in np.flatnonzero(hits[at]).tolist()], uses[at])
+        for at in np.flatnonzero(matches > 1).tolist()
     ]
     check = CueCheck(
         cues,

@@ -14,7 +14,10 @@ from cotgraph.structure import Floats, Ints, Level, Paths
 
 NEIGHBOURS = 8
 """The nearest clusters by embedding that each cluster is tied to."""
+CORE = 20_000
+"""Leiden sees at most so many clusters, the most used, and only those can be neighbours."""
 
+_MOST_EDGES = 300_000
 _WINDOW = 3
 _NEIGHBOUR_SHARE = 0.4
 """The weight of all ties by embedding, against that of all ties by order."""
@@ -31,11 +34,14 @@ def find_themes(
     """`count` themes where the clusters allow it, numbered by their position in the reasoning."""
     links = _links(paths, Paths.of(clusters["neighbours"]))
     visits = clusters["rollouts"].to_numpy(np.float64)
-    edges = sparse.triu(links).tocoo()
-    with leiden(len(clusters), edges.row, edges.col, edges.data) as communities:
-        labels = _join_down(
-            _search(communities, visits, min(count, len(clusters))), visits, links, count
-        )
+    edges = sparse.triu(links[:CORE, :CORE]).tocoo()
+    heaviest = np.sort(np.argsort(-edges.data, kind="stable")[:_MOST_EDGES])
+    core, ends = np.unique(np.array(edges.coords, np.int64)[:, heaviest], return_inverse=True)
+    labels = np.zeros(len(clusters), np.int64)
+    if len(core):
+        with leiden(len(core), ends[0], ends[1], edges.data[heaviest]) as communities:
+            found = _search(communities, visits[core], min(count, len(core)))
+        labels = _join_down(_spread(core, found, links), visits, links, count)
     spans, _ = find_spans(paths.map(labels), min_span)
     rank = np.argsort(np.argsort(positions(spans, paths.lengths, labels.max() + 1), kind="stable"))
     labels, spans = rank[labels], spans._replace(labels=spans.labels.map(rank))
@@ -56,7 +62,7 @@ def _undirected(sources: Ints, targets: Ints, count: int) -> Links:
     one_way = sparse.csr_array(
         (np.ones(apart.sum()), (sources[apart], targets[apart])), (count, count)
     )
-    return (one_way + one_way.T).tocsr()
+    return sparse.csr_array(one_way + one_way.T)
 
 
 def _search(communities: Callable[[float], Ints], visits: Floats, count: int) -> Ints:
@@ -75,12 +81,27 @@ def _search(communities: Callable[[float], Ints], visits: Floats, count: int) ->
     return min(tried, key=lambda each: each[:2])[2]
 
 
+def _spread(core: Ints, found: Ints, links: Links) -> Ints:
+    """Every cluster outside the core joins the community to which it has the heaviest ties."""
+    labels = np.full(links.shape[0], -1)
+    labels[core] = found
+    while len(waiting := np.flatnonzero(labels < 0)):
+        placed = np.flatnonzero(labels >= 0)
+        members = sparse.csr_array(
+            (np.ones(len(placed)), (placed, labels[placed])), (len(labels), found.max() + 1)
+        )
+        ties = links[waiting] @ members
+        tied = np.asarray(ties.sum(axis=1)) > 0
+        labels[waiting] = np.where(tied, ties.argmax(axis=1), -1 if tied.any() else 0)
+    return labels
+
+
 def _join_down(labels: Ints, visits: Floats, links: Links, count: int) -> Ints:
     """Join the smallest community to the one it is most drawn to, until `count` are left."""
     while (found := int(labels.max()) + 1) > count:
         smallest = int(np.bincount(labels, visits).argmin())
-        pull = np.bincount(labels, links[labels == smallest].sum(axis=0))
-        pull /= np.maximum(np.bincount(labels, links.sum(axis=0)), 1e-9)
+        ties = np.bincount(labels, links[labels == smallest].sum(axis=0))
+        pull = ties / np.maximum(np.bincount(labels, links.sum(axis=0)), 1e-9)
         pull[smallest] = -1
         joined = np.where(np.arange(found) == smallest, pull.argmax(), np.arange(found))
         labels = np.unique(joined, return_inverse=True)[1][labels]

@@ -76,11 +76,7 @@ def _length_explains(
     items: Items, codes: Ints, focus: Ints, strata: Strata, tests: pd.DataFrame, lengths: Ints
 ) -> Bools:
     """The longer side passes through it more, and among rollouts of like length it does not."""
-    edges = (
-        np.quantile(lengths[codes >= 0], np.linspace(0, 1, _LENGTH_BANDS + 1)[1:-1])
-        if (codes >= 0).any()
-        else []
-    )
+    edges = np.quantile(lengths, np.linspace(0, 1, _LENGTH_BANDS + 1)[1:-1])
     bands = pd.factorize(strata.codes * _LENGTH_BANDS + np.searchsorted(edges, lengths))[0]
     explained = np.zeros(len(tests), bool)
     for group in np.unique(focus[tests["significant"]]):

@@ -10,7 +10,7 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.figures import answer_figures, binary_entropy, count_pairs
 from cotgraph.ingest.spans import positions
 from cotgraph.records import NO_ANSWER, Rollout
-from cotgraph.structure import Bools, LevelName, Paths, Traces
+from cotgraph.structure import Bools, LevelName, Paths, Spans, Traces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +103,7 @@ def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, Pa
         extra = traces.clusters[["role", "theme"]]
         return nodes.assign(**extra, position=places.round(9).reindex(nodes.index)), traces.paths
     spans, chosen = traces.spans[cast(LevelName, level)], np.flatnonzero(members)
-    own_spans = spans._make(paths.take(chosen) for paths in spans)
+    own_spans = Spans(spans.labels.take(chosen), spans.starts.take(chosen))
     return nodes.assign(
         position=positions(own_spans, traces.paths.lengths[chosen], len(nodes))
     ), spans.labels
@@ -111,9 +111,14 @@ def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, Pa
 
 def _figures(paths: Paths, correct: "pd.Series[float]", count: int) -> pd.DataFrame:
     rollouts, nodes = paths.visits()
-    grades = pd.Series(correct.to_numpy()[rollouts]).groupby(nodes)
-    table = grades.agg(rollouts="size", graded="count", accuracy="mean").reindex(range(count))
-    table = table.fillna({"rollouts": 0, "graded": 0}).astype({"rollouts": int, "graded": int})
+    visits = pd.DataFrame({"node": nodes, "right": correct.to_numpy()[rollouts]})
+    table = (
+        visits.groupby("node")
+        .agg(rollouts=("right", "size"), graded=("right", "count"), accuracy=("right", "mean"))
+        .reindex(range(count))
+        .fillna({"rollouts": 0, "graded": 0})
+        .astype({"rollouts": int, "graded": int})
+    )
     return table.assign(
         share=table["rollouts"] / max(len(paths), 1),
         entropy=binary_entropy(table["accuracy"].to_numpy()),

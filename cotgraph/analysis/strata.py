@@ -81,7 +81,7 @@ class Strata:
 
 def _settles(cause: Ints, groups: Ints) -> bool:
     pairs = np.unique(np.stack([cause, groups])[:, groups >= 0], axis=1)
-    return len(np.unique(pairs[0])) == pairs.shape[1]
+    return len(np.unique(pairs[0])) == len(pairs[0])
 
 
 def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:

@@ -10,7 +10,6 @@ import pandas as pd
 from cotgraph.api.core import GraphCore
 from cotgraph.errors import InputError
 from cotgraph.ingest.reading import Problem, ReadOptions, Source, read
-from cotgraph.ingest.selecting import some
 from cotgraph.providers.caller import Caller
 from cotgraph.providers.endpoint import CallLimitReached, DryRun, Endpoint
 from cotgraph.records import Rollout
@@ -23,6 +22,7 @@ from cotgraph.sampling.rollouts import sample_rollouts
 from cotgraph.sampling.settings import Sampling, inherited
 from cotgraph.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
 from cotgraph.tables import from_rows
+from cotgraph.text import some
 
 __all__ = ["CallLimitReached", "DryRun", "Endpoint", "Sampling", "resample", "sample"]
 

@@ -1,5 +1,7 @@
 """A graph's summary, its groups, their differences, and its forks."""
 
+from dataclasses import asdict
+
 import pandas as pd
 
 from cotgraph.api.core import GraphCore
@@ -18,7 +20,8 @@ class Statistics(GraphCore):
 
         fields = self._stored().fields
         counts = {name: fields.get(name) for name in ["name", "expected", *COUNTS]}
-        return pd.DataFrame([counts | summary_figures(self.traces(), fields["text_bytes"])])
+        figures = summary_figures(self.traces(), fields["text_bytes"])
+        return pd.DataFrame([counts | figures | {"settings": asdict(self.settings)}])
 
     def groups(self, by: str | None = None) -> pd.DataFrame:
         """For each value of a property: accuracy with its interval, unanswered, length, switches."""

@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
@@ -30,7 +30,7 @@ _drawing = threading.RLock()
 @contextmanager
 def _style() -> Iterator[None]:
     """Matplotlib's settings are global, so one thread draws at a time."""
-    style = {
+    style: dict[Any, object] = {
         "svg.fonttype": "none",
         "svg.hashsalt": "cotgraph",
         "text.parse_math": False,

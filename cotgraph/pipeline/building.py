@@ -17,7 +17,7 @@ from cotgraph.ingest.roles import cluster_roles
 from cotgraph.ingest.similarity import mean_by_label, nearest_others
 from cotgraph.ingest.steps import split_all
 from cotgraph.ingest.strategies import label_strategies
-from cotgraph.ingest.themes import NEIGHBOURS, find_themes
+from cotgraph.ingest.themes import CORE, NEIGHBOURS, find_themes
 from cotgraph.progress import note, stage
 from cotgraph.providers.embedder import Encoder, Vectors, embed
 from cotgraph.records import Rollout, Strategy
@@ -49,7 +49,9 @@ def build_graph(
     with stage("Describing clusters"):
         clusters = figures.cluster_figures(rollouts, steps, vectors, labels)
         clusters["role"] = cluster_roles(rollouts, steps, paths)
-        clusters["neighbours"] = list(nearest_others(mean_by_label(vectors, labels), NEIGHBOURS))
+        clusters["neighbours"] = list(
+            nearest_others(mean_by_label(vectors, labels), NEIGHBOURS, CORE)
+        )
         del vectors
         answers = figures.answer_figures(rollouts)
         ends = pd.Index(answers["value"]).get_indexer(pd.Index([r.answer_node for r in rollouts]))

@@ -36,11 +36,15 @@ def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
 def _ask(pairs: list[tuple[str, str]]) -> list[bool]:
     model = _model()
     scores = model.predict(pairs, batch_size=_BATCH, show_progress_bar=False)
-    return [model.config.id2label[int(row.argmax())] == "entailment" for row in scores]
+    names: dict[int, str] = getattr(model.config, "id2label", {})
+    return [names[int(row.argmax())] == "entailment" for row in scores]
 
 
 @cache
 def _model() -> "CrossEncoder":
     from sentence_transformers import CrossEncoder
 
-    return local_models.load(CrossEncoder, LOCAL_JUDGE_MODEL, local_models.best_precision())
+    model: CrossEncoder = local_models.load(
+        CrossEncoder, LOCAL_JUDGE_MODEL, local_models.best_precision()
+    )
+    return model

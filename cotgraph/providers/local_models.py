@@ -24,8 +24,8 @@ def load(make: Callable[..., T], name: str, precision: Precision) -> T:
     """Load a sentence-transformers model. The hub is asked only if the model is not on disk."""
     import transformers
 
-    transformers.utils.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.utils.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.utils.logging.set_verbosity_error()
+    transformers.utils.logging.disable_progress_bar()
     options = {"model_kwargs": {"dtype": precision}}
     try:
         return make(name, local_files_only=True, **options)

@@ -88,7 +88,7 @@ def _table(
 ) -> pd.DataFrame:
     result = transaction.run(cypher, dict(parameters))
     rows = [
-        {name: _plain(value) for name, value in record.items()}
+        {name: _plain(value) for name, value in dict(record).items()}
         for record in islice(result, limits.rows)
     ]
     table = from_rows(rows, result.keys())

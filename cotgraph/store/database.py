@@ -29,7 +29,7 @@ class Transaction:
     def run(self, name: str, /, **parameters: object) -> Rows:
         """Run the statement `queries/store/<name>.cypher`."""
         result = self._transaction.run(statement(name), parameters)
-        return [dict(record.items()) for record in result]
+        return [dict(record) for record in result]
 
 
 class Database:
@@ -69,7 +69,7 @@ class Database:
     def read(self, name: str, /, **parameters: object) -> Rows:
         with self.session(neo4j.READ_ACCESS) as session:
             result = session.run(statement(name), parameters)
-            return [dict(record.items()) for record in result]
+            return [dict(record) for record in result]
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, and again if that meets a deadlock."""

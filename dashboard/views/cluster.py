@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, links, page
+from cotgraph.dashboard import address, grid, links, page
 
 _MOST_STEPS = 500
 
@@ -45,7 +45,7 @@ def _search(graph: Graph) -> None:
                 least = address.amount("Fewest graded rollouts", "least", 1, 100_000, 5)
             found = graph.query("clusters_by_entropy", order=order, min_rollouts=least, limit=200)
     st.caption("The first 200 at most. Click a row to open its cluster.")
-    page.table(found, "clusters", on_row=links.to_cluster, rows=18)
+    grid.table(found, "clusters", on_row=links.to_cluster, rows=18)
 
 
 def _detail(graph: Graph, chosen: int) -> None:
@@ -67,7 +67,7 @@ def _detail(graph: Graph, chosen: int) -> None:
     left, right = st.columns([2, 1], gap="medium")
     with left:
         st.subheader("Wordings")
-        page.table(
+        grid.table(
             graph.query("cluster_wordings", cluster=chosen, limit=_MOST_STEPS),
             "wordings",
             rows=7,
@@ -75,7 +75,7 @@ def _detail(graph: Graph, chosen: int) -> None:
         )
     with right:
         st.subheader("Outcomes")
-        page.table(
+        grid.table(
             graph.query("answers", cluster=chosen),
             "outcomes",
             on_row=lambda row: address.go("Rollouts", through=[chosen], answer=row["answer"]),
@@ -83,10 +83,11 @@ def _detail(graph: Graph, chosen: int) -> None:
         )
     st.subheader("Rollouts through it")
     st.caption(
-        f"{min(cluster['steps'], _MOST_STEPS):,} of its {cluster['steps']:,} steps. Click one to read it in its rollout."
+        f"{min(cluster['steps'], _MOST_STEPS):,} of its {cluster['steps']:,} steps. "
+        "Click one to read it in its rollout."
     )
     steps = graph.query("cluster_steps", cluster=chosen, limit=_MOST_STEPS)
-    page.table(
+    grid.table(
         steps,
         "steps",
         on_row=links.to_rollout,
@@ -97,7 +98,7 @@ def _detail(graph: Graph, chosen: int) -> None:
         with column:
             st.subheader(f"What comes {side}")
             near = graph.query(f"{side}_cluster", cluster=chosen, limit=50)
-            page.table(
+            grid.table(
                 near,
                 side,
                 on_row=links.to_cluster,
@@ -108,7 +109,7 @@ def _detail(graph: Graph, chosen: int) -> None:
     verdicts = graph.query("verdicts", cluster=chosen)
     if len(verdicts):
         st.subheader("The judge's verdicts")
-        page.table(
+        grid.table(
             verdicts,
             "verdicts",
             on_row=lambda row: address.go("Cluster", cluster=row["other_cluster"]),

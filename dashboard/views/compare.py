@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, flow_chart, links, page, session
+from cotgraph.dashboard import address, choosers, flow_chart, grid, links, page, session
 from cotgraph.text import shorten
 
 
@@ -43,7 +43,7 @@ def show(graph: Graph) -> None:
     )
     flow_chart.hidden(flow)
     st.subheader("Groups")
-    page.table(
+    grid.table(
         graph.groups(by),
         "groups",
         on_row=lambda row: address.go("Rollouts", by=by, value=row["group"]),
@@ -62,7 +62,7 @@ def _effects(graph: Graph, by: str, names: list[str]) -> None:
         "the named group's rate less that of all other groups. Click a row to read its text."
     )
     rates = [column for name in dict.fromkeys(names) if (column := f"rate_{name}") in effects]
-    page.table(
+    grid.table(
         effects if every else effects[effects["significant"]],
         "effects",
         on_row=links.to_finding,

@@ -8,14 +8,16 @@ import streamlit as st
 
 from cotgraph.api import querying
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, flow_chart, page
+from cotgraph.dashboard import address, charts, flow_chart, grid, page
 from cotgraph.drawing import colours, layout
 from cotgraph.errors import QueryError
 from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.text import shorten
 
 _MOST_NODES = 300
-_FIRST = "MATCH (a:Cluster {graph: $graph})-[edge:NEXT]->(b:Cluster)\nRETURN a, edge, b ORDER BY edge.count DESC LIMIT 25"
+_FIRST = """\
+MATCH (a:Cluster {graph: $graph})-[edge:NEXT]->(b:Cluster)
+RETURN a, edge, b ORDER BY edge.count DESC LIMIT 25"""
 _MODEL = """\
 (:Rollout {graph, ordinal, id, model, prompt, reasoning,
   response, answer, correct, truncated, steps,
@@ -57,10 +59,10 @@ def show(graph: Graph) -> None:
             shape = address.select("Show the result as a", "shape", ["graph", "table"])
     if shape == "graph":
         _picture(found)
-        page.download_table(table, "result")
+        grid.download_table(table, "result")
     else:
         page.say(f"{len(table):,} rows.")
-        page.table(table, "result", rows=14)
+        grid.table(table, "result", rows=14)
 
 
 def _form() -> tuple[str, str, int, int]:
@@ -132,7 +134,7 @@ def _picture(found: list[dict[str, Any]]) -> None:
         }
     )
     points = layout.sfdp(len(nodes), [[source, target] for source, target, _ in edges])
-    data = []
+    data: list[charts.Spec] = []
     for node, point in zip(nodes, points.tolist(), strict=True):
         kind = "".join(node["_labels"])
         text = str(

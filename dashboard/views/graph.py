@@ -6,7 +6,7 @@ import streamlit as st
 
 from cotgraph.analysis.flows import Flow
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, flow_chart, links, page, session
+from cotgraph.dashboard import address, choosers, flow_chart, grid, links, page, session
 from cotgraph.dashboard.flow_chart import Paint
 from cotgraph.drawing import colours
 from cotgraph.structure import Traces
@@ -82,7 +82,7 @@ def show(graph: Graph) -> None:
     inner = flow.nodes[flow.nodes["kind"] == level].sort_values(
         "rollouts", ascending=False, kind="stable"
     )
-    page.table(
+    grid.table(
         inner,
         "nodes",
         on_row=links.to_node,

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cotgraph.api import previewing
 from cotgraph.api.workspace import Workspace
-from cotgraph.dashboard import address, page
+from cotgraph.dashboard import address, grid
 from cotgraph.errors import InputError
 from cotgraph.settings import BuildSettings
 
@@ -33,9 +33,9 @@ def show(workspace: Workspace) -> None:
     with _on_disk([*uploads, *([cues] if cues else [])]) as paths:
         files = paths[: len(uploads)]
         rows = previewing.preview(files, **reading)
-        page.table(previewing.summarise(rows), "problems")
+        grid.table(previewing.summarise(rows), "problems")
         shown = rows.head(_SHOWN)
-        page.table(
+        grid.table(
             shown.assign(steps=shown["steps"].map(" ¦ ".join)),
             "preview",
             columns=["id", "model", "answer", "correct", "truncated", "steps"],
@@ -46,7 +46,7 @@ def show(workspace: Workspace) -> None:
             counts = workspace.ingest_all(
                 files, name or None, cues=paths[-1] if cues else None, **reading, **building
             )
-            page.table(counts, "counts")
+            grid.table(counts, "counts")
             st.button(
                 "Open the graph",
                 on_click=address.go,

@@ -5,7 +5,7 @@ import streamlit as st
 
 from cotgraph import tables
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, choosers, flow_chart, links, page, session
+from cotgraph.dashboard import address, charts, choosers, flow_chart, grid, links, page, session
 from cotgraph.drawing import colours
 from cotgraph.records import NO_ANSWER
 from cotgraph.text import shorten
@@ -91,7 +91,7 @@ def _groups(graph: Graph, by: str | None) -> None:
     groups = graph.groups(by)
     answers = graph.query("answers", max_rows=None)
     _answer_bars(graph, by, groups["group"].tolist(), answers)
-    page.table(
+    grid.table(
         groups,
         "groups",
         on_row=lambda row: address.go("Rollouts", by=by, value=by and row["group"]),
@@ -180,4 +180,4 @@ def _findings(found: pd.DataFrame, name: str, columns: list[str], nothing: str) 
     st.caption(
         f"The first {min(len(found), _FINDINGS)} of {len(found):,}. Click a row to read its text."
     )
-    page.table(found.head(_FINDINGS), name, on_row=links.to_finding, columns=columns)
+    grid.table(found.head(_FINDINGS), name, on_row=links.to_finding, columns=columns)

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, choosers, links, page, session
+from cotgraph.dashboard import address, charts, choosers, grid, links, page, session
 from cotgraph.drawing import colours
 from cotgraph.text import shorten
 
@@ -47,7 +47,7 @@ def show(graph: Graph) -> None:
             [row] = session.kept(graph, "predict", prefix=prefix, **options).to_dict("records")
             _steps(session.kept(graph, "explain", prefix=prefix, **options), target)
             st.subheader("Most similar rollouts")
-            page.table(pd.DataFrame(row["similar"]), "similar", on_row=links.to_rollout)
+            grid.table(pd.DataFrame(row["similar"]), "similar", on_row=links.to_rollout)
     with right:
         _evaluation(graph, target, where)
 
@@ -90,7 +90,7 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
         "series": [line],
     }
     charts.show(spec, "estimate", 280)
-    page.table(
+    grid.table(
         steps,
         "steps",
         on_row=links.to_cluster,
@@ -116,7 +116,7 @@ def _evaluation(graph: Graph, target: str, where: dict[str, str]) -> None:
     st.caption(
         "Brier score: lower is better. Skill is the share of the base rate's error that is gone."
     )
-    page.table(evaluation.scores, "scores", columns=["method", "score", "low", "high", "skill"])
+    grid.table(evaluation.scores, "scores", columns=["method", "score", "low", "high", "skill"])
 
     def picture(kind: str) -> bytes:
         from cotgraph.drawing.figures import evaluation_figure, render

@@ -1,10 +1,12 @@
 """Rollouts: filter them, and read one, or two side by side."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, page, text_view
+from cotgraph.dashboard import address, choosers, grid, text_view
 from cotgraph.structure import Traces
 from cotgraph.text import shorten
 
@@ -49,7 +51,7 @@ def _finder(graph: Graph, level: str) -> pd.DataFrame:
         members &= traces.members({"answer": answer} if answer else None)
     chosen = _filtered(graph, traces.rollouts[members], level)
     st.caption(f"{len(chosen):,} of {len(traces.rollouts):,} rollouts. Click one to read it.")
-    page.table(
+    grid.table(
         chosen.drop(columns="prompt"),
         "rollouts",
         on_row=lambda row: address.put(rollout=row["ordinal"], step=None),
@@ -66,7 +68,7 @@ def _filtered(graph: Graph, rollouts: pd.DataFrame, level: str) -> pd.DataFrame:
         through = address.select_many(
             "Passes through these clusters, in order", "through", _offered(graph.traces())
         )
-    everything = {"limit": len(graph.traces().rollouts), "max_rows": None}
+    everything: dict[str, Any] = {"limit": len(graph.traces().rollouts), "max_rows": None}
     if pattern:
         matching = graph.query(
             "rollouts_matching",

@@ -12,6 +12,7 @@ from cotgraph.dashboard import (
     charts,
     choosers,
     flow_chart,
+    grid,
     links,
     model_form,
     page,
@@ -24,7 +25,7 @@ from cotgraph.structure import LevelName, Traces
 from cotgraph.text import shorten
 
 _STRIPS = 60
-_TEMPLATE = "my-strategy:\n  description: What the model is doing\n  cues:\n    - a phrase that gives it away\n"
+_TEMPLATE = {"my-strategy": {"description": "What the model does", "cues": ["a telling phrase"]}}
 
 
 def show(graph: Graph) -> None:
@@ -48,7 +49,7 @@ def show(graph: Graph) -> None:
     with left:
         st.subheader("Switches")
         switches = graph.query("strategy_switches", chosen)
-        page.table(
+        grid.table(
             switches,
             "switches",
             on_row=lambda row: address.put(source=row["source"], target=row["target"]),
@@ -57,7 +58,7 @@ def show(graph: Graph) -> None:
     with right:
         st.subheader("Commonest algorithms")
         group = {"by": chosen.get("property"), "value": chosen.get("value")}
-        page.table(
+        grid.table(
             graph.query("algorithms", chosen),
             "algorithms",
             on_row=lambda row: address.go(
@@ -69,7 +70,7 @@ def show(graph: Graph) -> None:
             ),
             rows=7,
         )
-    page.table(
+    grid.table(
         graph.query("strategy_usage", chosen),
         "usage",
         on_row=lambda row: address.go("Rollouts", level=level, pattern=row["strategy"], **group),
@@ -89,7 +90,7 @@ def _passages(graph: Graph, chosen: dict[str, Any]) -> None:
         st.caption(
             "The step before the switch, and the step after, in the first 200 places at most."
         )
-        page.table(
+        grid.table(
             passages,
             "passages",
             on_row=links.to_rollout,
@@ -168,7 +169,7 @@ def _editor(graph: Graph) -> None:
     with st.expander("Have a language model propose them"):
         if proposed := model_form.discover(graph):
             st.session_state[key] = _as_yaml(proposed)
-    st.session_state.setdefault(key, _as_yaml(cues) if (cues := graph.cues()) else _TEMPLATE)
+    st.session_state.setdefault(key, _as_yaml(graph.cues() or _TEMPLATE))
     with st.form("cues"):
         text = st.text_area("The cue dictionary, in YAML or JSON", key=key, height=280)
         with st.container(horizontal=True):
@@ -184,7 +185,7 @@ def _editor(graph: Graph) -> None:
     if checking:
         check = graph.check_cues(parse_cues(text, "The cue dictionary"))
         page.say("\n".join(check.findings()), "quote")
-        page.table(check.cues, "matches")
+        grid.table(check.cues, "matches")
 
 
 def _as_yaml(cues: dict[str, Any]) -> str:

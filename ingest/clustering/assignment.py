@@ -70,7 +70,7 @@ def _place(
     to_means: Vectors,
     to_block: Vectors,
 ) -> int:
-    old_count = count = to_means.shape[1]
+    old_count = count = len(to_means[0])
     founders = np.empty(len(to_block), np.int64)
     for row in range(len(to_block)):
         text = first + row

@@ -155,13 +155,8 @@ def test_where_the_outcome_depends_on_the_model_alone_no_method_shows_skill(buil
     rows = chatter(
         random, 120, good ^ (random.random(120) < noise), model=np.where(good, "good", "bad")
     )
-    rows = [
-        {
-            **row,
-            "reasoning": f"I am a {row['model']} machine, {'surely' if row['model'] == 'good' else 'alas'}. {row['reasoning']}",
-        }
-        for row in rows
-    ]
+    style = {"good": "Surely this is easy.", "bad": "Alas, what a puzzle."}
+    rows = [{**row, "reasoning": f"{style[row['model']]} {row['reasoning']}"} for row in rows]
     graph = build(rows, "styled", threshold=0.95)
     assert not (graph.evaluate(methods=["all"], prefixes=300)["skill_low"] > 0).any()
     assert graph.evaluate(methods=["calibrated"], pool=True)["skill_low"].max() > 0.3

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -59,8 +60,8 @@ def test_short_spans_join_the_one_before_but_the_first_joins_the_next_and_the_la
 @given(st.lists(st.integers(-1, 3), max_size=30), st.integers(1, 4))
 def test_every_span_but_the_last_is_long_enough_and_differs_from_the_next(labels, min_span):
     found, starts, _ = spans_of(labels, min_span)
-    assert all(b - a >= min_span for a, b in zip(starts, starts[1:], strict=False))
-    assert all(a != b for a, b in zip(found, found[1:], strict=False))
+    assert all(b - a >= min_span for a, b in pairwise(starts))
+    assert all(a != b for a, b in pairwise(found))
     assert found[-1:] == [label for label in labels if label >= 0][-1:]
 
 

@@ -1,7 +1,13 @@
+from functools import partial
+
+import pandas as pd
 import pytest
 
 from cotgraph.errors import CotgraphError
+from cotgraph.ingest import themes
 from cotgraph.providers import embedder
+from cotgraph.store.leiden import leiden
+from cotgraph.structure import Paths
 from tests import made_up
 from tests.graphs.test_queries import rows
 
@@ -57,7 +63,8 @@ def test_a_tree_and_its_back_edges_are_recovered(tree):
 @pytest.mark.parametrize("level", ["strategy", "theme"])
 def test_stored_switches_equal_those_that_the_queries_and_the_pictures_count(tree, level):
     stored = tree.query(
-        f"MATCH (a:{level.title()} {{graph: $graph}})-[s:SWITCH]->(b) RETURN a.id AS source, b.id AS target, "
+        f"MATCH (a:{level.title()} {{graph: $graph}})-[s:SWITCH]->(b) "
+        "RETURN a.id AS source, b.id AS target, "
         "s.count AS count, s.rollouts AS rollouts, s.back AS back ORDER BY count DESC, source, target"
     )
     assert len(stored)
@@ -129,9 +136,17 @@ def test_relabelling_and_recounting_embed_nothing(build, cli, tmp_path, monkeypa
     )
     assert "Commonest algorithms" in cli("strategies", "relabelled").out
     for count in (2, 5):
-        themes = cli("themes", "relabelled", "--count", count, "--format", "json").rows
-        assert (len(themes), sum(theme["steps"] for theme in themes)) == (count, 220)
-        assert all(theme["label"] in " ".join(graph.traces().names("cluster")) for theme in themes)
+        found = cli("themes", "relabelled", "--count", count, "--format", "json").rows
+        assert (len(found), sum(theme["steps"] for theme in found)) == (count, 220)
+        assert all(theme["label"] in " ".join(graph.traces().names("cluster")) for theme in found)
+
+
+def test_clusters_outside_the_core_join_the_theme_that_they_are_tied_to(workspace, monkeypatch):
+    monkeypatch.setattr(themes, "CORE", 4)
+    paths = Paths.of([[0, 1, 4, 6]] * 5 + [[2, 3, 5, 7]] * 5)
+    clusters = pd.DataFrame({"text": "Go on.", "rollouts": 5, "steps": 5, "neighbours": [[]] * 8})
+    level = themes.find_themes(paths, clusters, 2, 1, partial(leiden, workspace.database))
+    assert level.of_cluster.tolist() == [0, 0, 1, 1, 0, 1, 0, 1]
 
 
 def test_themes_keep_the_two_ways_apart(goats):

@@ -140,7 +140,8 @@ def test_a_cut_result_says_so_and_a_slow_query_is_stopped(goats, cli):
     assert not goats.query("UNWIND [1, 2, 3] AS n RETURN n", max_rows=3).attrs["cut"]
     with pytest.raises(QueryError, match="stopped after"):
         goats.query(
-            "MATCH (a:Step), (b:Step), (c:Step), (d:Step), (e:Step) RETURN sum(a.end % (b.end + c.end + d.end + e.end))",
+            "MATCH (a:Step), (b:Step), (c:Step), (d:Step), (e:Step) "
+            "RETURN sum(a.end % (b.end + c.end + d.end + e.end))",
             timeout=0.2,
         )
 

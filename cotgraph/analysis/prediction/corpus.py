@@ -130,7 +130,9 @@ class Clustering:
             for at, nearness in zip(new[block], vectors[new[block]] @ self._means.T, strict=True):
                 near = np.flatnonzero(nearness >= least)
                 near = near[np.argsort(-nearness[near], kind="stable")[:_CANDIDATES]]
-                clusters[at] = next((c for c in near if self._agrees(steps[at], c)), UNMATCHED)
+                clusters[at] = next(
+                    (c for c in near.tolist() if self._agrees(steps[at], c)), UNMATCHED
+                )
         return clusters
 
     def _agrees(self, step: str, cluster: int) -> bool:

@@ -95,7 +95,7 @@ def _scores(
             f"{(~scored).sum()} prefixes are left out: no other rollout shares their model and prompt."
         )
     errors, rollouts = errors[scored], cases.rollouts[scored]
-    base = errors.columns.get_loc("base-rate")
+    base = list(errors).index("base-rate")
     means, draws = (
         errors.mean().to_numpy() ** power,
         bootstrap(errors.to_numpy(), rollouts, random) ** power,

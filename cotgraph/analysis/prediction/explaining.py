@@ -30,7 +30,7 @@ class Fitted:
 
     def distributions(self, batch: list[Prefixes]) -> Floats:
         """As the method predicts, but the base rate for a text that has nothing to do with the graph."""
-        related = [self.method == "constant" or self._matched(each).any() for each in batch]
+        related = [self.method == "constant" or bool(self._matched(each).any()) for each in batch]
         chosen = np.repeat(related, [len(each.cuts) for each in batch])
         found = np.tile(self.training.base_rate, (len(chosen), 1))
         if chosen.any():
@@ -83,7 +83,7 @@ class Fitted:
     def _similar(self, prefixes: Prefixes) -> list[dict[str, object]]:
         """The rollouts that share the most clusters with the prefix, rare clusters counting more."""
         weights = self._rarity * np.isin(np.arange(len(self._rarity)), prefixes.clusters)
-        shares = self._visits @ weights / max(weights.sum(), 1e-9)
+        shares = np.asarray(self._visits @ weights) / max(weights.sum(), 1e-9)
         training, rows = self.training, []
         for row in np.argsort(-shares, kind="stable")[: min(_SHOWN, np.count_nonzero(shares))]:
             ordinal = int(training.rollouts[row])
@@ -105,7 +105,7 @@ class Fitted:
 
     @cached_property
     def _rarity(self) -> Floats:
-        through = self._visits.sum(axis=0)
+        through: Floats = self._visits.sum(axis=0)
         return np.where(through > 0, np.log1p(self._visits.shape[0] / np.maximum(through, 1)), 0)
 
 

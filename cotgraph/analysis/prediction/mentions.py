@@ -52,7 +52,7 @@ class Mentions:
         stances = np.zeros((len(steps), 3))
         surprise, weight = self._totals
         own_surprise, own_weight = (Tally(), Tally()) if without is None else self._lessons[without]
-        for at in np.flatnonzero(named >= 0):
+        for at in np.flatnonzero(named >= 0).tolist():
             reading = _reading(steps[at])
             foretells = sum(
                 (surprise[term] - own_surprise[term])

@@ -1,7 +1,5 @@
 """cotgraph list, cotgraph show, cotgraph remove"""
 
-from dataclasses import asdict
-
 import typer
 
 import cotgraph
@@ -27,7 +25,7 @@ def show(name: GraphName, style: Format = "table") -> None:
 
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)
-        summary = graph.summary().assign(settings=[asdict(graph.settings)])
+        summary = graph.summary()
         if style == "table":
             print_table(summary.melt(var_name="figure"), style)
             print_table(graph.query("answers").head(10), style, "Commonest answers")

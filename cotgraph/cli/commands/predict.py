@@ -1,7 +1,7 @@
 """cotgraph predict, cotgraph evaluate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
@@ -10,9 +10,6 @@ from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, GraphName, Group, Pool, assignments, print_table
 from cotgraph.errors import InputError
 from cotgraph.text import shorten
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Target: TypeAlias = Annotated[
     str, typer.Option(metavar="PROPERTY", help="What to predict: correct, answer or any property.")
@@ -62,13 +59,12 @@ def predict(
         brief = table[["p_correct", "prediction", "steps", "unmatched"]]
         print_table(brief.assign(prefix=[shorten(text, 70) for text in texts]), style)
         if prefixes is None:
-            _print_reasons(table.iloc[0], graph.traces().names("cluster"))
+            _print_reasons(table.to_dict("records")[0], graph.traces().names("cluster"))
 
 
-def _print_reasons(row: "pd.Series[object]", cluster_texts: list[str]) -> None:
+def _print_reasons(fields: dict[Any, Any], cluster_texts: list[str]) -> None:
     import pandas as pd
 
-    fields = row.to_dict()
     chances = pd.DataFrame({"chance": fields["distribution"], "base_rate": fields["base_rate"]})
     matched = [
         (at, c, cluster_texts[c]) for at, c in enumerate(fields["clusters"]) if c is not None
