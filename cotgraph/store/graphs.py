@@ -23,6 +23,7 @@ from cotgraph.store.database import Database, Rows, Transaction
 T = TypeVar("T")
 
 _ABANDONED_AFTER_SECONDS = 3600
+_open_drafts: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,12 @@ def drafting(database: Database) -> Iterator[Draft]:
     clear_leftovers(database)
     build = uuid.uuid4().hex
     writer = _describe(os.getpid())
+    _open_drafts.add(build)
     database.write(lambda transaction: transaction.run("open_draft", build=build, writer=writer))
     try:
         yield Draft(database, build)
     finally:
+        _open_drafts.discard(build)
         # If the database is gone, the next command that writes does the clearing.
         with suppress(DatabaseError):
             database.write(lambda transaction: transaction.run("give_up_draft", build=build))
@@ -162,7 +165,7 @@ def drafting(database: Database) -> Iterator[Draft]:
 def clear_leftovers(database: Database) -> None:
     """Delete retired graphs, and the drafts of writers that have died."""
     for draft in database.read("drafts"):
-        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not _may_live(draft["writer"]):
+        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not _may_live(draft["writer"], draft["build"]):
             for step in ("clear_rollouts", "clear_clusters", "clear_rest"):
                 while database.write(partial(_clear, step=step, build=draft["build"])):
                     pass
@@ -188,12 +191,14 @@ def _describe(pid: int) -> str:
     return json.dumps([socket.gethostname(), pid, psutil.Process(pid).create_time()])
 
 
-def _may_live(writer: str | None) -> bool:
+def _may_live(writer: str | None, build: str) -> bool:
     if writer is None:
         return False
     host, pid, born = json.loads(writer)
     if host != socket.gethostname():
         return True
+    if pid == os.getpid():
+        return build in _open_drafts
     try:
         process = psutil.Process(pid)
         return (

@@ -60,7 +60,8 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
     page.say(f"{last['estimate']:.0%} chance that {target} = {shorten(last['value'], 60)}", "title")
     base = steps["estimate"].iloc[0] - steps["change"].iloc[0]
     page.say(
-        f"The base rate is {base:.0%}. {steps['cluster'].isna().sum()} of {len(steps)} steps match no cluster."
+        f"The base rate is {base:.0%}. "
+        f"{steps['cluster'].isna().sum()} of {len(steps)} steps match no cluster."
     )
     points = [
         {
