@@ -40,6 +40,7 @@ class Terminal:
             maxinterval=60,
             delay=0 if sys.stderr.isatty() else pause,
             leave=False,
+            position=None if sys.stderr.isatty() else 0,
         ) as bar:
             yield bar.update
 

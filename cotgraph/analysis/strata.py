@@ -58,7 +58,7 @@ class Strata:
         within, confounded = [], []
         for name in () if pool else ("model", "prompt"):
             own, values = pd.factorize(traces.rollouts[name], use_na_sentinel=False)
-            if name == groups.name or len(values) < 2:
+            if name == groups.name or len(np.unique(own[groups.codes >= 0])) < 2:
                 continue
             # A condition with a prompt of its own is that prompt. An outcome never is.
             if groups.name not in OUTCOMES and _settles(own, groups.codes):

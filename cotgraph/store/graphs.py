@@ -165,7 +165,9 @@ def drafting(database: Database) -> Iterator[Draft]:
 def clear_leftovers(database: Database) -> None:
     """Delete retired graphs, and the drafts of writers that have died."""
     for draft in database.read("drafts"):
-        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not _may_live(draft["writer"], draft["build"]):
+        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not _may_live(
+            draft["writer"], draft["build"]
+        ):
             for step in ("clear_rollouts", "clear_clusters", "clear_rest"):
                 while database.write(partial(_clear, step=step, build=draft["build"])):
                     pass

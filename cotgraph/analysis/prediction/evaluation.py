@@ -51,7 +51,9 @@ def resampled(setting: Setting, methods: Sequence[str], path: Path, seed: int) -
     predictions = cross_predict(setting, cases, _with_base(methods), random)
     scores = _scores(cases, predictions, bands, 0.5, random)
     scores["correlation"] = [
-        _correlation(predictions[name], cases.observed) for name in scores["method"]
+        # The base rate varies only by which rollouts were left out of it.
+        np.nan if name == "base-rate" else _correlation(predictions[name], cases.observed)
+        for name in scores["method"]
     ]
     variance = (
         (cases.observed * (1 - cases.observed)).sum(axis=1) / 2 / np.maximum(truth.resamples - 1, 1)

@@ -119,9 +119,14 @@ def evaluate(
             model=model,
             endpoint=endpoint,
         )
-    print_table(
-        evaluation.scores, style, f"{evaluation.measure}, with 95% intervals; lower is better"
-    )
+    scores, title = evaluation.scores, f"{evaluation.measure} with 95% intervals; lower is better"
+    if style == "table":
+        common = [
+            name for name in ("rollouts", "prefixes", "unanswered", "noise") if name in scores
+        ]
+        title += "\n" + ", ".join(f"{name}: {scores[name][0].round(3):,}" for name in common)
+        scores = scores.drop(columns=common)
+    print_table(scores, style, title)
     if plot:
         from cotgraph.drawing.figures import evaluation_figure, render
 
