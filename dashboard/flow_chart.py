@@ -93,7 +93,9 @@ def draw(
     rows = layout.in_rows(flow)
     nodes = flow.nodes.to_dict("records")
     edges = flow.edges[flow.edges["count"] > 0]
-    drawn = [*_edges(flow, edges, paint, faint=bool(traced)), *_traces(flow, traced)]
+    # Two pictures side by side keep one scale.
+    heaviest = 1.0 if narrow else edges["share"].max()
+    drawn = [*_edges(flow, edges, paint, heaviest, faint=bool(traced)), *_traces(flow, traced)]
 
     def clicked(kind: str, series: int, index: int) -> None:
         if kind != "edge":
@@ -200,9 +202,11 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
     return found
 
 
-def _edges(flow: Flow, edges: pd.DataFrame, paint: Paint, *, faint: bool) -> list[Spec]:
+def _edges(
+    flow: Flow, edges: pd.DataFrame, paint: Paint, heaviest: float, *, faint: bool
+) -> list[Spec]:
     rows, labels = layout.in_rows(flow), layout.labels(flow, 60)
-    weights = (edges["share"] ** 0.7).tolist()
+    weights = ((edges["share"] / heaviest) ** 0.8).tolist()
     found = []
     for (at, edge), weight in zip(edges.to_dict("index").items(), weights, strict=True):
         back = edge["back"] and rows

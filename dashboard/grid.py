@@ -10,7 +10,7 @@ from cotgraph import tables
 from cotgraph.dashboard import address
 from cotgraph.dashboard.page import Row, download, say
 
-_PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect", "skill"}
+_PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect"}
 _PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
 
 

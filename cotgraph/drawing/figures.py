@@ -110,8 +110,8 @@ def _draw_labels(axes: Axes, flow: Flow, points: Floats) -> None:
     rows = layout.in_rows(flow)
     texts, taken = layout.labels(flow, 80 if rows else 34), list[Floats]()
     for at in np.argsort(-flow.nodes["rollouts"].to_numpy(), kind="stable"):
-        crowded = any((abs(points[at] - other) < (0.3, 0.03)).all() for other in taken)
-        if rows or not (crowded or len(taken) >= _LABELLED):
+        crowded = any((abs(points[at] - other) < (0.38, 0.035)).all() for other in taken)
+        if rows or flow.nodes["kind"][at] != flow.level or not (crowded or len(taken) >= _LABELLED):
             taken.append(points[at])
             axes.annotate(
                 f"{texts[at]} ({flow.nodes['rollouts'][at]})",

@@ -26,7 +26,8 @@ def show(graph: Graph) -> None:
     _figures(graph)
     st.subheader("How the reasoning flows")
     st.caption(
-        "Themes, from the start to the answers, with their rollouts. Click one to see its steps."
+        "Themes, each named by a typical step, with the rollouts that spend a while in it. "
+        "Click one to see its steps."
     )
     flow = session.kept(graph, "flow", max_answers=3, max_edges=34)
     flow_chart.draw(flow, flow_chart.by_outcome(flow, traces), "themes", on_edge=links.to_edge)
@@ -126,7 +127,7 @@ def _answer_bars(graph: Graph, by: str | None, groups: list[str], answers: pd.Da
     if len(shown) < len(answers):
         rest = answers[~answers["answer"].isin([row["answer"] for row in shown])]
         wrong = False if rest["correct"].eq(False).all() else None
-        bars.append((f"{len(rest)} others", wrong, counts[rest["answer"]].sum(axis=1)))
+        bars.append(("others", wrong, counts[rest["answer"]].sum(axis=1)))
     series = [
         {
             "type": "bar",

@@ -57,7 +57,7 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
         st.caption("There are no steps.")
         return
     last = steps.iloc[-1]
-    page.say(f"{last['estimate']:.0%} chance that {target} = {shorten(last['value'], 60)}", "title")
+    page.say(f"{last['estimate']:.1%} chance that {target} = {shorten(last['value'], 60)}", "title")
     base = steps["estimate"].iloc[0] - steps["change"].iloc[0]
     page.say(
         f"The base rate is {base:.0%}. "
