@@ -1,6 +1,7 @@
 """The entry point: it registers the commands, and turns a user's mistake into exit status 2."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -24,6 +25,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
         app(args=arguments, prog_name="cotgraph")
     except PlannedStop as stop:

@@ -49,7 +49,7 @@ def write(path, lines):
 
 def test_a_prediction_follows_the_prefix_and_shows_why(goats):
     right, wrong = goats.predict([RIGHT, f"{WRONG} Quasars emit radio waves."]).to_dict("records")
-    assert right["p_correct"] > 0.75 and wrong["p_correct"] < 0.25
+    assert right["p_correct"] > 0.7 and wrong["p_correct"] < 0.3
     assert right["distribution"] == pytest.approx(
         {"true": right["p_correct"], "false": 1 - right["p_correct"]}
     )

@@ -1,0 +1,57 @@
+"""The embedder against the stock call, and against this machine's matrix-multiply rate.
+
+python -m benchmarks.embedder FILE [--texts 1500]
+"""
+
+import argparse
+import random
+from pathlib import Path
+
+import torch
+
+from benchmarks.timing import timed
+from cotgraph.ingest.reading import read
+from cotgraph.ingest.steps import split_all
+from cotgraph.providers import local_models
+from cotgraph.providers.embedder import local_encoder
+from cotgraph.settings import BuildSettings
+
+
+def multiply_rate():
+    """Operations a second on matrices of the model's shape: the best of several tries."""
+    precision = getattr(torch, local_models.best_precision())
+    left, right = torch.rand(2048, 768, dtype=precision), torch.rand(768, 3072, dtype=precision)
+    return 2 * 2048 * 768 * 3072 / min(timed(torch.mm, left, right)[0] for _ in range(20))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--texts", type=int, default=1500)
+    options = parser.parse_args()
+    steps = split_all(
+        [each.reasoning for each in read(options.file).problems[0].rollouts], "chunks"
+    )
+    texts = random.Random(0).sample(steps.texts, options.texts)
+    encoder = local_encoder(BuildSettings().embedder)
+    model = encoder._model
+    model.encode(texts[:32])
+    weights = sum(
+        each.weight.numel()
+        for name, each in model.named_modules()
+        if isinstance(each, torch.nn.Linear) and "pooler" not in name
+    )
+    needed, rate = 2 * weights * sum(encoder._token_counts(texts)), multiply_rate()
+    print(f"{local_models.best_precision()}: {rate / 1e9:.0f} billion operations a second")
+    for name, run in {
+        "stock": model.encode,
+        "cotgraph": lambda each: list(encoder.encode(each)),
+    }.items():
+        seconds, _ = timed(run, texts)
+        print(
+            f"{name:9} {len(texts) / seconds:6.1f} texts a second, {needed / seconds / rate:.0%} of that rate"
+        )
+
+
+if __name__ == "__main__":
+    main()
