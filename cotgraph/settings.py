@@ -1,6 +1,7 @@
 """Folders, limits, and the choices that shape a graph."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
@@ -16,6 +17,7 @@ MAX_FILE_BYTES = 4_000_000_000
 QUERY_SECONDS = 30.0
 QUERY_ROWS = 10_000
 
+LOCAL_JUDGES = ("local", "none")
 LOCAL_JUDGE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 Split: TypeAlias = Literal["chunks", "sentences"]
@@ -58,8 +60,15 @@ class BuildSettings:
             self._require(name, 0 < getattr(self, name) <= 1, "above 0 and at most 1")
         for name in ("themes", "min_span"):
             self._require(name, getattr(self, name) >= 1, "at least 1")
+        # Settings are stored and shown, so a key given by mistake must not get into them.
+        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.embedder_key_env or "_"):
+            raise InputError("--embedder-key-env takes the name of a variable, such as MY_KEY.")
         self._require("judge_limit", self.judge_limit >= 0, "at least 0")
         self._require("memory_gb", 0 < self.memory_gb < float("inf"), "above 0")
+
+    @property
+    def embeds_remotely(self) -> bool:
+        return self.embedder.lower().startswith(("http://", "https://"))
 
     def _require(self, name: str, holds: bool, bound: str) -> None:
         if not holds:
@@ -75,6 +84,12 @@ class Connection:
     username: str = "neo4j"
     password: str = ""
     database: str | None = None
+
+    def __post_init__(self) -> None:
+        if "@" in self.uri:  # It would show in every message that names the address.
+            raise InputError(
+                "NEO4J_URI cannot hold a password: use NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
 
     def __repr__(self) -> str:
         return f"Connection({self.username} at {self.uri})"

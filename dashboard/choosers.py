@@ -8,7 +8,6 @@ from cotgraph.records import NO_ANSWER
 from cotgraph.structure import Traces
 from cotgraph.text import shorten
 
-OUTCOMES = ("correct", "answer", "truncated", "finish_reason")
 _MOST_VALUES = 60
 
 

@@ -11,6 +11,7 @@ from cotgraph.dashboard import address
 from cotgraph.dashboard.page import Row, download, say
 
 _PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect"}
+_PERCENT |= {"way_rate", "other_rate", "unanswered_share"}
 _PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
 
 
@@ -76,7 +77,7 @@ def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[s
             shown[name] *= 100
             looks[name] = st.column_config.NumberColumn(label, format="%.1f%%")
         else:
-            style = "%.2g" if name == "q" else "%.1f" if shown[name].abs().min() >= 5 else "%.3f"
+            style = "%.4g" if shown[name].abs().max() < 1000 else "%.1f"
             looks[name] = st.column_config.NumberColumn(label, format=style)
     return shown, looks
 
@@ -89,6 +90,7 @@ def _cells(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def _is_share(name: str, frame: pd.DataFrame) -> bool:
-    named = name in _PERCENT or name.startswith("rate_") or name.endswith(("_rate", "_share"))
-    bound = name in ("low", "high") and ("accuracy" in frame or "effect" in frame)
-    return (named or bound) and not (frame[name].abs() > 1).any()
+    """By the names of cotgraph's own columns. A user's `learning_rate` is no share."""
+    of_effect = "effect" in frame and (name.startswith("rate_") or name in ("low", "high"))
+    of_accuracy = "accuracy" in frame and name in ("low", "high")
+    return (name in _PERCENT or of_effect or of_accuracy) and not (frame[name].abs() > 1).any()

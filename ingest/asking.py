@@ -51,7 +51,7 @@ def label_rollouts(
     client: ChatClient, rollouts: Sequence[Rollout], question: str, values: Sequence[str]
 ) -> list[Label]:
     """One of `values` for each rollout. The judge sees neither its grade nor its properties."""
-    spelled = {value.casefold(): value for value in values}
+    spelled = {value.strip().casefold(): value.strip() for value in values}
 
     def check(position: int, label: Label) -> None:
         if label.value.strip().casefold() not in spelled:

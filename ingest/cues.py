@@ -61,6 +61,11 @@ def as_dictionary(strategies: Sequence[Strategy]) -> dict[str, dict[str, Any]]:
     return {s.id: {"description": s.description, "cues": list(s.cues)} for s in strategies}
 
 
+def is_usable_name(name: str) -> bool:
+    """Names are written in patterns such as `a > * > b`, so they hold none of those marks."""
+    return bool(name) and name != "*" and not regex.search(r"""[,>]|^["'\[]|["'\]]$""", name)
+
+
 def cue_key(cue: str) -> str:
     """Equal for cues that differ only in case or spacing."""
     return "".join(cue.casefold().split())
@@ -94,7 +99,7 @@ def _checked(entries: object, place: str) -> list[Strategy]:
     if not isinstance(entries, Mapping) or not entries:
         raise InputError(f"{place} names no strategies. {_SHAPE}")
     strategies = [_strategy(str(name).strip(), entry, place) for name, entry in entries.items()]
-    if len({strategy.id for strategy in strategies} - {""}) < len(strategies):
+    if len({strategy.id for strategy in strategies}) < len(strategies):
         raise InputError(f"{place}: each strategy needs a name of its own.")
     owners: dict[str, str] = {}
     for strategy in strategies:
@@ -117,6 +122,10 @@ def _unwrapped(entries: Mapping[Any, Any]) -> object:
 
 
 def _strategy(name: str, entry: object, place: str) -> Strategy:
+    if not is_usable_name(name):
+        raise InputError(
+            f"{place}: {name!r} cannot name a strategy. Use words with no , or > in them."
+        )
     if not isinstance(entry, Mapping):
         entry = {"cues": entry}
     fields = {str(key).strip().casefold(): value for key, value in entry.items()}

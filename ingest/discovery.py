@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cotgraph.errors import ModelError
 from cotgraph.ingest.asking import problem_of
-from cotgraph.ingest.cues import as_dictionary, cue_key
+from cotgraph.ingest.cues import as_dictionary, cue_key, is_usable_name
 from cotgraph.ingest.strategies import label_strategies
 from cotgraph.progress import note
 from cotgraph.providers.chat import ChatClient
@@ -67,9 +67,12 @@ def _sample(rollouts: Sequence[Rollout], count: int) -> list[str]:
 
 def _ask(client: ChatClient, prompt: str, title: str) -> list[Strategy]:
     def check(position: int, proposal: Proposal) -> None:
-        names = {each.id.strip() for each in proposal.strategies} - {""}
+        names = {each.id.strip() for each in proposal.strategies}
+        names = set(filter(is_usable_name, names))
         if not names or len(names) < len(proposal.strategies):
-            raise ValueError("give at least one strategy, and each an id of its own")
+            raise ValueError(
+                "give at least one strategy, and each a plain word of its own as its id"
+            )
 
     [proposal] = client.ask_many([prompt], Proposal, title=title, check=check)
     return [

@@ -12,6 +12,8 @@ from cotgraph.ingest.identities import digest
 from cotgraph.records import Rollout
 
 _DIGEST = re.compile(r"[0-9a-f]{16}")
+_SURELY_OVERLAP = 5
+"""So many shared rows that occur only once are no coincidence."""
 
 
 def join(
@@ -30,17 +32,37 @@ def join(
             f"The graph has the id {other.id} on another rollout of that model and prompt. "
             "Make the ids differ, or keep them as a property with --column id=."
         )
-    if len(met) < len(batch) and _met_by_chance(met, known, batch):
+    if _met_by_chance(met, known, batch, merging=name is not None):
         fresh = {r.key: replace(r, id=digest(r.id, len(known))) for r in met}
         return [*known, *(fresh.get(rollout.key, rollout) for rollout in batch)]
     return [*known, *(rollout for rollout in batch if rollout.key not in by_key)]
 
 
-def _met_by_chance(met: list[Rollout], known: Sequence[Rollout], batch: Sequence[Rollout]) -> bool:
-    """Ids made from content meet whenever texts do. If every such text is one that the model
-    repeats, such as a bare "Answer: 7", then the batches do not overlap."""
-    counts = Counter(map(_text, known)) | Counter(map(_text, batch))
-    return all(_DIGEST.fullmatch(r.id or "") and counts[_text(r)] > 1 for r in met)
+def _met_by_chance(
+    met: list[Rollout], known: Sequence[Rollout], batch: Sequence[Rollout], *, merging: bool
+) -> bool:
+    """Ids made from content meet whenever rows do, and a model may often say just "Answer: 7"."""
+    if len(met) in (0, len(known), len(batch)) or not all(
+        _DIGEST.fullmatch(r.id or "") for r in met
+    ):
+        return False
+    repeated = _repeated(known) | _repeated(batch)
+    unique = sum(rollout.key not in repeated for rollout in met)
+    if unique == len(met) or unique >= _SURELY_OVERLAP:
+        return False
+    if unique and not merging:
+        raise InputError(
+            f"{len(met)} rollouts with no id equal stored ones, and may or may not be the same.\n"
+            "If this batch is new, add --set batch=NAME. If not, ingest all of it with --replace."
+        )
+    return True
+
+
+def _repeated(rollouts: Sequence[Rollout]) -> set[object]:
+    """The keys of the rollouts that equal another in all but their id."""
+    rows = [digest(_text(rollout), dict(rollout.properties)) for rollout in rollouts]
+    counts = Counter(rows)
+    return {rollout.key for rollout, row in zip(rollouts, rows, strict=True) if counts[row] > 1}
 
 
 def _text(rollout: Rollout) -> tuple[str | None, ...]:

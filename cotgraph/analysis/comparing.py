@@ -35,7 +35,7 @@ def compare(traces: Traces, by: str, *, pool: bool, min_rollouts: int) -> pd.Dat
     tests["examples"] = _examples(items, codes, focus, tests["effect"].to_numpy())
     names = pd.DataFrame({"group": [groups.values[at] if at >= 0 else None for at in focus]})
     table = pd.concat([items.table, _rates(items, groups), names, tests], axis=1)
-    for text in [*strata.notes(by), *_notes(groups, large, tests)]:
+    for text in [*strata.notes(by), *_notes(groups, large, codes, strata, table)]:
         note(text)
     order = np.lexsort((-table["effect"].abs().round(9), ~table["significant"]))
     return table.iloc[order].reset_index(drop=True)
@@ -73,9 +73,11 @@ def _test(items: Items, codes: Ints, large: Ints, strata: Ints) -> tuple[Ints, p
 
 
 def _length_explains(
-    items: Items, codes: Ints, focus: Ints, strata: Strata, tests: pd.DataFrame, lengths: Ints
+    items: Items, codes: Ints, focus: Ints, strata: Strata, tests: pd.DataFrame, steps: Ints
 ) -> Bools:
     """The longer side passes through it more, and among rollouts of like length it does not."""
+    # Models differ in length too, so a rollout is long or short for its own stratum.
+    lengths = (steps + 1) / pd.Series(steps + 1).groupby(strata.codes).transform("mean").to_numpy()
     edges = np.quantile(lengths, np.linspace(0, 1, _LENGTH_BANDS + 1)[1:-1])
     bands = pd.factorize(strata.codes * _LENGTH_BANDS + np.searchsorted(edges, lengths))[0]
     explained = np.zeros(len(tests), bool)
@@ -88,9 +90,7 @@ def _length_explains(
             np.searchsorted(rows, items.rows[chosen]),
         )
         tables = _tables(found, codes, group, bands)
-        ratio = (lengths[codes == group].mean() + 1e-9) / (
-            lengths[(codes != group) & (codes >= 0)].mean() + 1e-9
-        )
+        ratio = lengths[codes == group].mean() / lengths[(codes != group) & (codes >= 0)].mean()
         effect = tests["effect"].to_numpy()[rows]
         survives = (tables.p_values() <= ALPHA) & (tables.effects()[0] * effect > 0)
         explained[rows] = (effect * (ratio - 1) > 0) & ~survives & _within_reach(tables, ratio)
@@ -122,7 +122,9 @@ def _examples(items: Items, codes: Ints, focus: Ints, effects: Floats) -> list[l
     return examples
 
 
-def _notes(groups: Grouping, large: Ints, tests: pd.DataFrame) -> list[str]:
+def _notes(
+    groups: Grouping, large: Ints, codes: Ints, strata: Strata, tests: pd.DataFrame
+) -> list[str]:
     notes = []
     if missing := int((groups.codes < 0).sum()):
         notes.append(f"{missing:,} rollouts have no value for {groups.name}, and are left out.")
@@ -131,8 +133,19 @@ def _notes(groups: Grouping, large: Ints, tests: pd.DataFrame) -> list[str]:
             f"Too small to support a claim (under {SMALLEST_GROUP} rollouts), and left out of the "
             f"tests: {some(small)}."
         )
-    if len(large) > 1 and tests["q"].isna().all():
-        notes.append("No model and prompt has rollouts in two groups, so nothing can be tested.")
+    others = {group: strata.codes[(codes != group) & (codes >= 0)] for group in large.tolist()}
+    alone = [
+        groups.values[g] for g in others if not np.isin(strata.codes[codes == g], others[g]).any()
+    ]
+    if alone and len(large) > 1:
+        notes.append(
+            f"Not tested, as no other group has their model and prompt: {some(alone)}. "
+            "--pool tests them, style and all."
+        )
+    if strata.within:
+        notes.append(
+            "Rates are over whole groups, so they can differ by more or less than the effect."
+        )
     if explained := int(tests["length_explains"].sum()):
         found = int(tests["significant"].sum())
         notes.append(f"Length alone may explain {explained:,} of the {found:,} differences.")

@@ -11,32 +11,17 @@ from cotgraph.structure import Traces
 _FEWEST_A_WAY = 5
 _EXAMPLES = 3
 _COLUMNS = [
-    "level",
-    "item",
-    "text",
-    "outcome",
-    "way",
-    "way_text",
-    "way_rollouts",
-    "way_rate",
-    "other",
-    "other_text",
-    "other_rollouts",
-    "other_rate",
-    "effect",
-    "low",
-    "high",
-    "q",
-    "significant",
-    "examples",
-    "other_examples",
+    *("level", "item", "text", "outcome"),
+    *("way", "way_text", "way_rollouts", "way_rate"),
+    *("other", "other_text", "other_rollouts", "other_rate"),
+    *("effect", "low", "high", "q", "significant", "examples", "other_examples"),
 ]
 
 
 def find_forks(traces: Traces, target: str, *, pool: bool) -> pd.DataFrame:
     """For each node with ways out to compare, the way that differs most from the others."""
     outcomes = Grouping.by(traces, target)
-    strata = Strata.around(traces, outcomes, pool=pool)
+    strata = Strata.around(traces, outcomes, pool=pool, outcome=True)
     for text in strata.notes(target):
         note(text)
     exits = pd.concat(
@@ -76,7 +61,8 @@ def _first_exits(traces: Traces, level: str) -> pd.DataFrame:
         }
     ).drop_duplicates(["rollout", "node"])
     answering = np.bincount(nodes, states_answer) > np.bincount(nodes) / 2
-    says_answer = answering[exits["node"]] | answering[exits["way"]] | states_answer[exits["step"]]
+    says_answer = answering[exits["node"]] | answering[exits["way"]]
+    says_answer |= states_answer[exits["step"]] | states_answer[exits["step"] - 1]
     return exits[~says_answer].assign(level=level)
 
 
@@ -103,8 +89,15 @@ def _test_ways(exits: pd.DataFrame, value: int) -> pd.DataFrame:
     hits, size, all_hits, all_size = counts
     tables = Tables(hits, size, all_hits - hits, all_size - size)
     effect, low, high = tables.effects()
+    (way_rate, _, _), (other_rate, _, _) = tables.sides()
     tested = ways[chosen].assign(
-        value=value, effect=effect, low=low, high=high, p=tables.p_values()
+        way_rate=way_rate,
+        other_rate=other_rate,
+        value=value,
+        effect=effect,
+        low=low,
+        high=high,
+        p=tables.p_values(),
     )
     return tested[tables.testable]
 
@@ -114,9 +107,7 @@ def _described(
 ) -> pd.DataFrame:
     names = {level: traces.names(level) for level in ("theme", "cluster")}
     out_of = exits.groupby(["level", "node"]).indices
-    way_of, outcome_of, rollout_of = (
-        exits[name].to_numpy() for name in ("way", "outcome", "rollout")
-    )
+    way_of, rollout_of = exits["way"].to_numpy(), exits["rollout"].to_numpy()
     rows = []
     for fork in best.to_dict("records"):
         here, text = out_of[fork["level"], fork["node"]], names[fork["level"]]
@@ -131,11 +122,9 @@ def _described(
                 "way": str(fork["way"]),
                 "way_text": text[fork["way"]],
                 "way_rollouts": len(taken),
-                "way_rate": np.mean(outcome_of[taken] == fork["value"]),
                 "other": str(other),
                 "other_text": text[other],
                 "other_rollouts": len(rest),
-                "other_rate": np.mean(outcome_of[rest] == fork["value"]),
                 "significant": fork["q"] <= ALPHA,
                 "examples": rollout_of[taken[:_EXAMPLES]].tolist(),
                 "other_examples": rollout_of[rest[way_of[rest] == other][:_EXAMPLES]].tolist(),

@@ -8,7 +8,7 @@ from scipy import sparse, special
 
 from cotgraph.analysis.items import sequences
 from cotgraph.analysis.statistics import wilson
-from cotgraph.analysis.strata import Grouping
+from cotgraph.analysis.strata import Grouping, Strata
 from cotgraph.records import NO_ANSWER
 from cotgraph.structure import Floats, Ints, Paths, Traces
 
@@ -46,13 +46,15 @@ def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
     return table.assign(switches_of=level, too_small=table["rollouts"] < SMALLEST_GROUP)
 
 
-def distances(traces: Traces, by: str) -> pd.DataFrame:
+def distances(traces: Traces, by: str, *, pool: bool = False) -> pd.DataFrame:
     """The Jensen-Shannon distance, from 0 to 1, between the transition tables of two groups.
 
     Two samples of one group are some way apart too: `by_chance` is the mean distance once the
-    two groups' rollouts are shuffled. Only the largest groups are set against each other.
+    two groups' rollouts are shuffled within their strata.
+    Only the largest groups are set against each other.
     """
     groups = Grouping.by(traces, by)
+    strata = Strata.around(traces, groups, pool=pool).codes
     largest = np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS_APART]
     large = sorted(group for group in largest if groups.sizes[group] >= SMALLEST_GROUP)
     random = np.random.default_rng(0)
@@ -61,10 +63,19 @@ def distances(traces: Traces, by: str) -> pd.DataFrame:
         counts = _transition_counts(paths)
         for a, b in combinations(large, 2):
             both = np.concatenate([np.flatnonzero(groups.codes == group) for group in (a, b)])
-            orders = [both, *(random.permutation(both) for _ in range(_SHUFFLES))]
+            orders = [both, *(_shuffled(both, strata[both], random) for _ in range(_SHUFFLES))]
             found = [_distance(counts, order, groups.sizes[a]) for order in orders]
             rows.append((level, groups.values[a], groups.values[b], found[0], np.mean(found[1:])))
     return pd.DataFrame(rows, columns=["level", "group", "other", "distance", "by_chance"])
+
+
+def _shuffled(rollouts: Ints, strata: Ints, random: np.random.Generator) -> Ints:
+    """Each place is taken by a rollout of the same stratum."""
+    shuffled = np.empty_like(rollouts)
+    shuffled[np.argsort(strata, kind="stable")] = rollouts[
+        np.lexsort((random.random(len(strata)), strata))
+    ]
+    return shuffled
 
 
 def _transition_counts(paths: Paths) -> "sparse.csr_array[np.float64]":

@@ -45,16 +45,21 @@ class Tables:
         """Some stratum holds both sides."""
         return np.asarray((self.size * self.other_size).any(axis=1))
 
+    def sides(self) -> tuple[tuple[Floats, Floats, Floats], ...]:
+        """Each side's rate with its interval, with the strata weighted alike for both."""
+        weights = self.size * self.other_size / np.maximum(self.size + self.other_size, 1)
+        with np.errstate(invalid="ignore"):
+            weights = weights / weights.sum(axis=1, keepdims=True)
+        return _weighted(self.hits, self.size, weights), _weighted(
+            self.other_hits, self.other_size, weights
+        )
+
     def effects(self) -> tuple[Floats, Floats, Floats]:
         """The first side's rate less the other's within strata, and its 95% interval.
 
         Strata get Mantel-Haenszel weights. The interval is Newcombe's, on each side's effective size.
         """
-        weights = self.size * self.other_size / np.maximum(self.size + self.other_size, 1)
-        with np.errstate(invalid="ignore"):
-            weights = weights / weights.sum(axis=1, keepdims=True)
-        rate, low, high = _weighted(self.hits, self.size, weights)
-        other, other_low, other_high = _weighted(self.other_hits, self.other_size, weights)
+        (rate, low, high), (other, other_low, other_high) = self.sides()
         effect = rate - other
         return (
             effect,

@@ -13,7 +13,7 @@ from scipy import sparse
 from cotgraph.errors import InputError
 from cotgraph.structure import Ints, Traces
 
-OUTCOMES = ("correct", "answer", "truncated")
+OUTCOMES = ("correct", "answer", "truncated", "finish_reason")
 MOST_VALUES = 200
 
 
@@ -53,7 +53,10 @@ class Strata:
     """Those that were left out because they alone settle which group a rollout is in."""
 
     @classmethod
-    def around(cls, traces: Traces, groups: Grouping, *, pool: bool) -> "Strata":
+    def around(
+        cls, traces: Traces, groups: Grouping, *, pool: bool, outcome: bool = False
+    ) -> "Strata":
+        """`outcome` says that the groups are what is to be explained, whatever their name."""
         codes = np.zeros(len(traces.rollouts), np.int64)
         within, confounded = [], []
         for name in () if pool else ("model", "prompt"):
@@ -61,7 +64,7 @@ class Strata:
             if name == groups.name or len(np.unique(own[groups.codes >= 0])) < 2:
                 continue
             # A condition with a prompt of its own is that prompt. An outcome never is.
-            if groups.name not in OUTCOMES and _settles(own, groups.codes):
+            if not (outcome or groups.name in OUTCOMES) and _settles(own, groups.codes):
                 confounded.append(name)
             else:
                 within.append(name)

@@ -116,7 +116,7 @@ class Predicting(GraphCore):
         names = self._methods(methods, model)
         chosen = traces.members(where)
         groups = target_of(traces, target, chosen)
-        strata = Strata.around(traces, groups, pool=pool)
+        strata = Strata.around(traces, groups, pool=pool, outcome=True)
         for text in strata.notes(target):
             note(text)
         client = client_for(model, endpoint) if model else None

@@ -89,6 +89,8 @@ def run(
         ran = Ran(query, {**parameters, **bound})
         table = console.run_cypher(database, query, ran.parameters, limits)
     log(ran)
+    if is_name(query) and "limit" not in parameters and len(table) == ran.parameters.get("limit"):
+        note(f"These are the first {len(table)} rows. For more, raise --param limit=N.")
     if table.attrs["cut"]:
         note(f"The result was cut at {limits.rows:,} rows. Raise --max-rows to get more.")
     return table

@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING
 
 from cotgraph import settings
 from cotgraph.store import server
-from cotgraph.store.server.addresses import without_credentials
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def selected_uri() -> str | None:
-    """The address of the user's own server if one is selected, less any password in it."""
-    if not (own := settings.own_server()):
-        return None
-    return without_credentials(own.uri)
+    """The address of the user's own server, if one is selected."""
+    return own.uri if (own := settings.own_server()) else None
 
 
 def start() -> bool:

@@ -29,11 +29,11 @@ class Statistics(GraphCore):
 
         return group_figures(self.traces(), by)
 
-    def distances(self, by: str) -> pd.DataFrame:
+    def distances(self, by: str, *, pool: bool = False) -> pd.DataFrame:
         """How far apart the transition tables of each two groups are, at each level."""
         from cotgraph.analysis.groups import distances
 
-        return distances(self.traces(), by)
+        return distances(self.traces(), by, pool=pool)
 
     def compare(self, by: str, *, pool: bool = False, min_rollouts: int = 5) -> pd.DataFrame:
         """What the groups pass through at different rates, with effects, intervals and q-values.

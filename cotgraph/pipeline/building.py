@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cotgraph.errors import InputError
 from cotgraph.ingest import figures
 from cotgraph.ingest.clustering import cluster_texts
 from cotgraph.ingest.communities import Leiden
@@ -41,8 +40,6 @@ def build_graph(
     services: Services,
 ) -> BuiltGraph:
     steps = split_all([rollout.reasoning for rollout in rollouts], settings.split)
-    if not steps.texts:
-        raise InputError("No rollout has any reasoning. See how they are read: cotgraph preview.")
     vectors = embed(steps.texts, services.encoder)
     labels, verdicts = _cluster(steps, vectors, settings, services)
     paths = steps.wordings.map(labels)

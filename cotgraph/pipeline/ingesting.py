@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.judges import Judge, local_judge
@@ -15,6 +16,9 @@ from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.leiden import leiden
 from cotgraph.store.writing import write_graph
+
+if TYPE_CHECKING:
+    from cotgraph.providers.chat import ChatClient
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +35,13 @@ class Job:
     endpoint: Endpoint = field(default_factory=Endpoint)
 
     def __post_init__(self) -> None:
+        if not any(rollout.reasoning.strip() for rollout in self.rollouts):
+            raise InputError(
+                f"No rollout has any reasoning in {self.name}. See how they are read with "
+                "cotgraph preview, or choose other problems with --problem."
+            )
+        if self.endpoint.dry_run and self.settings.embeds_remotely:
+            raise InputError("A dry run has to embed the steps, so it needs a local --embedder.")
         if len(self.rollouts) > MAX_ROLLOUTS:
             raise InputError(
                 f"{self.name} would have {len(self.rollouts):,} rollouts; "
@@ -38,8 +49,10 @@ class Job:
             )
 
 
-def run(job: Job, database: Database) -> None:
-    services = Services(encoder_for(job.settings), _judge(job), partial(leiden, database))
+def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = None) -> None:
+    """Jobs that share `clients` share one count of calls."""
+    judge = _judge(job, {} if clients is None else clients)
+    services = Services(encoder_for(job.settings), judge, partial(leiden, database))
     built = build_graph(job.rollouts, job.strategies, job.settings, services)
     if job.endpoint.dry_run:  # A judge with anything to ask has ended the run already.
         raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)
@@ -48,7 +61,7 @@ def run(job: Job, database: Database) -> None:
 
 
 def encoder_for(settings: BuildSettings) -> Encoder:
-    if not settings.embedder.lower().startswith(("http://", "https://")):
+    if not settings.embeds_remotely:
         return local_encoder(settings.embedder)
     url, _, model = settings.embedder.partition("#")
     if not model:
@@ -58,7 +71,7 @@ def encoder_for(settings: BuildSettings) -> Encoder:
     return RemoteEncoder(model, url, settings.embedder_key_env)
 
 
-def _judge(job: Job) -> Judge | None:
+def _judge(job: Job, clients: "dict[str, ChatClient]") -> Judge | None:
     if job.settings.judge == "none":
         return None
     if job.settings.judge == "local":
@@ -66,4 +79,5 @@ def _judge(job: Job) -> Judge | None:
     from cotgraph.ingest.asking import llm_judge
     from cotgraph.providers.chat import ChatClient
 
-    return partial(llm_judge, ChatClient(job.settings.judge, job.endpoint), job.rollouts)
+    client = clients.setdefault(job.settings.judge, ChatClient(job.settings.judge, job.endpoint))
+    return partial(llm_judge, client, job.rollouts)

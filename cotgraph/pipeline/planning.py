@@ -12,7 +12,7 @@ from cotgraph.pipeline.ingesting import Job
 from cotgraph.progress import note
 from cotgraph.providers.endpoint import Endpoint
 from cotgraph.records import Rollout, Strategy
-from cotgraph.settings import BuildSettings
+from cotgraph.settings import LOCAL_JUDGES, BuildSettings
 from cotgraph.store import graphs, loading
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
@@ -70,10 +70,22 @@ class Request:
             expected=expected,
             grader=self.grader or (like.fields.get("grader") if like else None),
             strategies=strategies if self.strategies is None else self.strategies,
-            settings=replace(like.settings if like else BuildSettings(), **self.settings),
+            settings=self._inheriting(like) if like else BuildSettings(**self.settings),
             replace=replacing,
             endpoint=self.endpoint,
         )
+
+    def _inheriting(self, graph: StoredGraph) -> BuildSettings:
+        """A key stays with its own address, and a graph does not remember its judge's."""
+        settings = graph.settings
+        if settings.judge not in LOCAL_JUDGES and "judge" not in self.settings:
+            raise InputError(
+                f"{graph.name} was judged by {settings.judge}. Give --judge and its --base-url "
+                "again, or --judge local."
+            )
+        if self.settings.get("embedder", settings.embedder) != settings.embedder:
+            settings = replace(settings, embedder_key_env=None)
+        return replace(settings, **self.settings)
 
 
 def plan_ingest(database: Database, name: str, problem: Problem, request: Request) -> Job:
@@ -107,13 +119,16 @@ def plan_merge(database: Database, name: str, sources: Sequence[str], request: R
     cues = [each for graph in stored if (each := loading.load_strategies(database, graph))] or [[]]
     if len({graph.settings for graph in stored}) > 1 or any(each != cues[0] for each in cues):
         note("The graphs differ in their settings or cues. The first one's apply.")
+    replacing = next((graph for graph in stored if graph.name == name), request.replace)
     return request.job(
-        name, graded_alike(rollouts, expected), expected, cues[0], request.replace, like=stored[0]
+        name, graded_alike(rollouts, expected), expected, cues[0], replacing, like=stored[0]
     )
 
 
 def _appending(database: Database, old: StoredGraph, problem: Problem, request: Request) -> Job:
     expected = one_expected([old.expected, problem.expected], old.name)
+    if request.grader not in (None, old.fields.get("grader")):
+        note(f"--grader applies to the new rollouts only; those in {old.name} keep their answers.")
     rollouts = join(loading.load_rollouts(database, old), problem.rollouts)
     strategies = loading.load_strategies(database, old) or _own_cues(problem)
     return request.job(

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from cotgraph.errors import InputError
+from cotgraph.errors import CotgraphError, InputError
 from cotgraph.ingest.reading import Problem, Reading, ReadOptions, Source, read
 from cotgraph.pipeline import ingesting
 from cotgraph.pipeline.ingesting import Job
@@ -111,13 +111,18 @@ def _run(jobs: list[Job], database: Database, scheduler: str | None) -> None:
         run_on_cluster(jobs, database.connection, scheduler)
         return
     dry_runs = []
+    clients: dict[str, Any] = {}
     for number, job in enumerate(jobs, start=1):
         if len(jobs) > 1:
             note(f"Building {job.name} ({number} of {len(jobs)}).")
         try:
-            ingesting.run(job, database)
+            ingesting.run(job, database, clients)
         except DryRun as dry_run:
             dry_runs.append(dry_run)
+        except CotgraphError:
+            if number > 1:
+                note(f"{number - 1} of the graphs are stored. To go on, run this with --append.")
+            raise
     if dry_runs:
         raise DryRun.total("Judging cluster pairs", dry_runs)
 

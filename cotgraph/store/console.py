@@ -71,7 +71,7 @@ def _reading(database: Database, limits: Limits) -> Iterator[neo4j.Transaction]:
         try:
             yield transaction
         except exceptions.Neo4jError as error:
-            if "TimedOut" in (error.code or "") or "Terminated" in (error.code or ""):
+            if limits.seconds and re.search("TimedOut|Terminated", error.code or ""):
                 raise QueryError(
                     f"The query was stopped after {limits.seconds:g} seconds. "
                     "Narrow it, or raise --timeout."

@@ -106,7 +106,7 @@ def _detail(graph: Graph, chosen: int) -> None:
                 rows=7,
                 part=0.48,
             )
-    verdicts = graph.query("verdicts", cluster=chosen)
+    verdicts = graph.query("verdicts", cluster=chosen, limit=_MOST_STEPS)
     if len(verdicts):
         st.subheader("The judge's verdicts")
         grid.table(

@@ -21,10 +21,10 @@ RETURN a, edge, b ORDER BY edge.count DESC LIMIT 25"""
 _MODEL = """\
 (:Rollout {graph, ordinal, id, model, prompt, reasoning,
   response, answer, correct, truncated, steps,
-  cluster_path, algorithm, ...properties})
+  cluster_path, theme_path, algorithm, ...properties})
 (:Step {index, text, start, end})
 (:Cluster {graph, id, text, steps, rollouts,
-  p_correct, entropy, answer_entropy, role})
+  graded, p_correct, entropy, answer_entropy, role})
 (:Theme {graph, id, label})
 (:Strategy {graph, id, description, cues})
 (:Start {graph})
@@ -37,7 +37,8 @@ _MODEL = """\
 (Start|Cluster)-[:NEXT {count, rollouts,
   probability}]->(Cluster|Answer)
 (Strategy|Theme)-[:SWITCH {count, rollouts,
-  back}]->(Strategy|Theme)"""
+  back}]->(Strategy|Theme)
+(Cluster)-[:JUDGED {same, judge}]->(Cluster)"""
 
 
 def show(graph: Graph) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph import tables
+from cotgraph.analysis.strata import OUTCOMES
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, charts, choosers, flow_chart, grid, links, page, session
 from cotgraph.drawing import colours
@@ -32,7 +33,7 @@ def show(graph: Graph) -> None:
     flow = session.kept(graph, "flow", max_answers=3, max_edges=34)
     flow_chart.draw(flow, flow_chart.by_outcome(flow, traces), "themes", on_edge=links.to_edge)
     flow_chart.hidden(flow)
-    by = next((name for name in choosers.groupings(traces) if name not in choosers.OUTCOMES), None)
+    by = next((name for name in choosers.groupings(traces) if name not in OUTCOMES), None)
     _groups(graph, by)
     st.subheader("Strongest forks")
     if {"correct", "answer"} & set(traces.properties):

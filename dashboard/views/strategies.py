@@ -59,7 +59,7 @@ def show(graph: Graph) -> None:
         st.subheader("Commonest algorithms")
         group = {"by": chosen.get("property"), "value": chosen.get("value")}
         grid.table(
-            graph.query("algorithms", chosen),
+            graph.query("algorithms", chosen, limit=100),
             "algorithms",
             on_row=lambda row: address.go(
                 "Rollouts",

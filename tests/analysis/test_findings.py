@@ -72,7 +72,9 @@ def test_a_planted_fork_is_found_and_only_first_exits_count(random):
         "2",
         left.sum(),
     )
-    assert (fork["way_rate"], fork["other_rate"]) == (correct[left].mean(), correct[~left].mean())
+    assert (fork["way_rate"], fork["other_rate"]) == pytest.approx(
+        (correct[left].mean(), correct[~left].mean())
+    )
     assert left[fork["examples"]].all() and not left[fork["other_examples"]].any()
 
 
@@ -93,6 +95,8 @@ def test_where_the_outcome_depends_on_the_model_alone_nothing_is_found(random, n
         paths, model=np.where(good, "good", "bad"), correct=good ^ (random.random(200) < noise)
     )
     assert differences(traces, "correct").empty and forks(traces).empty
+    apart = distances(traces, "correct")
+    assert apart["distance"].tolist() == pytest.approx(apart["by_chance"].tolist(), abs=0.05)
     assert len(differences(traces, "correct", pool=True)) and len(forks(traces, pool=True))
 
 
@@ -169,3 +173,34 @@ def test_the_commands_on_a_stored_graph(goats, cli):
     }
     assert "after others" in cli("forks", "goats").out
     assert "0 significant forks" in cli("forks", "goats", "--target", "even").out
+
+
+def test_a_group_with_a_prompt_of_its_own_is_named_as_not_tested(capsys):
+    traces = traces_of([[0], [0], [1]] * 20, condition=[*"abc"] * 20, prompt=[*"ppq"] * 20)
+    assert differences(traces, "condition").empty
+    assert "no other group has their model and prompt: c." in capsys.readouterr().err
+
+
+def test_length_is_judged_within_each_model(random):
+    big = np.arange(800) % 2 == 0
+    correct = random.random(800) < np.where(big, 0.8, 0.2)
+    lengths = random.integers(5, 15, 800) * np.where(big, 3, 1) * np.where(correct, 1, 2)
+    paths = [random.integers(40, size=length) for length in lengths]
+    found = differences(traces_of(paths, model=big, correct=correct), "correct")
+    assert len(found) > 10 and found["length_explains"].mean() > 0.8
+
+
+def test_a_forks_rates_point_the_way_of_its_effect():
+    cells = [("good", 1, 20, 20), ("good", 2, 80, 64), ("bad", 1, 80, 24), ("bad", 2, 20, 0)]
+    rows = [(model, way, at < right) for model, way, size, right in cells for at in range(size)]
+    model, ways, correct = zip(*rows, strict=True)
+    traces = traces_of([[0, way] for way in ways], themes=[0] * 3, model=model, correct=correct)
+    assert forks(traces)[["way_rate", "other_rate", "effect"]].to_numpy()[0] == pytest.approx(
+        [0.65, 0.4, 0.25]
+    )
+
+
+def test_leaving_a_theme_from_a_stated_answer_is_no_fork():
+    paths, roles = [[0, 1, 2, 3], [0, 1, 2, 4]] * 20, ["other", "other", "answer", "other", "other"]
+    traces = traces_of(paths, themes=[0, 0, 0, 1, 2], roles=roles, correct=[True, False] * 20)
+    assert forks(traces).empty

@@ -64,6 +64,12 @@ def test_a_prediction_follows_the_prefix_and_shows_why(goats):
     assert {each["value"] for each in wrong["similar"]} == {"false"}
 
 
+def test_the_estimate_after_a_step_does_not_look_ahead(goats):
+    steps = goats.explain(f"Quasars emit radio waves. {RIGHT}")
+    want = goats.predict(["Quasars emit radio waves.", f"Quasars emit radio waves. {START}"])
+    assert steps["estimate"][:2].tolist() == pytest.approx(want["p_correct"].tolist())
+
+
 def test_a_new_wording_finds_its_cluster_but_another_number_does_not(goats):
     steps = goats.explain("Thus the answer is 12. Thus the answer is 13.")
     assert steps["cluster_text"].fillna("").tolist() == ["So the answer is 12.", ""]
@@ -121,7 +127,7 @@ def test_nothing_is_learnt_from_the_rollout_that_is_scored(build, monkeypatch):
     ]
     seen = []
 
-    def spy(training):
+    def spy(name, training):
         def predict(batch):
             corpus = training.clustering.corpus
             learnt = {
@@ -129,12 +135,12 @@ def test_nothing_is_learnt_from_the_rollout_that_is_scored(build, monkeypatch):
                 for at in [*training.rollouts, *training.clustering.members]
             }
             seen.extend((each.text in learnt, each.clusters.tolist()) for each in batch)
-            return METHODS["constant"](training)(batch)
+            return METHODS[name](training)(batch)
 
         return predict
 
-    monkeypatch.setitem(trials.METHODS, "calibrated", spy)
-    build(rows, "unique").evaluate(methods=["calibrated"])
+    monkeypatch.setattr(trials, "fit", spy)
+    build(rows, "unique").evaluate(methods=["base-rate"])
     assert seen == [(False, [-1])] * len(THINGS)
 
 
@@ -170,7 +176,11 @@ def test_resampled_scores_by_hand(goats, tmp_path):
             "outcomes": [{"answer": "12.0"}] * 9 + [{"answer": None}],
         },
         {"prefix": START, "rollout": "r1", "outcomes": [True, False]},
-        {"prefix": START, "rollout": "r1", "outcomes": ["7", "12"]},
+        {
+            "prefix": START,
+            "rollout": "r1",
+            "outcomes": ["7", {"answer": "a dozen", "correct": True}],
+        },
         {"prefix": WRONG, "rollout": "r15", "outcomes": ["7"] * 4 + ["12"]},
     ]
     truth = write(tmp_path / "truth.jsonl", lines)
@@ -192,6 +202,11 @@ def test_resampled_scores_by_hand(goats, tmp_path):
     [
         ({"prefix": START, "rollout": "r99", "outcomes": []}, "line 1: No rollout"),
         ({"prefix": WRONG, "rollout": "r0", "outcomes": []}, "line 1: No rollout"),
+        ({"prefix": START, "rollout": "r0", "outcomes": [1, 0]}, "line 1: outcomes"),
+        (
+            {"prefix": START, "rollout": "r0", "outcomes": [{"correct": "false"}]},
+            "line 1: outcomes",
+        ),
         ({"prefix": START, "rollout": "r0"}, "line 1: outcomes"),
         ({"prefix": START, "rollout": "r0", "outcomes": [True]}, "fewer than two"),
     ],

@@ -53,18 +53,19 @@ def subsequences(items, contiguous):
 
 
 def vote(scores, rollouts, method):
-    ranked = sorted(zip(scores, rollouts, strict=True), key=lambda pair: -round(pair[0], 9))
-    best = [
-        (score, right)
-        for score, (_, right) in ranked[: None if method == "use_all_rollouts" else 20]
-        if score > 1e-9
-    ]
-    if not best:
-        return np.mean([right for _, right in rollouts])
-    return np.average(
-        [right for _, right in best],
-        weights=None if method == "unweighted" else [s for s, _ in best],
-    )
+    scores = [round(score, 9) for score in scores]
+    top = len(scores) if method == "use_all_rollouts" else 20
+    weights = []
+    for score in scores:
+        left = top - sum(other > score for other in scores)
+        seat = min(max(left, 0) / scores.count(score), 1) * (score > 0)
+        weights.append(seat if method == "unweighted" else seat * score)
+    return np.average([right for _, right in rollouts], weights=weights if any(weights) else None)
+
+
+def test_the_order_of_tied_rollouts_has_no_say():
+    rollouts = [([0], True)] * 20 + [([0], False)] * 10
+    assert predict("window-lcs", rollouts, [0]) == pytest.approx(2 / 3)
 
 
 def twin(method, rollouts, prefix):

@@ -16,7 +16,13 @@ def texts(rollouts):
 
 @pytest.mark.parametrize(
     ("known", "new", "want"),
-    [("abb", "abb", "abb"), ("abb", "ba", "abb"), ("abb", "abbbc", "abbbc"), ("abc", "cd", "abcd")],
+    [
+        ("abb", "abb", "abb"),
+        ("abb", "ba", "abb"),
+        ("abb", "abbbc", "abbbc"),
+        ("abc", "cd", "abcd"),
+        ("7788", "77887", "77887"),
+    ],
 )
 def test_a_file_that_was_read_before_adds_only_what_is_new(known, new, want):
     assert texts(join(batch(*known), batch(*new))) == want
@@ -33,3 +39,15 @@ def test_one_id_on_two_rollouts_is_refused_unless_the_batch_has_a_name():
     with pytest.raises(InputError, match="the id 0"):
         join(known, new)
     assert [rollout.id for rollout in join(known, new, "second")] == ["0", "second/0"]
+
+
+def test_one_chance_match_loses_no_rollout():
+    known, new = batch(*"777xq"), batch(*"777xz")
+    assert texts(join(known, new, "second")) == "777xq777xz"
+    with pytest.raises(InputError, match="--set batch=NAME"):
+        join(known, new)
+
+
+def test_equal_texts_with_their_own_seeds_are_told_apart_by_them():
+    rollouts = read([{"reasoning": "7", "seed": seed} for seed in range(6)]).problems[0].rollouts
+    assert join(rollouts[:4], rollouts[2:]) == rollouts

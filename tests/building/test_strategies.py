@@ -108,6 +108,7 @@ def test_every_shape_of_dictionary_reads_alike(tmp_path, name, text):
         ('{"a": ["x"], "a": ["y"]}', "'a' stands twice"),
         ("a: [x]\na: [y]", "'a' stands twice"),
         ("a:\n - Sum: x", "cue 1 of strategy a is no text"),
+        ('{"a, then b": ["x"]}', "cannot name a strategy"),
         ('{"a": [', "no valid JSON or YAML"),
     ],
 )

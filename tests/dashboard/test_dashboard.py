@@ -191,7 +191,10 @@ def test_hostile_text_appears_as_typed_and_an_ungraded_graph_gets_a_hint(screen,
         for at in range(20)
     ]
     build(
-        rows, HOSTILE, cues={HOSTILE: {"description": HOSTILE, "cues": ["img"]}}, split="sentences"
+        rows,
+        HOSTILE,
+        cues={"**s** <i": {"description": HOSTILE, "cues": ["img"]}},
+        split="sentences",
     )
     assert "No rollout is graded" in screen.open(graph=HOSTILE).text
     for view in ("Overview", "Rollouts", "Strategies", "Compare", "Cluster", "Graph"):

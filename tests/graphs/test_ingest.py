@@ -108,6 +108,12 @@ def test_the_command_counts_all_that_it_read(cli, workspace, tmp_path):
         ([], [], "holds no rollouts"),
         ([{"reasoning": " ", "response": ""}], [], "No rollout has any reasoning"),
         ([{"reasoning": "A."}], ["--threshold", 2], "--threshold must be"),
+        ([{"reasoning": "A."}], ["--embedder-key-env", "sk-secret"], "the name of a variable"),
+        (
+            [{"reasoning": "A."}],
+            ["--embedder", "http://127.0.0.1/#m", "--dry-run"],
+            "local --embedder",
+        ),
         ([{"reasoning": "A."}], ["--name", " "], "cannot name a graph"),
         ([{"reasoning": "A."}], ["--cues", "missing.json"], "missing.json cannot be read"),
         ([{"reasoning": "A."}], ["--append", "--replace"], "not both"),
@@ -195,5 +201,7 @@ def test_an_own_server_is_selected_and_one_without_gds_is_told_so(cli, tmp_path,
         outcome = cli("ingest", path, *QUICK)
         assert (outcome.status, "has no Graph Data Science" in outcome.err) == (2, True)
     assert "does not answer" in cli("list").err
+    monkeypatch.setenv("NEO4J_URI", "bolt://neo4j:secret@127.0.0.1")
+    assert "cannot hold a password" in (message := cli("list").err) and "secret" not in message
     monkeypatch.setenv("NEO4J_URI", "localhost")
     assert "is no Neo4j address" in cli("list").err

@@ -146,6 +146,12 @@ def test_a_cut_result_says_so_and_a_slow_query_is_stopped(goats, cli):
         )
 
 
+def test_a_named_query_that_stops_at_its_own_limit_says_so(build, capsys):
+    graph = build([{"reasoning": "Again. " * 101}], "many")
+    assert len(graph.query("cluster_steps", cluster=0)) == 100
+    assert "the first 100 rows" in capsys.readouterr().err
+
+
 def test_the_command_binds_the_graph_and_typed_parameters(goats, cli):
     cypher = "MATCH (r:Rollout {graph: $graph, ordinal: $n}) RETURN r.prompt AS p, $s AS s, r.none AS gap"
     found = cli(

@@ -7,6 +7,7 @@ import pytest
 
 import cotgraph
 from cotgraph.errors import ModelError
+from cotgraph.providers.endpoint import CallLimitReached
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
 from tests.llm.stand_in import Raw, StandIn
@@ -208,3 +209,38 @@ def test_the_llm_baseline_is_evaluated_and_its_cost_counted_first(goats, cli, mo
         scores = {row["method"]: row["score"] for row in cli(*command, "--format", "json").rows}
     assert scores["llm"] == 0.25
     assert f"{len(server.requests)} calls to make" in dry.out + dry.err
+
+
+def test_a_study_has_one_limit_of_calls_and_a_judge_is_never_inherited(workspace, model, capsys):
+    rows = [
+        {"problem": name, "prompt": name, "reasoning": text} for name in "ab" for text in SIBLINGS
+    ]
+    options = {**APART, "embedder": SMALL_EMBEDDER, "judge": model}
+    with answering(lambda data: {"same": False}) as server:
+        endpoint = cotgraph.Endpoint(base_url=server.url, max_calls=4)
+        with pytest.raises(CallLimitReached):
+            workspace.ingest_all(rows, "limit", endpoint=endpoint, **options)
+        assert (len(server.requests), "--append" in capsys.readouterr().err) == (4, True)
+        workspace.ingest_all(rows, "limit", append=True, endpoint=endpoint, **options)
+        assert len(server.requests) == 6
+    with pytest.raises(cotgraph.CotgraphError, match="Give --judge"):
+        workspace.ingest([{"reasoning": "More."}], "limit-a", append=True)
+
+
+def test_an_embedders_key_does_not_follow_a_graph_to_another_address(build, model, monkeypatch):
+    monkeypatch.setenv("FIRST_KEY", "for-the-first")
+    with (
+        StandIn(lambda body: [[1.0, 0.0]] * len(body["input"])) as first,
+        StandIn(first.respond) as second,
+    ):
+        build(
+            [{"reasoning": "One."}],
+            "moved",
+            embedder=f"{first.url}#{model}",
+            embedder_key_env="FIRST_KEY",
+        )
+        build([{"reasoning": "Two."}], "moved", embedder=f"{second.url}#{model}", append=True)
+    assert ["for-the-first" in str(server.requests[0].headers) for server in (first, second)] == [
+        True,
+        False,
+    ]

@@ -18,7 +18,8 @@ def test_status_and_stop_leave_an_unused_home_unmade(home, cli):
 
 @pytest.mark.parametrize("verb", ["start", "stop", "status"])
 def test_a_server_of_ones_own_is_named_without_its_password(home, cli, monkeypatch, verb):
-    monkeypatch.setenv("NEO4J_URI", "bolt://me:hush@db.invalid:7687")
+    monkeypatch.setenv("NEO4J_URI", "bolt://db.invalid:7687")
+    monkeypatch.setenv("NEO4J_PASSWORD", "hush")
     outcome = cli("server", verb)
     assert outcome.status == 0
     assert "your own server at bolt://db.invalid:7687" in outcome.err

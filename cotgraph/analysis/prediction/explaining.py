@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from cotgraph.analysis.prediction.corpus import Prefixes
-from cotgraph.analysis.prediction.methods import METHODS
+from cotgraph.analysis.prediction.methods import fit
 from cotgraph.analysis.prediction.training import Predictor, Training
-from cotgraph.structure import Bools, Floats
+from cotgraph.structure import Floats
 
 _SHOWN = 5
 NO_MATCH = "No step matches a cluster, so this is the base rate."
@@ -25,19 +25,8 @@ class Fitted:
     training: Training
 
     @cached_property
-    def _predictor(self) -> Predictor:
-        return METHODS[self.method](self.training)
-
-    def distributions(self, batch: list[Prefixes]) -> Floats:
-        """As the method predicts, but the base rate for a text that has nothing to do with the graph."""
-        related = [self.method == "constant" or bool(self._matched(each).any()) for each in batch]
-        chosen = np.repeat(related, [len(each.cuts) for each in batch])
-        found = np.tile(self.training.base_rate, (len(chosen), 1))
-        if chosen.any():
-            found[chosen] = self._predictor(
-                [each for each, kept in zip(batch, related, strict=True) if kept]
-            )
-        return found
+    def distributions(self) -> Predictor:
+        return fit(self.method, self.training)
 
     def along(self, prefixes: Prefixes, value: str | None = None) -> pd.DataFrame:
         """A row for each step: its cluster, and the chance of `value` once it has been read.
@@ -49,7 +38,7 @@ class Fitted:
         if value is None:
             value = "true" if "true" in values else values[found[-1].argmax() if count else 0]
         chance = found[:, values.index(value)]
-        matched = self._matched(prefixes)
+        matched = self.training.matched(prefixes)
         return pd.DataFrame(
             {
                 "index": np.arange(count),
@@ -62,7 +51,7 @@ class Fitted:
         )
 
     def describe(self, prefixes: Prefixes, distribution: Floats) -> dict[str, Any]:
-        values, matched = self.training.target.values, self._matched(prefixes)
+        values, matched = self.training.target.values, self.training.matched(prefixes)
         return {
             "prediction": values[distribution.argmax()],
             "distribution": dict(zip(values, distribution.tolist(), strict=True)),
@@ -75,10 +64,6 @@ class Fitted:
             "similar": self._similar(prefixes),
             "note": None if matched.any() or self.method == "constant" else NO_MATCH,
         }
-
-    def _matched(self, prefixes: Prefixes) -> Bools:
-        """The steps that lie in a cluster of the rollouts learnt from."""
-        return np.append(self._rarity, 0)[prefixes.clusters] > 0
 
     def _similar(self, prefixes: Prefixes) -> list[dict[str, object]]:
         """The rollouts that share the most clusters with the prefix, rare clusters counting more."""

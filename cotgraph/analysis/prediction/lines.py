@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictStr,
+    ValidationError,
+)
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.readers.entries import Refusal
@@ -14,14 +22,25 @@ from cotgraph.ingest.readers.json_text import json_values
 class PrefixLine(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    prefix: str
+    prefix: str = Field(description="text")
+
+
+class Outcome(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    correct: StrictBool | None = None
 
 
 class ResampledLine(PrefixLine):
-    rollout: str = Field(validation_alias=AliasChoices("rollout", "rollout_id", "id"))
+    rollout: str = Field(
+        validation_alias=AliasChoices("rollout", "rollout_id", "id"), description="its source's id"
+    )
     model: str | None = None
     prompt: str | None = None
-    outcomes: list[dict[str, Any] | bool | str | None]
+    outcomes: list[Outcome | StrictBool | StrictStr | None] = Field(
+        description='each like {"answer": "7", "correct": true}'
+    )
+    """A bare 1 could be an answer or a verdict, and is refused."""
 
 
 Line = TypeVar("Line", bound=PrefixLine)
@@ -48,7 +67,9 @@ def _checked(place: str, value: object, shape: type[Line]) -> Line:
     except ValidationError as error:
         first = error.errors()[0]
         needed = ", ".join(
-            name for name, field in shape.model_fields.items() if field.is_required()
+            f"{name} ({field.description})"
+            for name, field in shape.model_fields.items()
+            if field.is_required()
         )
         raise InputError(
             f"{place}: {' '.join([*map(str, first['loc'][:1]), first['msg'].lower()])}. "

@@ -1,14 +1,18 @@
 """Every method, by name."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+
+import numpy as np
 
 from cotgraph.analysis.prediction import baselines
 from cotgraph.analysis.prediction.calibrated import calibrated
+from cotgraph.analysis.prediction.corpus import Prefixes
 from cotgraph.analysis.prediction.language_model import LanguageModel
-from cotgraph.analysis.prediction.training import Method
+from cotgraph.analysis.prediction.training import Method, Predictor, Training
 from cotgraph.analysis.prediction.window_lcs import WindowLcs
 from cotgraph.errors import InputError
+from cotgraph.structure import Floats
 
 METHODS: dict[str, Method] = {
     "calibrated": calibrated,
@@ -26,6 +30,25 @@ METHODS: dict[str, Method] = {
 PAID = ("llm-0", "llm", "llm-all")
 FREE = tuple(name for name in METHODS if name not in PAID)
 QUICK = ("calibrated", "window-lcs", "base-rate", "constant")
+
+
+def fit(name: str, training: Training) -> Predictor:
+    """A method's predictor, which gives the base rate until a step has matched a cluster."""
+    own = METHODS[name](training)
+
+    def predict(batch: Sequence[Prefixes]) -> Floats:
+        related = [np.cumsum([0, *training.matched(each)])[each.cuts] > 0 for each in batch]
+        asked = [
+            replace(each, cuts=each.cuts[kept])
+            for each, kept in zip(batch, related, strict=True)
+            if kept.any()
+        ]
+        found = np.tile(training.base_rate, (sum(map(len, related)), 1))
+        if asked:
+            found[np.concatenate(related)] = own(asked)
+        return found
+
+    return own if name == "constant" else predict
 
 
 def checked(names: Sequence[str]) -> list[str]:

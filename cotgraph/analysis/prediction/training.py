@@ -46,16 +46,32 @@ class Training:
     def wordings(self) -> Paths:
         return self.clustering.corpus.steps.wordings.take(self.rollouts)
 
+    def matched(self, prefixes: Prefixes) -> Bools:
+        """The steps that lie in a cluster of these rollouts."""
+        return np.isin(prefixes.clusters, self._clusters)
+
+    @cached_property
+    def _clusters(self) -> Ints:
+        return np.unique(self.paths.items)
+
     def vote(
         self, scores: Floats, top: int | None = NEIGHBOURS, *, weighted: bool = True
     ) -> Floats:
-        """The mean outcome of the best-scoring rollouts; with no score above 0, the base rate."""
-        best = np.argsort(-scores.round(9), kind="stable")[:top]
-        best = best[scores[best] > 1e-9]
-        if not len(best):
+        """The mean outcome of the best-scoring rollouts; with no score above 0, the base rate.
+
+        Rollouts that tie for the last places share them, so that their order has no say.
+        """
+        ranks = scores.round(9)
+        seats = (ranks > 0).astype(float)
+        if top is not None and seats.sum() > top:
+            last = np.sort(ranks)[-top]
+            seats = (ranks > last) + (ranks == last) * (top - (ranks > last).sum()) / (
+                ranks == last
+            ).sum()
+        if not seats.any():
             return self.base_rate
         return np.asarray(
-            np.average(self.outcomes[best], axis=0, weights=scores[best] if weighted else None)
+            np.average(self.outcomes, axis=0, weights=seats * (scores if weighted else 1))
         )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cotgraph.analysis.prediction.corpus import Clustering, Corpus, Prefixes
-from cotgraph.analysis.prediction.methods import METHODS
+from cotgraph.analysis.prediction.methods import fit
 from cotgraph.analysis.prediction.training import Training
 from cotgraph.analysis.strata import Grouping
 from cotgraph.errors import InputError
@@ -82,7 +82,7 @@ def cross_predict(
                 batch = cases.prefixes(clustering, chosen)
                 for name in methods:
                     try:
-                        predictions[name][chosen] = METHODS[name](training)(batch)
+                        predictions[name][chosen] = fit(name, training)(batch)
                     except DryRun as dry_run:
                         dry_runs.append(dry_run)
                     advance(len(chosen))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cotgraph.analysis.prediction.lines import ResampledLine, read_lines
+from cotgraph.analysis.prediction.lines import Outcome, ResampledLine, read_lines
 from cotgraph.analysis.prediction.training import OTHER
 from cotgraph.analysis.prediction.trials import Cases, Setting
 from cotgraph.errors import InputError
@@ -97,14 +97,14 @@ def _fits(rollout: Rollout, line: ResampledLine) -> bool:
     )
 
 
-def _as_fields(outcome: dict[str, Any] | bool | str | None) -> dict[str, Any]:
-    if isinstance(outcome, dict):
-        return outcome
+def _as_fields(outcome: Outcome | bool | str | None) -> dict[str, Any]:
+    if isinstance(outcome, Outcome):
+        return outcome.model_dump()
     return {"correct": outcome} if isinstance(outcome, bool) else {"answer": outcome}
 
 
 def _values(outcomes: list[dict[str, Any]], setting: Setting) -> list[str | None]:
-    """Each outcome's value of the target, with answers graded and spelled as the graph's are."""
+    """Each outcome's value of the target, with answers spelled as the graph's, and graded if need be."""
     name, rollouts = setting.target.name, setting.corpus.rollouts
     if name not in ("answer", "correct"):
         return [None if o.get(name) is None else as_text(o[name]) for o in outcomes]
@@ -116,7 +116,7 @@ def _values(outcomes: list[dict[str, Any]], setting: Setting) -> list[str | None
     if name == "answer":
         return [spelling.get(each.answer, each.answer) for each in graded]
     marks = [
-        o.get("correct") if g.correct is None else g.correct
+        g.correct if o.get("correct") is None else o["correct"]
         for o, g in zip(outcomes, graded, strict=True)
     ]
-    return [None if mark is None else as_text(bool(mark)) for mark in marks]
+    return [None if mark is None else as_text(mark) for mark in marks]

@@ -40,14 +40,18 @@ def compare(
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)
         if table != "effects":
-            print_table(graph.groups(by) if table == "groups" else graph.distances(by), style)
+            print_table(
+                graph.groups(by) if table == "groups" else graph.distances(by, pool=pool), style
+            )
             return
         effects = graph.compare(by, pool=pool, min_rollouts=min_rollouts)
         if style != "table":
             print_table(effects, style)
             return
         print_table(graph.groups(by).drop(columns="unanswered_share"), style, "Groups")
-        print_table(graph.distances(by).head(limit), style, "Distance between transition tables")
+        print_table(
+            graph.distances(by, pool=pool).head(limit), style, "Distance between transition tables"
+        )
     found = effects[effects["significant"]]
     title = f"{len(found):,} significant differences among {effects['q'].count():,} tested"
     groups = [
@@ -80,8 +84,8 @@ def forks(
         return
     ways = [
         f"{fork['outcome']} in\n"
-        f"{fork['way_rate']:.0%} of {fork['way_rollouts']} after: {shorten(fork['way_text'], 60)}\n"
-        f"{fork['other_rate']:.0%} of {fork['other_rollouts']} after others, such as: "
+        f"{fork['way_rate']:.0%} (n={fork['way_rollouts']}) after: {shorten(fork['way_text'], 60)}\n"
+        f"{fork['other_rate']:.0%} (n={fork['other_rollouts']}) after others, such as: "
         f"{shorten(fork['other_text'], 60)}"
         for fork in found.head(limit).to_dict("records")
     ]

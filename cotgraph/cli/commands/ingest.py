@@ -80,6 +80,7 @@ def merge(
     cues: build.Cues = None,
     replace: build.Replace = False,
     embedder: build.Embedder = None,
+    embedder_key_env: build.EmbedderKeyEnv = None,
     judge: build.Judge = None,
     style: Format = "table",
     *,
