@@ -57,9 +57,10 @@ def download_table(frame: pd.DataFrame, name: str) -> None:
 def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The cells as they are shown, and each column's label, format and width."""
     shown = pd.DataFrame({str(name): _cells(frame[name]) for name in frame})
+    texts: list[str] = [name for name in map(str, shown) if shown[name].dtype.kind == "O"]
     needs = {
-        str(name): max(map(len, cells.head(50).fillna("").tolist())) * _CHARACTER_WIDTH + 20
-        for name, cells in shown.select_dtypes("string").items()
+        name: _CHARACTER_WIDTH * max(map(len, shown[name].head(50).fillna("").tolist())) + 20
+        for name in texts
     }
     long = {name: need for name, need in needs.items() if need > 3 * _COLUMN_WIDTH}
     others = sum(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Vectors: TypeAlias = NDArray[np.float32]
 
 _TEXTS_A_SAVE = 256
+_TOKENS_A_BATCH = {"float32": 2048, "bfloat16": 768}
 
 
 class Encoder(Protocol):
@@ -54,13 +55,17 @@ class LocalEncoder:
         # Batches of texts with equally many tokens spend nothing on padding.
         lengths = self._token_counts(texts)
         order = np.argsort(lengths, kind="stable")
+        tokens = _TOKENS_A_BATCH[local_models.best_precision()]
         # Long and short texts take turns, so that the estimate of the time left is fair.
         firsts = np.random.default_rng(0).permutation(np.arange(0, len(texts), _TEXTS_A_SAVE))
         for first in firsts:
             chosen = order[first : first + _TEXTS_A_SAVE].tolist()
+            size = max(tokens // max(lengths[chosen[-1]], 1), 8)
             vectors = [
-                self._model.encode([texts[i] for i in batch], show_progress_bar=False)
-                for batch in (chosen[at : at + 32] for at in range(0, len(chosen), 32))
+                self._model.encode(
+                    [texts[i] for i in batch], batch_size=size, show_progress_bar=False
+                )
+                for batch in np.array_split(chosen, -(-len(chosen) // size))
             ]
             yield chosen, np.concatenate(vectors).astype(np.float32)
 

@@ -125,8 +125,6 @@ def _write_level(transaction: Transaction, build: str, level: Level) -> None:
     transaction.run(
         f"link_{level.name}",
         build=build,
-        nodes=nodes,
-        ids=level.nodes["id"].tolist(),
         labels=[row.tolist() for row in level.spans.labels],
         starts=[row.tolist() for row in level.spans.starts],
         of_cluster=None if level.of_cluster is None else level.of_cluster.tolist(),

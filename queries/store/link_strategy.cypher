@@ -1,9 +1,12 @@
 // Gives each rollout its algorithm, and each step the strategy of its span.
+MATCH (strategy:Strategy {cotgraph_build: $build})
+WITH strategy ORDER BY strategy.ordinal
+WITH collect(strategy) AS strategies
 MATCH (rollout:Rollout {cotgraph_build: $build})
-WITH rollout, $labels[rollout.ordinal] AS labels, $starts[rollout.ordinal] AS starts
-SET rollout.algorithm = [label IN labels | $ids[label]], rollout.algorithm_starts = starts
-WITH rollout, labels, starts
+WITH rollout, [label IN $labels[rollout.ordinal] | strategies[label]] AS spans,
+     $starts[rollout.ordinal] AS starts
+SET rollout.algorithm = [strategy IN spans | strategy.id], rollout.algorithm_starts = starts
+WITH rollout, spans, starts
 MATCH (rollout)-[:HAS_STEP]->(step:Step) WHERE step.index >= starts[0]
-WITH step, labels[size([start IN starts WHERE start <= step.index]) - 1] AS label
-MATCH (strategy) WHERE elementId(strategy) = $nodes[label]
+WITH step, spans[size([start IN starts WHERE start <= step.index]) - 1] AS strategy
 CREATE (step)-[:USES]->(strategy)
