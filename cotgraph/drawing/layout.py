@@ -1,5 +1,11 @@
 """Where the nodes of a flow go, and what they are called. Both axes run from 0 to 1, y downward."""
 
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 
 from cotgraph.analysis.flows import Flow
@@ -9,6 +15,8 @@ from cotgraph.text import caption, printable, shorten
 
 MOST_ROWS = 36
 """A flow with no more nodes than this gives each a row of its own, so that labels never overlap."""
+
+_graphviz = threading.Lock()
 
 
 def in_rows(flow: Flow) -> bool:
@@ -46,10 +54,24 @@ def sfdp(count: int, edges: list[list[int]]) -> Floats:
         graph = pygraphviz.AGraph(start=42, overlap="scale", levels=0, repulsiveforce=1.5)
         graph.add_nodes_from(range(count), shape="point")
         graph.add_edges_from(edges)
-        graph.layout("sfdp")
+        with _graphviz_alone():
+            graph.layout("sfdp")
         points = np.array([graph.get_node(n).attr["pos"].split(",") for n in range(count)], float)
         cache.put(key, kept := _start_on_the_left(points).tobytes())
     return np.frombuffer(kept).reshape(-1, 2)
+
+
+@contextmanager
+def _graphviz_alone() -> Iterator[None]:
+    """Graphviz is not safe in threads, and its wheel reports a missing optional library as an error."""
+    with _graphviz, Path(os.devnull).open("w") as nowhere:
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
 
 
 def _start_on_the_left(points: Floats) -> Floats:
