@@ -16,7 +16,9 @@ from cotgraph.structure import Traces
 from cotgraph.text import shorten
 
 ROW_HEIGHT = 36
-_LABELLED = 40
+_LABELLED = 24
+_PLATE = {"color": "#1d1f24", "backgroundColor": "#f3f4f6e8", "padding": [2, 4], "borderRadius": 3}
+"""A label among nodes and edges needs a ground of its own."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def network(
         "edgeSymbol": ["none", "arrow"],
         "edgeSymbolSize": [0, 9 if in_rows else 5],
         "emphasis": {"focus": "adjacency", "label": {"show": True}},
-        "label": {"show": True, "position": "right", "fontSize": 13},
+        "label": {"show": True, "position": "right", "fontSize": 13} | ({} if in_rows else _PLATE),
         "blur": {"itemStyle": {"opacity": 0.35}, "label": {"opacity": 0.35}},
         "labelLayout": {"hideOverlap": not in_rows},
         **style,
@@ -188,7 +190,7 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
                 "name": f"{labels[at]}  ({remarks[at]})" if rows else labels[at],
                 "value": points[at].round(5).tolist(),
                 "symbol": "circle" if inner else "roundRect",
-                "symbolSize": round((8 if rows else 4) + 22 * node["share"] ** 0.5, 1),
+                "symbolSize": round((8 + 22 * node["share"] ** 0.5) * (1 if rows else 0.65), 1),
                 "itemStyle": {"color": paint.fills[at], "opacity": 1 if node["rollouts"] else 0.25},
                 "label": {"show": rows or at in labelled or not inner},
                 "tooltip": charts.tooltip(
@@ -216,7 +218,7 @@ def _edges(
                 "source": edge["source"],
                 "target": edge["target"],
                 "lineStyle": {
-                    "width": round((0.8 if rows else 0.5) + 7 * weight, 2),
+                    "width": round((0.8 if rows else 0.5) + (3.5 if back else 6) * weight, 2),
                     "color": paint.strokes[cast(int, at)] if paint.strokes else plain,
                     "type": "dashed" if back else "solid",
                     "opacity": 0.1 if faint else round(min(0.9, 0.3 + 0.6 * weight), 2),

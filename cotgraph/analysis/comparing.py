@@ -37,7 +37,7 @@ def compare(traces: Traces, by: str, *, pool: bool, min_rollouts: int) -> pd.Dat
     table = pd.concat([items.table, _rates(items, groups), names, tests], axis=1)
     for text in [*strata.notes(by), *_notes(groups, large, codes, strata, table)]:
         note(text)
-    order = np.lexsort((-table["effect"].abs().round(9), ~table["significant"]))
+    order = np.lexsort((-table["effect"].abs().round(9), table["q"]))
     return table.iloc[order].reset_index(drop=True)
 
 

@@ -64,10 +64,11 @@ class GraphCore:
 
     def traces(self) -> Traces:
         """The graph as arrays and tables, for analyses of your own. Do not change them."""
-        traces = self._keep("traces", lambda stored: loading.load_traces(self._database, stored))
-        given: dict[str, object] = {"build": self._kept[0].partition("-")[0], "whole": False}
+        traces, build = self._keep(
+            "traces", lambda stored: (loading.load_traces(self._database, stored), stored.build)
+        )
         for name in ("load_rollouts", "load_clusters"):
-            querying.log(querying.Ran(statement(name), given))
+            querying.log(querying.Ran(statement(name), {"build": build, "whole": False}))
         return traces
 
     def records(self) -> list[Rollout]:

@@ -61,6 +61,8 @@ def show(graph: Graph) -> None:
         grid.table(
             graph.query("algorithms", chosen, limit=100),
             "algorithms",
+            columns=["rollouts", "accuracy", "unanswered", "algorithm"],
+            part=0.48,
             on_row=lambda row: address.go(
                 "Rollouts",
                 level=level,
