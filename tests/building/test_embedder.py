@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from cotgraph.errors import ModelError
+from cotgraph.providers import entailment, local_models
 from cotgraph.providers.cache import Cache
-from cotgraph.providers.embedder import embed, local_encoder
+from cotgraph.providers.embedder import LocalEncoder, embed, local_encoder
 from tests.conftest import SMALL_EMBEDDER
 
 TEXTS = [
@@ -61,3 +62,25 @@ def test_a_damaged_cache_costs_time_and_changes_nothing(encoder, where):
 def test_a_folder_that_holds_no_model_is_named(tmp_path, encoder):
     with pytest.raises(ModelError, match="could not be loaded"):
         embed(TEXTS, local_encoder(str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("features", "want"), [({"avx512_bf16": True}, "bfloat16"), ({"avx2": True}, "float32")]
+)
+def test_bfloat16_is_for_processors_that_have_it(monkeypatch, features, want):
+    monkeypatch.setattr("torch.accelerator.is_available", lambda: False)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features)
+    assert local_models.best_precision() == want
+
+
+def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
+    """Any processor can run it, if slowly."""
+    monkeypatch.setattr(entailment, "_model", entailment._model.__wrapped__)
+    found = []
+    for precision in ("float32", "bfloat16"):
+        monkeypatch.setattr(local_models, "best_precision", lambda precision=precision: precision)
+        found.append(embed(TEXTS, LocalEncoder(SMALL_EMBEDDER)))
+        pairs = [("She has a black dog.", "She has a dog."), ("She has a dog.", "She has no pet.")]
+        assert entailment.entails(pairs) == [True, False]
+    assert not np.array_equal(*found)
+    assert (found[0] * found[1]).sum(axis=1) == pytest.approx(1, abs=2e-3)
