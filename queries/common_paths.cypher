@@ -6,10 +6,13 @@
 // $limit (integer) = 20: the most rows
 MATCH (rollout:Rollout {graph: $graph})
 WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
-WITH rollout, rollout.cluster_path AS whole,
-     CASE WHEN $length > 0 THEN $length ELSE rollout.steps END AS length
-UNWIND range(0, size(whole) - length) AS first
-WITH DISTINCT rollout, whole[first..first + length] AS path
+CALL (rollout) {
+  WITH rollout.cluster_path AS whole,
+       CASE WHEN $length > 0 THEN $length ELSE rollout.steps END AS length
+  UNWIND range(0, size(whole) - length) AS first
+  // A copy, as a slice would keep its whole list in memory.
+  RETURN DISTINCT [at IN range(first, first + length - 1) | whole[at]] AS path
+}
 WITH path, count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
      count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
 ORDER BY rollouts DESC, path LIMIT $limit
