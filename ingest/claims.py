@@ -5,6 +5,7 @@ Embeddings hardly see a changed number or a "not", so these are read by rule. A 
 the other: {7} conflicts with {10}, and not with {7, 10}.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -29,8 +30,9 @@ _SPELLED_NUMBER = regex.compile(
     r"|one (?:of|by|another|more)\b)"
     rf"({_TENS.replace(' ', '|')}|{_UNITS.replace(' ', '|')})"
     r"(?:(?<=ty)[ -](one|two|three|four|five|six|seven|eight|nine))?\b(?!')",
-    regex.IGNORECASE,
+    regex.IGNORECASE | regex.ASCII,
 )
+_FOREIGN_DIGIT = regex.compile(r"[^\D0-9]")
 _LABEL = regex.compile(r"^[\s#>*•_-]{0,12}+(?:\d{1,3}[.)](?= )|(?i:step) \d{1,3}\b|- )")
 _BULLET = regex.compile(
     r"^[*•-] |\*\*|__|\\[()\[\]]|\$|\\(?:left|right|boxed|text|mathbf)\b|\\[,!]"
@@ -93,6 +95,8 @@ def clash(a: Claim, b: Claim) -> bool:
 
 
 def _normalised(text: str) -> str:
+    # The regex module knows digits of scripts that this Python may not.
+    text = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], "#")), text)
     text = _BULLET.sub("", _LABEL.sub("", text)).replace("−", "-")
     text = _BRACED.sub(r"\1", _FRACTION.sub(r"\1/\2", text))
     text = _SPELLED_NUMBER.sub(

@@ -43,6 +43,7 @@ MORE = [
     ("Wait, no, it holds.", "It holds.", False),
     ("The slope overestimates it.", "The slope underestimates it.", True),
     ("So n < 100.", "So n > 100.", True),
+    ("It is ٣ or \U00011de0, or fİve.", "It is 3.", False),
     ("答案是19。", "答案是20。", True),
 ]
 

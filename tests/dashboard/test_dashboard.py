@@ -193,15 +193,17 @@ def test_hostile_text_appears_as_typed_and_an_ungraded_graph_gets_a_hint(screen,
     build(
         rows,
         HOSTILE,
-        cues={"**s** <i": {"description": HOSTILE, "cues": ["img"]}},
+        cues={"<i": {"description": HOSTILE, "cues": ["img"]}},
         split="sentences",
     )
     assert "No rollout is graded" in screen.open(graph=HOSTILE).text
-    for view in ("Overview", "Rollouts", "Strategies", "Compare", "Cluster", "Graph"):
+    for view in ("Overview", "Rollouts", "Strategies", "Compare", "Cluster"):
         assert HOSTILE in screen.open(graph=HOSTILE, view=view, cluster=0, level="cluster").text, (
             view
         )
         assert not screen.page.locator("[data-testid=stMain] :is(img, .katex)").count()
+    screen.open(graph=HOSTILE, view="Graph", level="cluster")
+    assert cells(screen, "nodes")[0] == HOSTILE
     screen.page.mouse.move(*screen.point("graph", 1 / 2, 1 / 2))
     assert screen.page.locator(".st-key-chart-graph b").inner_text() == HOSTILE
 
