@@ -54,7 +54,7 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def home(tmp_path_factory):
+def shared_home(tmp_path_factory):
     """A home of the tests' own, so that they never touch the user's graphs."""
     folder = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
@@ -66,7 +66,7 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def workspace(home):
+def workspace(shared_home):
     """The managed Neo4j with GDS, shared by all tests."""
     with cotgraph.connect() as workspace:
         yield workspace

@@ -85,7 +85,7 @@ def doomed():
 
 
 @pytest.mark.parametrize("mode", ["new", "replace", "append"])
-def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, home, mode):
+def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, shared_home, mode):
     options = {
         "name": f"killed-{mode}",
         "embedder": f"{served.url}#{mode}",
@@ -95,7 +95,7 @@ def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, h
     before = None if mode == "new" else contents(workspace.ingest(OLD, **options))
     options |= {} if mode == "new" else {mode: True}
     for stage in BUILD_STAGES + WRITE_STAGES:
-        process = doomed.Process(target=ingest_and_die, args=(str(home), stage, options))
+        process = doomed.Process(target=ingest_and_die, args=(str(shared_home), stage, options))
         process.start()
         process.join()
         assert process.exitcode == -signal.SIGKILL, stage
