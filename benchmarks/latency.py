@@ -7,6 +7,7 @@ import argparse
 import statistics
 import subprocess
 import sys
+import time
 
 import cotgraph
 from benchmarks.timing import timed
@@ -58,21 +59,26 @@ def prediction(graph, by):
         show(f"{method}: a prefix (median, slowest)", statistics.median(runs), max(runs))
 
 
+def drawn(action, *arguments, **options):
+    start = time.perf_counter()
+    return action(*arguments, **options).drawn_at - start
+
+
 def views(graph, by):
     """Each is timed until its charts are drawn: at its first visit, and again."""
     with serving("dashboard") as (url, _), chromium() as browser:
         screen = Screen(browser, url, height=1000)
-        show("the first page", timed(screen.open, graph=graph.name)[0])
-        first, again = ({view: timed(screen.view, view)[0] for view in VIEWS} for _ in range(2))
+        show("the first page", drawn(screen.open, graph=graph.name))
+        first, again = ({view: drawn(screen.view, view) for view in VIEWS} for _ in range(2))
         for view in VIEWS:
             show(view, first[view], again[view])
         point = layout.place(graph.flow(max_answers=3))[1]
-        show("a click on a theme", timed(screen.click_node, "themes", *point)[0])
-        show("a click on a cluster", timed(screen.click_row, "nodes")[0])
-        show("a click on a step", timed(screen.click_row, "steps")[0])
+        show("a click on a theme", drawn(screen.click_node, "themes", *point))
+        show("a click on a cluster", drawn(screen.click_row, "nodes"))
+        show("a click on a step", drawn(screen.click_row, "steps"))
         show(
             "all clusters, as a new page",
-            timed(screen.open, graph=graph.name, view="Graph", level="cluster")[0],
+            drawn(screen.open, graph=graph.name, view="Graph", level="cluster"),
         )
 
 

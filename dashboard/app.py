@@ -47,6 +47,8 @@ def main() -> None:
         st.button("Start it, or connect again", on_click=session.workspace().close, type="primary")
     except CotgraphError as error:
         page.say(error, "problem")
+    # Tells a program that drives the page which change of address has been drawn to its end.
+    st.html(f'<span data-moves="{address.moves()}"></span>')
 
 
 def _show() -> None:

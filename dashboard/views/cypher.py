@@ -62,7 +62,7 @@ def show(graph: Graph) -> None:
         _picture(found)
         grid.download_table(table, "result")
     else:
-        page.say(f"{len(table):,} rows.")
+        page.say(f"Rows: {len(table):,}.")
         grid.table(table, "result", rows=14)
 
 

@@ -13,9 +13,10 @@ from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 70_000
 
-# Streamlit is briefly idle between two runs, and draws its charts after the last.
-_SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
-    && document.querySelector('[data-testid=stMainBlockContainer] [data-testid=stElementContainer]')
+# Streamlit is idle between two runs too, so only the page's own count shows that it is drawn.
+_MOVES = "Number(document.querySelector('[data-moves]')?.dataset.moves)"
+_SETTLED = f"""least => {_MOVES} >= least
+    && document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-testid=stSpinner]')
     && [...document.querySelectorAll('[class*=st-key-chart-]')].every(c => c.querySelector('canvas'))"""
 
@@ -68,20 +69,19 @@ class Screen:
         self.page.goto(f"{self.url}/?{urlencode(state, doseq=True)}")
         return self.settle()
 
-    def settle(self):
-        for _ in range(2):
-            self.page.wait_for_function(_SETTLED, polling=50)
-            self.page.wait_for_timeout(100)
+    def settle(self, moves=0):
+        """Wait until the page is drawn. `drawn_at` is when; the page then gets time to take clicks."""
+        self.page.wait_for_function(_SETTLED, arg=moves, polling=20)
+        self.drawn_at = time.perf_counter()
+        self.page.wait_for_timeout(200)
+        self.page.wait_for_function(_SETTLED, arg=moves, polling=20)
         return self
 
     def act(self, action):
         """Do something that changes the page's address, and wait for the new view."""
-        before = self.page.url
+        before = self.page.evaluate(_MOVES)
         action()
-        self.page.wait_for_function(
-            "before => location.href !== before", arg=before, polling=20, timeout=30_000
-        )
-        return self.settle()
+        return self.settle(before + 1)
 
     def view(self, name):
         return self.act(self.page.get_by_role("radio", name=name, exact=True).click)

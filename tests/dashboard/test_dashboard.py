@@ -82,7 +82,7 @@ def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashbo
 
 def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats):
     screen.open(graph="goats").click_node("themes", *layout.place(goats.flow())[1])
-    assert "theme=" in screen.page.url
+    assert "theme=" in screen.page.evaluate("location.search")
     screen.open(graph="goats", view="Graph", level="cluster", text="addition")
     screen.click_node("graph", 1 / 2, 1 / 4)
     assert cells(screen, "wordings") == ["Simple addition will do.", "20", "20"]

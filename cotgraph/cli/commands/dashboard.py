@@ -27,6 +27,7 @@ _SETTINGS = {
     "client.toolbarMode": "viewer",
     "logger.hideWelcomeMessage": "true",  # It can ask an outside server for this machine's address.
     "runner.magicEnabled": "false",
+    "runner.postScriptGC": "false",  # A full collection after each run would hold up the page.
     "server.enableCORS": "true",
     "server.enableXsrfProtection": "true",
     "server.fileWatcherType": "none",
