@@ -13,6 +13,8 @@ from typing import TypeAlias
 
 import regex
 
+from cotgraph.ingest.opposites import sides_taken
+
 Fact: TypeAlias = tuple[str, str]
 Claim: TypeAlias = frozenset[Fact]
 
@@ -37,6 +39,7 @@ _LABEL = regex.compile(r"^[\s#>*•_-]{0,12}+(?:\d{1,3}[.)](?= )|(?i:step) \d{1,
 _BULLET = regex.compile(
     r"^[*•-] |\*\*|__|\\[()\[\]]|\$|\\(?:left|right|boxed|text|mathbf)\b|\\[,!]"
 )
+_POWER = regex.compile(r"(?<=\d)\*\*(?=\d)")
 _FRACTION = regex.compile(r"\\[dt]?frac\{(\d{1,30})\}\{(\d{1,30})\}")
 _BRACED = regex.compile(r"(?<![\w^}])\{([^{}]{1,40})\}")
 _GLOSS = regex.compile(r"(?<=\d) ?\((?=[^()]{0,80}?\p{L}{3})[^()=]{1,80}\)(?= ?[-+*×=])")
@@ -71,17 +74,6 @@ _NEGATION = regex.compile(
     r"|irrelevant|insufficient|unnecessary|fails? to|rules? out|ruled out|eliminated?)\b|n['’]t\b",
     regex.IGNORECASE,
 )
-_OPPOSITES = {
-    slot: tuple(regex.compile(rf"\b(?:{side})\b", regex.IGNORECASE) for side in sides)
-    for slot, sides in {
-        "change": (r"increas\w+|ris(?:es?|ing)", r"decreas\w+|reduc\w+"),
-        "size": ("higher|greater|larger|bigger|more", "lower|smaller|less|fewer"),
-        "extreme": (r"max(?:im\w+)?|highest|largest", r"min(?:im\w+)?|lowest|smallest"),
-        "bias": (r"over-?(?:estimat|stat|count)\w*", r"under-?(?:estimat|stat|count)\w*"),
-        "sign": ("positive", "negative"),
-        "parity": (r"(?<=(?:is|are|an|be) )even", "odd"),
-    }.items()
-}
 
 
 def claim(text: str) -> Claim:
@@ -97,7 +89,7 @@ def clash(a: Claim, b: Claim) -> bool:
 def _normalised(text: str) -> str:
     # The regex module knows digits of scripts that this Python may not.
     text = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], "#")), text)
-    text = _BULLET.sub("", _LABEL.sub("", text)).replace("−", "-")
+    text = _BULLET.sub("", _LABEL.sub("", _POWER.sub("^", text))).replace("−", "-")
     text = _BRACED.sub(r"\1", _FRACTION.sub(r"\1/\2", text))
     text = _SPELLED_NUMBER.sub(
         lambda match: str(sum(_SPELLED[word.casefold()] for word in match.groups() if word)), text
@@ -120,6 +112,9 @@ def _number_facts(text: str) -> Iterator[Fact]:
         if variable := _VARIABLE.match(text, match.start()):
             yield f"variable {variable[1]}", value
     yield from (("result", value) for value in results)
+    # Else a heading would count as saying the result that its cluster is named after.
+    if results or not operands:
+        yield "states a number", str(bool(results))
     # "x^2 - 7x + 10 = 0" says what it says on its left side.
     if results <= {"0"}:
         yield from (("operand", value) for value in operands)
@@ -148,5 +143,4 @@ def _stance_facts(text: str) -> Iterator[Fact]:
             yield f"option {option}", str(negative)
         start = end
     yield "denies", str(denies)
-    for slot, sides in _OPPOSITES.items():
-        yield from ((slot, str(at)) for at, side in enumerate(sides) if side.search(text))
+    yield from sides_taken(text)

@@ -11,6 +11,7 @@ from cotgraph.ingest.communities import Leiden
 from cotgraph.ingest.conflicts import Conflicts, any_conflict
 from cotgraph.ingest.judges import Judge
 from cotgraph.ingest.similarity import by_centrality, mean_by_label, row_blocks
+from cotgraph.ingest.twins import gather_twins
 from cotgraph.progress import note
 from cotgraph.providers.embedder import Vectors
 from cotgraph.settings import BuildSettings
@@ -56,7 +57,7 @@ def merge_clusters(
         for (a, b), yes in zip(pairs, same, strict=True)
     ]
     return (
-        np.unique(merged, return_inverse=True)[1][labels],
+        gather_twins(steps, conflicts.claim_of, merged[labels]),
         pd.DataFrame(verdicts, columns=VERDICT_COLUMNS),
     )
 

@@ -19,7 +19,7 @@ def scatter(seed, count):
     vectors = centres[random.integers(5, size=count)] + random.normal(0, 0.5, (count, 12))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
     totals = random.integers(3, size=count)
-    texts = [f"The total is {total}." if total else "Find the total." for total in totals]
+    texts = [f"The total is {total}." if total else "Work out 4 * 8." for total in totals]
     conflict = (totals[:, None] != totals) & (np.outer(totals, totals) > 0)
     return vectors, texts, np.where(conflict, -1, vectors @ vectors.T)
 

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from cotgraph.ingest.judges import local_judge
 from cotgraph.ingest.merging import dense_parts, partition
+from cotgraph.ingest.steps import split_all
+from cotgraph.ingest.twins import gather_twins
 from cotgraph.store.leiden import leiden
 
 PAIRS = st.sets(
@@ -70,7 +72,7 @@ def test_the_local_judge_merges_clusters_and_its_verdicts_are_stored(build):
     texts = [
         "The woman has two brothers.",
         "The lady has 2 brothers.",
-        "The woman has two sisters.",
+        "The woman has two nephews.",
     ]
     rows = [{"reasoning": text, "response": "2"} for text in texts]
     options = {"threshold": 0.999, "judge_threshold": 0.5}
@@ -83,6 +85,29 @@ def test_the_local_judge_merges_clusters_and_its_verdicts_are_stored(build):
         [False, False],
         [False, False],
     ]
+
+
+def test_one_sentence_in_several_typographies_is_one_cluster(build):
+    twins = [
+        "- Ann's aunt has 2 sons.",
+        "4. Ann’s aunt has **2 sons**",
+        "### Ann's aunt has 2 sons:",
+    ]
+    others = ["Ann's aunt has 2 sons?", "It is 2**3.", "It is 23.", "-5 is left.", "5 is left."]
+    rows = [{"reasoning": text} for text in twins + others]
+    options = {"threshold": 0.9999, "judge_threshold": 0.9999}
+    assert len(build(rows, "unjudged", **options).traces().clusters) == 8
+    judged = build(rows, "judged", judge="local", **options)
+    assert set(judged.query("cluster_wordings", cluster=0)["text"]) == set(twins)
+    assert len(judged.traces().clusters) == 6
+
+
+def test_twins_go_where_most_of_their_steps_are_unless_their_claims_differ():
+    steps = split_all(["Add up.", "- Add up.", "- Add up.", "Sum up.", "1. Add up."], "sentences")
+    given = {"Add up.": (0, 0), "- Add up.": (0, 5), "Sum up.": (0, 5), "1. Add up.": (1, 7)}
+    claim_of, labels = np.array([given[text] for text in steps.texts]).T
+    moved = dict(zip(steps.texts, gather_twins(steps, claim_of, labels), strict=True))
+    assert moved == {"Add up.": 0, "- Add up.": 0, "Sum up.": 0, "1. Add up.": 1}
 
 
 def test_the_judge_limit_says_how_many_pairs_were_left(build, capsys):

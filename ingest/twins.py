@@ -1,0 +1,29 @@
+"""One sentence in several typographies, which an embedder can set far apart."""
+
+import numpy as np
+import pandas as pd
+import regex
+
+from cotgraph.structure import Ints, Steps
+
+_EMPHASIS = regex.compile(r"(?<![\w)])\*\*(?=\S)|(?<=\S)\*\*(?![\w(])")
+_MARKER = regex.compile(r"^(?:(?:#{1,6}|[*•-]|\d{1,3}[.)]) )++")
+
+
+def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
+    """Move all typographies of a sentence to the cluster that holds most of its steps.
+
+    Twins make the same claim, so a move brings no conflict into a cluster.
+    """
+    texts = pd.DataFrame({"bare": map(_bare, steps.texts), "claim": claim_of})
+    sentence = texts.groupby(["bare", "claim"], sort=False).ngroup().to_numpy()
+    used = steps.wordings.items
+    places, uses = np.unique(sentence[used] << 32 | labels[used], return_counts=True)
+    places = places[np.lexsort((-uses, places >> 32))]
+    homes = places[np.unique(places >> 32, return_index=True)[1]] & 0xFFFFFFFF
+    return np.unique(homes, return_inverse=True)[1][sentence]
+
+
+def _bare(text: str) -> str:
+    plain = " ".join(_EMPHASIS.sub("", text).replace("’", "'").split())
+    return _MARKER.sub("", plain).rstrip(".,:;") or text
