@@ -7,7 +7,7 @@ from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from cotgraph.ingest.grading import symbolic, values
+from cotgraph.ingest.grading import symbolic, units, values
 
 Form: TypeAlias = Fraction | str
 """An exact number, or text in one spelling. Answers of one form are equal at sight."""
@@ -25,8 +25,10 @@ def sort_answers(answers: Collection[str], expected: str | None) -> dict[str, Ve
     gold = None if expected is None else _form(expected)
     spellings: dict[Form, list[str]] = defaultdict(list)
     for answer in sorted(answers, key=lambda answer: (len(answer), answer)):
-        restated = expected is not None and _restates(answer, expected)
-        spellings[gold if restated and gold is not None else _form(answer)].append(answer)
+        form: Form | None = units.converted(answer, expected)
+        if form is None and expected is not None and _restates(answer, expected):
+            form = gold
+        spellings[_form(answer) if form is None else form].append(answer)
     leaders = _leaders(list(spellings), gold)
     classes: dict[Form, list[str]] = defaultdict(list)
     for form, members in spellings.items():
