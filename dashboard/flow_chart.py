@@ -120,6 +120,21 @@ def draw(
         _downloads(flow, paint, name)
 
 
+def side_by_side(
+    names: Sequence[str],
+    parts: Sequence[Flow],
+    paint: Callable[[Flow], Paint],
+    traced: Sequence[int] = (),
+) -> None:
+    """Two groups' parts of one flow."""
+    for column, name, part, side in zip(
+        st.columns(2), names, parts, ("first", "second"), strict=True
+    ):
+        with column:
+            page.say(shorten(name, 60), "title")
+            draw(part, paint(part), side, narrow=True, traced=traced, on_edge=links.to_edge)
+
+
 def network(
     nodes: list[Spec], edges: list[Spec], *, in_rows: bool, label_room: int = 0, **style: object
 ) -> Spec:

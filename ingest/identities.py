@@ -9,7 +9,7 @@ from dataclasses import replace
 from cotgraph.records import Rollout
 
 
-def digest(*parts: object) -> str:
+def short_id(*parts: object) -> str:
     text = json.dumps(parts, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -28,8 +28,8 @@ class Identities:
 
     def assign(self, rollouts: Sequence[Rollout]) -> list[Rollout]:
         """One file's rollouts, each with an id."""
-        contents = [rollout.id or digest(vars(rollout)) for rollout in rollouts]
-        file = digest(contents)
+        contents = [rollout.id or short_id(vars(rollout)) for rollout in rollouts]
+        file = short_id(contents)
         if file not in self._files:
             self.shared += sum(content in self._seen for content in contents)
             self._files[file] = [
@@ -41,4 +41,4 @@ class Identities:
 
     def _next(self, content: str) -> str:
         self._seen[content] += 1
-        return digest(content, self._seen[content] - 1)
+        return short_id(content, self._seen[content] - 1)

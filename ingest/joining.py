@@ -8,7 +8,7 @@ from dataclasses import replace
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
-from cotgraph.ingest.identities import digest
+from cotgraph.ingest.identities import short_id
 from cotgraph.records import Rollout
 
 _DIGEST = re.compile(r"[0-9a-f]{16}")
@@ -33,7 +33,7 @@ def join(
             "Make the ids differ, or keep them as a property with --column id=."
         )
     if _met_by_chance(met, known, batch, merging=name is not None):
-        fresh = {r.key: replace(r, id=digest(r.id, len(known))) for r in met}
+        fresh = {r.key: replace(r, id=short_id(r.id, len(known))) for r in met}
         return [*known, *(fresh.get(rollout.key, rollout) for rollout in batch)]
     return [*known, *(rollout for rollout in batch if rollout.key not in by_key)]
 
@@ -60,7 +60,7 @@ def _met_by_chance(
 
 def _repeated(rollouts: Sequence[Rollout]) -> set[object]:
     """The keys of the rollouts that equal another in all but their id."""
-    rows = [digest(_text(rollout), dict(rollout.properties)) for rollout in rollouts]
+    rows = [short_id(_text(rollout), dict(rollout.properties)) for rollout in rollouts]
     counts = Counter(rows)
     return {rollout.key for rollout, row in zip(rollouts, rows, strict=True) if counts[row] > 1}
 

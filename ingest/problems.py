@@ -10,9 +10,9 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.gathering import Candidate, check_count
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
-from cotgraph.ingest.identities import digest
+from cotgraph.ingest.identities import short_id
 from cotgraph.ingest.read_options import ReadOptions
-from cotgraph.ingest.readers.scalars import as_text, whole_characters
+from cotgraph.ingest.readers.scalars import field_text, whole_characters
 from cotgraph.records import Rollout
 
 LONGEST_NAME = 60
@@ -41,9 +41,9 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
         readable = len(name) <= LONGEST_NAME and name.isprintable()
         if not readable or (not key[0] and uses[name] > 1):
             start = name if readable else re.sub(r"\W+", "-", name[:30]).strip("-").lower()
-            names[key] = f"{start or 'problem'}-{digest(key)[:8]}"
+            names[key] = f"{start or 'problem'}-{short_id(key)[:8]}"
     if len(set(names.values())) < len(names):
-        names = {key: f"{name}-{digest(key)}" for key, name in names.items()}
+        names = {key: f"{name}-{short_id(key)}" for key, name in names.items()}
     return {names[key]: group for key, group in groups.items()}
 
 
@@ -55,7 +55,9 @@ def _stem(group: Sequence[Candidate]) -> str:
 
 def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> Problem:
     check_count(len(candidates), name)
-    expected = (as_text("expected", options.expected) or "").strip() or _expected(name, candidates)
+    expected = (field_text("expected", options.expected) or "").strip() or _expected(
+        name, candidates
+    )
     expected = expected or options.usually_expected
     # An exported rollout with no answer was graded already, perhaps by a stricter grader.
     regrade = options.grader != "auto" or options.expected is not None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.readers.rollouts import FIELDS
-from cotgraph.ingest.readers.scalars import as_text, typed
+from cotgraph.ingest.readers.scalars import field_text, typed
 from cotgraph.records import Rollout, Scalar
 from cotgraph.text import some
 
@@ -30,7 +30,7 @@ def nothing_matches(rollouts: Sequence[Rollout], where: Where) -> InputError:
             known = {known for rollout in rollouts for known in rollout.properties} | {"model"}
             return InputError(f"--where: no rollout has {name}. There is: {some(sorted(known))}.")
         asked = " or ".join(map(str, _listed(wanted)))
-        shown = some(sorted(as_text(name, value) or "" for value in values))
+        shown = some(sorted(field_text(name, value) or "" for value in values))
         return InputError(f"--where: no rollout has {name}={asked}. Its values are: {shown}.")
     return InputError("--where: no rollout meets all the conditions at once.")
 
@@ -45,4 +45,4 @@ def _listed(wanted: Scalar | Sequence[Scalar]) -> Sequence[Scalar]:
 
 def _text(value: object) -> str:
     """One spelling for a value and for what a user types to mean it. A gap is the empty text."""
-    return as_text("value", typed(value) if isinstance(value, str) else value) or ""
+    return field_text("value", typed(value) if isinstance(value, str) else value) or ""

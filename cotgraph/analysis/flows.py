@@ -94,6 +94,15 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
     return replace(flow, hidden=tuple(_hidden(flow, nodes, paths, row_of > 0, every)))
 
 
+def main_answers(answers: pd.DataFrame, column: str, most: int | None) -> pd.DataFrame:
+    """Of answers in falling order, the first `most`, the right one, and the lack of one."""
+    if most is None or len(answers) <= most + 1:
+        return answers
+    return answers[
+        (answers.index < most) | answers["correct"].eq(True) | answers[column].eq(NO_ANSWER)
+    ]
+
+
 def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, Paths]:
     """The nodes of a level, with the mean relative place at which the members meet each."""
     nodes = pd.DataFrame({"kind": level, "id": traces.ids(level), "text": traces.names(level)})
@@ -153,11 +162,7 @@ def _answers(traces: Traces, members: Bools, most: int | None) -> tuple[pd.DataF
         for answer, mark in outcomes.to_numpy()
     ]
     every = answer_figures([r for r, member in zip(rollouts, members, strict=True) if member])
-    kept = (
-        every
-        if most is None or len(every) <= most + 1
-        else every[(every.index < most) | every["correct"].eq(True) | every["value"].eq(NO_ANSWER)]
-    )
+    kept = main_answers(every, "value", most)
     rows = [("answer", value, value, mark) for value, mark in kept[["value", "correct"]].to_numpy()]
     if rest := every.drop(kept.index)["correct"].tolist():
         rows.append(

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cotgraph.api.workspace import Workspace
 
 T = TypeVar("T")
+Where = Mapping[str, object] | None
+"""The rollouts that have these values of these properties; None is all."""
 
 
 class GraphCore:

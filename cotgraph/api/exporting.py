@@ -2,12 +2,11 @@
 
 import os
 import uuid
-from collections.abc import Mapping
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cotgraph.api.core import GraphCore
+from cotgraph.api.core import GraphCore, Where
 from cotgraph.errors import InputError
 from cotgraph.store.legacy import py2neo_graph
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
     from cotgraph.analysis.flows import Flow
 
-Where = Mapping[str, object] | None
 
 _KINDS = (".jsonl", ".parquet", ".graphml", ".svg", ".png")
 

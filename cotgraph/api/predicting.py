@@ -1,7 +1,7 @@
 """Predicting from a prefix, and evaluating the methods that do so."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cotgraph.api.core import GraphCore
+from cotgraph.api.core import GraphCore, Where
 from cotgraph.api.judging import client_for
 from cotgraph.errors import InputError
 from cotgraph.progress import note
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from cotgraph.analysis.prediction.evaluation import Evaluation
     from cotgraph.analysis.prediction.explaining import Fitted
 
-Where = Mapping[str, object] | None
 
 _SMALL_GRAPH_STEPS = 5000
 

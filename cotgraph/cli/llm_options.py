@@ -10,6 +10,7 @@ import typer
 
 from cotgraph.errors import InputError
 from cotgraph.providers.endpoint import Endpoint
+from cotgraph.sampling.settings import Sampling
 
 Model: TypeAlias = Annotated[str, typer.Option("--model", help="The server's name for the model.")]
 BaseUrl: TypeAlias = Annotated[
@@ -61,34 +62,49 @@ _ENDPOINT_OPTIONS = {
     "max_calls": MaxCalls,
     "dry_run": DryRun,
 }
+_SAMPLING_OPTIONS = {
+    "temperature": Temperature,
+    "top_p": TopP,
+    "top_k": TopK,
+    "max_tokens": MaxTokens,
+    "extra": Extra,
+    "seed": Seed,
+}
 
 
 def with_endpoint(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of an `Endpoint`, which it then gets as `endpoint`."""
+    return _with_group(command, "endpoint", _ENDPOINT_OPTIONS, Endpoint)
 
+
+def with_sampling(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of a `Sampling`, which it then gets as `sampling`."""
+    return _with_group(command, "sampling", _SAMPLING_OPTIONS, _sampling)
+
+
+def _with_group(
+    command: Callable[..., None], group: str, options: dict[str, Any], make: Callable[..., object]
+) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        endpoint = Endpoint(**{name: given.pop(name) for name in _ENDPOINT_OPTIONS})
-        command(**given, endpoint=endpoint)
+        made = make(**{name: given.pop(name) for name in options})
+        command(**given, **{group: made})
 
-    own = [each for each in signature(command).parameters.values() if each.name != "endpoint"]
+    own = [each for each in signature(command).parameters.values() if each.name != group]
     added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(Endpoint(), name), annotation=kind)
-        for name, kind in _ENDPOINT_OPTIONS.items()
+        Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(make(), name), annotation=kind)
+        for name, kind in options.items()
     ]
     run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
     return run
 
 
-def extra_fields(text: str | None) -> dict[str, Any] | None:
-    """The value of --extra."""
-    if text is None:
-        return None
+def _sampling(extra: str | None = None, **others: Any) -> Sampling:
     try:
-        fields = json.loads(text)
+        fields = json.loads(extra or "{}")
     except ValueError:
         fields = None
     if not isinstance(fields, dict):
         raise InputError("""--extra takes a JSON object, such as '{"min_p": 0}'.""")
-    return fields
+    return Sampling(extra=fields or None, **others)

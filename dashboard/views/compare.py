@@ -4,7 +4,6 @@ import streamlit as st
 
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, choosers, flow_chart, grid, links, page, session
-from cotgraph.text import shorten
 
 
 def show(graph: Graph) -> None:
@@ -23,14 +22,7 @@ def show(graph: Graph) -> None:
         level = address.select("Level", "level", [*sorted(traces.spans), "cluster"])
     flow = session.kept(graph, "flow", level=level, max_nodes=20, max_answers=3, max_edges=36)
     parts = [flow.of(traces.members({by: name})) for name in names]
-    for column, name, part, side in zip(
-        st.columns(2), names, parts, ("first", "second"), strict=True
-    ):
-        with column:
-            page.say(shorten(name, 60), "title")
-            flow_chart.draw(
-                part, flow_chart.by_outcome(part, traces), side, narrow=True, on_edge=links.to_edge
-            )
+    flow_chart.side_by_side(names, parts, lambda part: flow_chart.by_outcome(part, traces))
     st.caption(
         "Both pictures share one order, that of all rollouts, and back edges run against it."
     )

@@ -6,7 +6,7 @@ import streamlit as st
 
 from cotgraph.analysis.flows import Flow
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, flow_chart, grid, links, page, session
+from cotgraph.dashboard import address, choosers, flow_chart, grid, links, session
 from cotgraph.dashboard.flow_chart import Paint
 from cotgraph.drawing import colours
 from cotgraph.structure import Traces
@@ -58,19 +58,7 @@ def show(graph: Graph) -> None:
     flow = session.kept(graph, "flow", level=level, where=where, **filters)
     parts = [flow.of(traces.members({by: name})) for name in groups]
     if mode == "two":
-        for column, name, part, side in zip(
-            st.columns(2), groups, parts, ("first", "second"), strict=True
-        ):
-            with column:
-                page.say(shorten(name, 60), "title")
-                flow_chart.draw(
-                    part,
-                    _paint(traces, part, colouring),
-                    side,
-                    narrow=True,
-                    traced=traced,
-                    on_edge=links.to_edge,
-                )
+        flow_chart.side_by_side(groups, parts, lambda part: _paint(traces, part, colouring), traced)
     else:
         paint = (
             flow_chart.by_difference(flow, parts[0], parts[1], groups)

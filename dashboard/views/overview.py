@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph import tables
+from cotgraph.analysis.flows import main_answers
 from cotgraph.analysis.strata import OUTCOMES
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, charts, choosers, flow_chart, grid, links, page, session
@@ -114,13 +115,7 @@ def _groups(graph: Graph, by: str | None) -> None:
 
 def _answer_bars(graph: Graph, by: str | None, groups: list[str], answers: pd.DataFrame) -> None:
     traces = graph.traces()
-    shown = tables.to_rows(
-        answers[
-            (answers.index < _ANSWERS)
-            | answers["correct"].eq(True)
-            | answers["answer"].eq(NO_ANSWER)
-        ]
-    )
+    shown = tables.to_rows(main_answers(answers, "answer", _ANSWERS))
     given = traces.rollouts["answer"].fillna(NO_ANSWER)
     counts = pd.crosstab(traces.values(by).fillna(NO_ANSWER) if by else ["all"] * len(given), given)
     counts = counts.loc[groups]

@@ -4,7 +4,13 @@ from collections import defaultdict
 from dataclasses import fields as dataclass_fields
 
 from cotgraph.ingest.readers.entries import BadRecordError, Record, Row
-from cotgraph.ingest.readers.scalars import as_text, as_truth, is_nested, scalar, whole_characters
+from cotgraph.ingest.readers.scalars import (
+    as_truth,
+    field_text,
+    is_nested,
+    scalar,
+    whole_characters,
+)
 from cotgraph.providers.replies import Reply, is_cut_off, parse_text, split_text
 from cotgraph.records import STORED_NAMES, Rollout, Scalar
 from cotgraph.settings import MAX_ROLLOUT_CHARACTERS
@@ -20,7 +26,7 @@ Remarks = defaultdict[str, set[str]]
 def to_rollout(row: Row, remarks: Remarks) -> Rollout:
     """The row's rollout, still ungraded."""
     given = row.fields
-    texts = {name: as_text(name, given.get(name)) for name in FIELDS}
+    texts = {name: field_text(name, given.get(name)) for name in FIELDS}
     reply = _reply(texts, row)
     _check_length(reply)
     if any(isinstance(text, str) and whole_characters(text) != text for text in given.values()):

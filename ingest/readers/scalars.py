@@ -38,7 +38,7 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def as_text(name: str, value: object) -> str | None:
+def field_text(name: str, value: object) -> str | None:
     """A field's text. The number 19.0 is `19`, because a table cannot tell them apart."""
     if is_nested(value):
         raise BadRecordError(
@@ -54,7 +54,7 @@ def as_text(name: str, value: object) -> str | None:
 
 
 def as_truth(name: str, value: object) -> bool | None:
-    text = (as_text(name, value) or "").strip().lower()
+    text = (field_text(name, value) or "").strip().lower()
     if text not in _TRUTHS and text not in _GAPS:
         raise BadRecordError(
             f"has {text[:40]!r} as its {name}, which is neither true nor false. "

@@ -11,6 +11,7 @@ from cotgraph.cli import input_options as reading
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
 from cotgraph.errors import InputError
+from cotgraph.sampling.settings import Sampling
 from cotgraph.settings import Split
 
 
@@ -19,6 +20,7 @@ def register(app: typer.Typer) -> None:
 
 
 @llm.with_endpoint
+@llm.with_sampling
 def resample(
     model: llm.Model,
     prefixes: Annotated[int, typer.Option(help="How many prefixes to draw.")],
@@ -47,12 +49,6 @@ def resample(
         ),
     ] = None,
     probe: Annotated[bool, typer.Option(help="First check that the server continues.")] = True,
-    temperature: llm.Temperature = None,
-    top_p: llm.TopP = None,
-    top_k: llm.TopK = None,
-    max_tokens: llm.MaxTokens = None,
-    extra: llm.Extra = None,
-    seed: llm.Seed = 0,
     expected: reading.Expected = None,
     grader: reading.Grader = "auto",
     columns: reading.Columns = None,
@@ -63,11 +59,10 @@ def resample(
     skip_invalid: reading.SkipInvalid = False,
     style: Format = "table",
     *,
+    sampling: Sampling,
     endpoint: cotgraph.Endpoint,
 ) -> None:
     """Continue prefixes of rollouts many times, for evaluate --truth. It resumes like sample."""
-    from cotgraph.api import sampling
-
     if bool(files) == bool(graph):
         raise InputError("Give the rollouts either as files or with --graph.")
     with ExitStack() as stack:
@@ -75,7 +70,7 @@ def resample(
             from cotgraph.api.workspace import connect
 
             stored = stack.enter_context(connect()).graph(graph)
-        counts = sampling.resample(
+        counts = cotgraph.resample(
             files or stored,
             model=model,
             prefixes=prefixes,
@@ -87,14 +82,7 @@ def resample(
             via=via,
             template=template,
             probe=probe,
-            sampling=sampling.Sampling(
-                temperature=temperature,
-                top_p=top_p,
-                top_k=top_k,
-                max_tokens=max_tokens,
-                extra=llm.extra_fields(extra),
-                seed=seed,
-            ),
+            sampling=sampling,
             endpoint=endpoint,
             **reading.read_options(
                 expected, grader, columns, set_, where, problem, encoding, skip_invalid

@@ -9,6 +9,7 @@ import cotgraph
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
 from cotgraph.errors import InputError
+from cotgraph.sampling.settings import Sampling
 
 
 def register(app: typer.Typer) -> None:
@@ -16,6 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 @llm.with_endpoint
+@llm.with_sampling
 def sample(
     model: Annotated[list[str], typer.Option(help="The server's name for it. Repeat for more.")],
     n: Annotated[int, typer.Option("-n", help="Rollouts for each prompt and model.")],
@@ -27,36 +29,22 @@ def sample(
     ] = None,
     expected: Annotated[str | None, typer.Option(help="The right answer, to record.")] = None,
     problem: Annotated[str | None, typer.Option(help="The problem's name, to record.")] = None,
-    temperature: llm.Temperature = None,
-    top_p: llm.TopP = None,
-    top_k: llm.TopK = None,
-    max_tokens: llm.MaxTokens = None,
-    extra: llm.Extra = None,
-    seed: llm.Seed = 0,
     style: Format = "table",
     *,
+    sampling: Sampling,
     endpoint: cotgraph.Endpoint,
 ) -> None:
     """Sample rollouts from a model. Run again, it makes only the missing ones."""
-    from cotgraph.api import sampling
-
     if prompt and prompts:
         raise InputError("Give --prompt or --prompts, not both.")
-    counts = sampling.sample(
+    counts = cotgraph.sample(
         prompts or prompt or [],
         model=model,
         n=n,
         out=out,
         expected=expected,
         problem=problem,
-        sampling=sampling.Sampling(
-            temperature=temperature,
-            top_p=top_p,
-            top_k=top_k,
-            max_tokens=max_tokens,
-            extra=llm.extra_fields(extra),
-            seed=seed,
-        ),
+        sampling=sampling,
         endpoint=endpoint,
     )
     print_table(counts, style)
