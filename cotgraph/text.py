@@ -20,6 +20,19 @@ def shorten(text: str, width: int) -> str:
     return f"{head if len(head) > width // 2 else line[: width - 1]}…"
 
 
+def percent(share: float) -> str:
+    """A share in whole percent. Only none is 0%, and only all is 100%."""
+    if 1e-9 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def unlisted(text: str) -> str:
+    """Text on one line, without the bullet, number or heading mark that it opens with."""
+    line = " ".join(text.split())
+    return re.sub(r"^(?:(?:#{1,6}|[*•-]|\d{1,3}[.)]) )++", "", line)
+
+
 def caption(key: str, name: str) -> str:
     """A theme's or a strategy's id with its name, as tables give only the id."""
     return name if key == name else f"{key} · {name}"

@@ -13,7 +13,7 @@ from cotgraph.dashboard import charts, choosers, links, page
 from cotgraph.dashboard.charts import Spec
 from cotgraph.drawing import colours, layout
 from cotgraph.structure import Traces
-from cotgraph.text import shorten
+from cotgraph.text import percent, shorten
 
 ROW_HEIGHT = 36
 _LABELLED = 24
@@ -77,7 +77,7 @@ def by_difference(flow: Flow, first: Flow, second: Flow, names: Sequence[str]) -
             (scale.stops[-1], f"more in {shorten(names[0], 40)}"),
             (scale.stops[0], f"more in {shorten(names[1], 40)}"),
         ],
-        [f"{a:.0%} against {b:.0%}" for a, b in shares],
+        [f"{percent(a)} against {percent(b)}" for a, b in shares],
         [scale.colour(value) for value in first.edges["share"] - second.edges["share"]],
     )
 
@@ -195,7 +195,7 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
     for at, node in enumerate(flow.nodes.to_dict("records")):
         inner = node["kind"] == flow.level
         outcome = (
-            f"{node['accuracy']:.0%} of {node['graded']:,} graded are right"
+            f"{percent(node['accuracy'])} of {node['graded']:,} graded are right"
             if node["graded"] and inner
             else ""
         )
@@ -210,7 +210,7 @@ def _nodes(flow: Flow, paint: Paint, width: int) -> list[Spec]:
                 "label": {"show": rows or at in labelled or not inner},
                 "tooltip": charts.tooltip(
                     shorten(node["text"], 400),
-                    f"{node['rollouts']:,} rollouts ({node['share']:.0%})",
+                    f"{node['rollouts']:,} rollouts ({percent(node['share'])})",
                     outcome,
                     paint.remarks[at] if paint.remarks else "",
                 ),

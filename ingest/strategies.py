@@ -10,6 +10,7 @@ from cotgraph.ingest.cues import cue_key, cue_pattern
 from cotgraph.ingest.spans import UNLABELLED, find_spans, make_level
 from cotgraph.records import Strategy
 from cotgraph.structure import Bools, Level, Steps
+from cotgraph.text import percent
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class CueCheck:
             f"Cues that match the prompt itself: {listed(self.cues['in_prompt'])}",
             f"Steps that match two strategies, and change no label: {self.ambiguous['steps'].sum():,}",
             f"Unlabelled steps: {self.unlabelled:,} of {self.steps:,} "
-            f"({self.unlabelled / max(self.steps, 1):.0%}); "
+            f"({percent(self.unlabelled / max(self.steps, 1))}); "
             f"rollouts with no label at all: {self.rollouts_without_cue:,}",
             f"Short spans that joined a neighbour: {self.joined:,}",
         ]

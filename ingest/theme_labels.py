@@ -6,7 +6,7 @@ import regex
 from scipy import sparse
 
 from cotgraph.structure import Floats, Ints, Paths
-from cotgraph.text import shorten
+from cotgraph.text import shorten, unlisted
 
 _LABEL_LENGTH = 90
 _EXAMPLES = 5
@@ -14,78 +14,18 @@ _KEYWORDS = 4
 
 _TERM = regex.compile(r"\p{Han}{1,2}|(?<![\\\p{L}])\p{L}{3,}+|\b[B-H]\b|\d{2,}")
 _PLAIN_SENTENCE = regex.compile(r"[\p{Lu}\p{Lo}\d](?![.)] )(?!.*\*\*).*[.?!。]", regex.DOTALL)
-_PLAIN_WORDS = frozenset(
-    [
-        "the",
-        "and",
-        "that",
-        "this",
-        "these",
-        "those",
-        "for",
-        "are",
-        "was",
-        "has",
-        "have",
-        "had",
-        "not",
-        "but",
-        "with",
-        "from",
-        "which",
-        "who",
-        "what",
-        "let",
-        "also",
-        "then",
-        "there",
-        "their",
-        "they",
-        "she",
-        "her",
-        "his",
-        "its",
-        "can",
-        "could",
-        "would",
-        "should",
-        "might",
-        "maybe",
-        "wait",
-        "okay",
-        "hmm",
-        "does",
-        "doesn",
-        "don",
-        "isn",
-        "about",
-        "because",
-        "since",
-        "therefore",
-        "thus",
-        "now",
-        "just",
-        "all",
-        "any",
-        "each",
-        "into",
-        "than",
-        "too",
-        "need",
-        "some",
-        "something",
-        "how",
-        "been",
-        "being",
-        "more",
-        "think",
-    ]
+_PLAIN_WORDS = (
+    "the and that this these those for are was has have had not but with from which who what "
+    "let also then there their they she her his its can could would should might maybe wait "
+    "okay hmm does doesn don isn about because since therefore thus now just all any each into "
+    "than too need some something how been being more think "
 )
+_PLAIN = frozenset(_PLAIN_WORDS.split())
 
 
 def describe_themes(clusters: pd.DataFrame, labels: Ints) -> pd.DataFrame:
     """A row for each theme, with a label, keywords, examples and its size."""
-    texts = clusters["text"].tolist()
+    texts = [unlisted(text) for text in clusters["text"]]
     steps = clusters["steps"].to_numpy(np.float64)
     terms, names = _terms(texts)
     weights = _telling(terms, labels, steps, len(names))
@@ -119,7 +59,7 @@ def _terms(texts: list[str]) -> tuple[Paths, list[str]]:
     rows = []
     for text in texts:
         terms = dict.fromkeys(t if len(t) == 1 else t.casefold() for t in _TERM.findall(text))
-        rows.append([numbers.setdefault(t, len(numbers)) for t in terms if t not in _PLAIN_WORDS])
+        rows.append([numbers.setdefault(t, len(numbers)) for t in terms if t not in _PLAIN])
     return Paths.of(rows), list(numbers)
 
 

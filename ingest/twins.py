@@ -5,9 +5,9 @@ import pandas as pd
 import regex
 
 from cotgraph.structure import Ints, Steps
+from cotgraph.text import unlisted
 
 _EMPHASIS = regex.compile(r"(?<![\w)])\*\*(?=\S)|(?<=\S)\*\*(?![\w(])")
-_MARKER = regex.compile(r"^(?:(?:#{1,6}|[*•-]|\d{1,3}[.)]) )++")
 
 
 def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
@@ -25,5 +25,4 @@ def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
 
 
 def _bare(text: str) -> str:
-    plain = " ".join(_EMPHASIS.sub("", text).replace("’", "'").split())
-    return _MARKER.sub("", plain).rstrip(".,:;") or text
+    return unlisted(_EMPHASIS.sub("", text).replace("’", "'")).rstrip(".,:;") or text

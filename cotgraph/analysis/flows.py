@@ -11,6 +11,7 @@ from cotgraph.ingest.figures import answer_figures, binary_entropy, count_pairs
 from cotgraph.ingest.spans import positions
 from cotgraph.records import NO_ANSWER, Rollout
 from cotgraph.structure import Bools, LevelName, Paths, Spans, Traces
+from cotgraph.text import percent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,11 +211,11 @@ def _hidden(
         unit = "steps" if flow.level == "cluster" else "spans"
         notes.append(
             f"{count:,} of {(nodes['rollouts'] > 0).sum():,} {flow.level} nodes, with "
-            f"{1 - shown[visits].mean():.0%} of the {unit} (edges bridge them)"
+            f"{percent(1 - shown[visits].mean())} of the {unit} (edges bridge them)"
         )
     if looped := int((flow.paths.lengths - flow.ways.lengths)[flow.members].sum()):
         notes.append(f"{looped:,} visits on loops")
     if count := len(every) - len(flow.edges):
         share = 1 - flow.edges["count"].sum() / every["count"].sum()
-        notes.append(f"{count:,} light edges and self-loops, with {share:.0%} of the moves")
+        notes.append(f"{count:,} light edges and self-loops, with {percent(share)} of the moves")
     return notes

@@ -34,9 +34,7 @@ def find_forks(traces: Traces, target: str, *, pool: bool) -> pd.DataFrame:
     # With two outcomes, one says it all.
     values = [1] if len(outcomes.values) == 2 else np.flatnonzero(outcomes.sizes >= _FEWEST_A_WAY)
     if len(outcomes.values) < 2:
-        note(
-            f"Every rollout with a {target} has {outcomes.values[0]}, so the outcome never shifts."
-        )
+        note(f"The only value of {target} is {outcomes.values[0]}, so the outcome never shifts.")
         values = []
     tests = [_test_ways(exits, int(value)) for value in values]
     if not sum(map(len, tests)):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, grid, links, page
+from cotgraph.text import percent
 
 _MOST_STEPS = 500
 
@@ -58,7 +59,7 @@ def _detail(graph: Graph, chosen: int) -> None:
     figures = {"Rollouts": f"{cluster['rollouts']:,}", "Steps": f"{cluster['steps']:,}"}
     if cluster["graded"]:
         figures |= {
-            f"Right, of {cluster['graded']:,} graded": f"{cluster['p_correct']:.0%}",
+            f"Right, of {cluster['graded']:,} graded": percent(cluster["p_correct"]),
             "Not graded": f"{cluster['rollouts'] - cluster['graded']:,}",
             "Entropy": f"{cluster['entropy']:.2f}",
         }

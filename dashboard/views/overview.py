@@ -10,7 +10,7 @@ from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, charts, choosers, flow_chart, grid, links, page, session
 from cotgraph.drawing import colours
 from cotgraph.records import NO_ANSWER
-from cotgraph.text import shorten
+from cotgraph.text import percent, shorten
 
 _FINDINGS = 6
 _ANSWERS = 6
@@ -72,7 +72,7 @@ def _figures(graph: Graph) -> None:
     whole = graph.groups().iloc[0]
     figures = {
         "Rollouts": f"{whole['rollouts']:,}",
-        "Right, of the graded": f"{whole['accuracy']:.0%}" if whole["graded"] else "not graded",
+        "Right, of the graded": percent(whole["accuracy"]) if whole["graded"] else "not graded",
         "Unanswered": f"{whole['unanswered']:,}",
         "Cut off": f"{whole['truncated']:,}",
         "Steps in a rollout": f"{whole['steps']:.1f}",
@@ -86,7 +86,9 @@ def _figures(graph: Graph) -> None:
         )
         return
     expected = f"The expected answer is {graph.expected}. " if graph.expected else ""
-    page.say(f"{expected}Accuracy has a 95% interval of {whole['low']:.0%} to {whole['high']:.0%}.")
+    page.say(
+        f"{expected}Accuracy has a 95% interval of {percent(whole['low'])} to {percent(whole['high'])}."
+    )
 
 
 def _groups(graph: Graph, by: str | None) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 from cotgraph.api.graph import Graph
 from cotgraph.dashboard import address, charts, choosers, grid, links, page, session
 from cotgraph.drawing import colours
-from cotgraph.text import shorten
+from cotgraph.text import percent, shorten
 
 _METHODS = ["calibrated", "window-lcs", "chunk-window"]
 
@@ -57,16 +57,20 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
         st.caption("There are no steps.")
         return
     last = steps.iloc[-1]
-    page.say(f"{last['estimate']:.1%} chance that {target} = {shorten(last['value'], 60)}", "title")
+    page.say(
+        f"{percent(last['estimate'])} chance that {target} = {shorten(last['value'], 60)}", "title"
+    )
     base = steps["estimate"].iloc[0] - steps["change"].iloc[0]
     page.say(
-        f"The base rate is {base:.0%}. "
+        f"The base rate is {percent(base)}. "
         f"{steps['cluster'].isna().sum()} of {len(steps)} steps match no cluster."
     )
     points = [
         {
             "value": [step["index"], step["estimate"]],
-            "tooltip": charts.tooltip(f"{step['estimate']:.0%} after", shorten(step["text"], 300)),
+            "tooltip": charts.tooltip(
+                f"{percent(step['estimate'])} after", shorten(step["text"], 300)
+            ),
         }
         for step in steps.to_dict("records")
     ]

@@ -8,7 +8,7 @@ import typer
 import cotgraph
 from cotgraph.cli.output import Format, GraphName, Pool, print_table
 from cotgraph.progress import note
-from cotgraph.text import shorten
+from cotgraph.text import percent, shorten
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ def compare(
     ]
     rates = [
         "\n".join(
-            f"{row[f'rate_{group}']:.0%} {shorten(group, 30)}" + " *" * (group == row["group"])
+            f"{percent(row[f'rate_{group}'])} {shorten(group, 30)}" + " *" * (group == row["group"])
             for group in sorted(groups, key=lambda group: group != row["group"])[:_GROUPS_SHOWN]
         )
         + "\n(may be length alone)" * row["length_explains"]
@@ -84,8 +84,8 @@ def forks(
         return
     ways = [
         f"{fork['outcome']} in\n"
-        f"{fork['way_rate']:.0%} (n={fork['way_rollouts']}) after: {shorten(fork['way_text'], 60)}\n"
-        f"{fork['other_rate']:.0%} (n={fork['other_rollouts']}) after others, such as: "
+        f"{percent(fork['way_rate'])} (n={fork['way_rollouts']}) after: {shorten(fork['way_text'], 60)}\n"
+        f"{percent(fork['other_rate'])} (n={fork['other_rollouts']}) after others, such as: "
         f"{shorten(fork['other_text'], 60)}"
         for fork in found.head(limit).to_dict("records")
     ]
