@@ -23,8 +23,15 @@ def test_sample_ingest_resample_and_evaluate(real_server, cli, build, tmp_path):
         assert sources[row["rollout"]]["response"].strip().startswith(row["prefix"].strip())
         assert row["settings"]["max_tokens"] == 14
 
-    # So small a budget leaves few answers, but every reply either ends within it or does not.
-    assert build(rollouts, "sampled").groups("truncated")["rollouts"].sum() == 16
+    # So small a budget leaves few answers, so the target is whether a reply is cut off. Nearly all
+    # are, and one with room to end makes sure of both values.
+    whole = tmp_path / "whole.jsonl"
+    cli(
+        *("sample", "--prompt", PROMPT, "-n", 1, "--out", whole),
+        *("--temperature", 0, "--max-tokens", 400, *real_server.options),
+    )
+    assert rows_of(whole)[0]["finish_reason"] == "stop"
+    assert build([rollouts, whole], "sampled").groups("truncated")["rollouts"].sum() == 17
     scores = cli(
         "evaluate", "sampled", "--truth", resamples, "--target", "truncated", "--format", "json"
     ).rows
