@@ -101,10 +101,12 @@ def _with_group(
 
 
 def _sampling(extra: str | None = None, **others: Any) -> Sampling:
+    if extra is None:
+        return Sampling(**others)
     try:
-        fields = json.loads(extra or "{}")
+        fields = json.loads(extra)
     except ValueError:
         fields = None
     if not isinstance(fields, dict):
         raise InputError("""--extra takes a JSON object, such as '{"min_p": 0}'.""")
-    return Sampling(extra=fields or None, **others)
+    return Sampling(extra=fields, **others)

@@ -211,3 +211,17 @@ def test_a_bad_file_of_prompts_costs_nothing(serve, cli, out, tmp_path, lines):
 
 def test_openai_gets_its_own_name_for_the_token_limit():
     assert Sampling(max_tokens=9).request("api.openai.com") == {"max_completion_tokens": 9}
+
+
+@pytest.mark.parametrize("extra", ["", "[1]", "{min_p: 0}"])
+def test_extra_fields_must_be_a_json_object(cli, serve, tmp_path, extra):
+    where = (
+        "--model",
+        "m",
+        "--base-url",
+        serve(lambda body: "5").url,
+        "--out",
+        tmp_path / "o.jsonl",
+    )
+    refused = cli("sample", "--prompt", "Add.", "-n", 1, *where, "--extra", extra)
+    assert (refused.status, "--extra takes a JSON object" in refused.err) == (2, True)
