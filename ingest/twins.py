@@ -17,10 +17,11 @@ def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
     """
     texts = pd.DataFrame({"bare": map(_bare, steps.texts), "claim": claim_of})
     sentence = texts.groupby(["bare", "claim"], sort=False).ngroup().to_numpy()
-    used = steps.wordings.items
-    places, uses = np.unique(sentence[used] << 32 | labels[used], return_counts=True)
-    places = places[np.lexsort((-uses, places >> 32))]
-    homes = places[np.unique(places >> 32, return_index=True)[1]] & 0xFFFFFFFF
+    places = pd.DataFrame(
+        {"sentence": sentence, "label": labels, "uses": np.bincount(steps.wordings.items)}
+    )
+    uses = places.groupby(["sentence", "label"], as_index=False).sum()
+    homes = uses["label"].to_numpy(np.int64)[uses.groupby("sentence")["uses"].idxmax()]
     return np.unique(homes, return_inverse=True)[1][sentence]
 
 

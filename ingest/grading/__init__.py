@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from cotgraph.ingest.grading.equality import sort_answers
 from cotgraph.ingest.grading.graders import Grader, answer_finder
-from cotgraph.ingest.grading.units import with_unit
 from cotgraph.records import NO_ANSWER, Rollout
 
 __all__ = ["Grader", "grade"]
@@ -25,8 +24,6 @@ def grade(
         answer = rollout.answer
         if answer is None and not rollout.truncated and rollout.response.strip():
             answer = find(rollout.response)
-            if answer and grader in ("auto", "boxed", "number"):
-                answer = with_unit(answer, rollout.response, expected)
         answers.append(answer if answer and answer != NO_ANSWER else None)
     verdicts = sort_answers({answer for answer in answers if answer}, expected)
     graded = []

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import regex
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import phrases, statements, values
+from cotgraph.ingest.grading import phrases, statements, units, values
 
 Finder: TypeAlias = Callable[[str], str | None]
 Grader: TypeAlias = str | Callable[[str], object]
@@ -24,9 +24,9 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
     if grader.startswith("regex:"):
         return partial(_called, _pattern(grader.removeprefix("regex:")))
     finders: dict[str, Finder] = {
-        "auto": _auto(expected),
-        "boxed": _boxed,
-        "number": _number,
+        "auto": partial(_measured, _auto(expected), expected),
+        "boxed": partial(_measured, _boxed, expected),
+        "number": partial(_measured, _number, expected),
         "choice": _choice,
         "text": partial(_text, expected or "", lambda response: values.tidy(response) or None),
     }
@@ -48,6 +48,11 @@ def _auto(expected: str | None) -> Finder:
     if values.has_words(gold) or gold.isalpha():
         return partial(_text, gold, partial(phrases.sole_words, like=gold))
     return _expression
+
+
+def _measured(find: Finder, expected: str | None, response: str) -> str | None:
+    answer = find(response)
+    return answer and units.with_unit(answer, response, expected)
 
 
 def _last_stated(response: str, read: Finder, otherwise: Finder) -> str | None:

@@ -46,7 +46,8 @@ _MEASURE = re.compile(
 )
 
 
-class _Unit(NamedTuple):
+class _Quantity(NamedTuple):
+    value: Fraction | None
     kind: tuple[str, int, str]
     size: Fraction
 
@@ -54,7 +55,7 @@ class _Unit(NamedTuple):
 def with_unit(answer: str, response: str, expected: str | None) -> str:
     """A found number with the unit that the response gave it, if that is not the expected one."""
     value = values.number(answer)
-    if value is None or _unit_of(expected) is None:
+    if value is None or _quantity(expected) is None:
         return answer
     ending = values.bare(response.rstrip()[-values.LONGEST_ANSWER :])
     mentions = [m for m in _MEASURE.finditer(ending) if values.number(m["figure"]) == value]
@@ -64,22 +65,22 @@ def with_unit(answer: str, response: str, expected: str | None) -> str:
 
 def converted(answer: str, expected: str | None) -> Fraction | None:
     """The answer in the expected unit, if it is given in another unit of the same kind."""
-    theirs, ours = _unit_of(expected), _unit_of(answer)
+    theirs, ours = _quantity(expected), _quantity(answer)
     if not theirs or not ours or theirs.kind != ours.kind or theirs.size == ours.size:
         return None
-    match = _MEASURE.match(values.bare(answer))
-    value = values.number(match["figure"]) if match else None
-    return None if value is None else value * ours.size / theirs.size
+    return None if ours.value is None else ours.value * ours.size / theirs.size
 
 
-def _unit_of(text: str | None) -> _Unit | None:
+def _quantity(text: str | None) -> _Quantity | None:
     match = _MEASURE.fullmatch(values.bare((text or "")[: values.LONGEST_ANSWER]))
     if not match or not match["unit"]:
         return None
     power = int(match["power"] or {"square": 2, "cubic": 3}.get(match["shape"], 1))
     kind, size = _named(match["name"])
     per_kind, per_size = _named(match["per"]) if match["per"] else ("", Fraction(1))
-    return _Unit((kind, power, per_kind), size**power / per_size)
+    return _Quantity(
+        values.number(match["figure"]), (kind, power, per_kind), size**power / per_size
+    )
 
 
 def _named(word: str) -> tuple[str, Fraction]:
