@@ -1,6 +1,7 @@
 """Running the dashboard, and driving it in Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 70_000
@@ -19,6 +21,8 @@ _SETTLED = f"""least => {_MOVES} >= least
     && document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-testid=stSpinner]')
     && [...document.querySelectorAll('[class*=st-key-chart-]')].every(c => c.querySelector('canvas'))"""
+# While an expander unfolds, it has a height of its own and what is in it moves.
+_UNFOLDED = "part => part.open && !part.style.height && !part.getAnimations().length"
 
 
 @contextmanager
@@ -71,10 +75,30 @@ class Screen:
 
     def settle(self, moves=0):
         """Wait until the page is drawn. `drawn_at` is when; the page then gets time to take clicks."""
-        self.page.wait_for_function(_SETTLED, arg=moves, polling=20)
+        self._until(_SETTLED, moves)
         self.drawn_at = time.perf_counter()
         self.page.wait_for_timeout(200)
-        self.page.wait_for_function(_SETTLED, arg=moves, polling=20)
+        self._until(_SETTLED, moves)
+        return self
+
+    def _until(self, condition, argument):
+        try:
+            self.page.wait_for_function(condition, arg=argument, polling=20)
+        except PlaywrightTimeout as error:
+            state = self.page.get_by_test_id("stApp").get_attribute("data-test-script-state")
+            moves = self.page.evaluate(_MOVES)
+            error.add_note(f"{self.page.url} is {state} after {moves} moves:\n{self.text[:1500]}")
+            raise
+
+    def press(self, name):
+        """Press the last button of a name by keyboard: a click is lost if the button moves under it."""
+        button = self.page.get_by_role("button", name=re.compile(rf"(^| ){re.escape(name)}$"))
+        button.and_(self.page.locator(":enabled")).last.press("Enter")
+
+    def expand(self, label):
+        part = self.page.locator("details", has_text=label)
+        part.locator("summary").press("Enter")
+        self._until(_UNFOLDED, part.element_handle())
         return self
 
     def act(self, action):

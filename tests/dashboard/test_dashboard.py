@@ -56,10 +56,6 @@ def fill(screen, label, text):
     screen.page.get_by_label(label, exact=True).fill(text)
 
 
-def press(screen, name):
-    screen.page.get_by_role("button", name=name, exact=True).click()
-
-
 def wait_for(screen, text):
     screen.page.get_by_text(text).first.wait_for()
     screen.settle()
@@ -145,23 +141,23 @@ def test_a_click_on_an_edge_shows_the_passages(screen):
 def test_the_console_runs_a_query_refuses_a_write_and_downloads_text_as_text(screen, goats):
     screen.open(graph="goats", view="Cypher")
     fill(screen, "Cypher", "MATCH (r:Rollout {graph: $graph}) RETURN '=1+1' AS text, count(r) AS n")
-    screen.act(lambda: press(screen, "Run"))
+    screen.act(lambda: screen.press("Run"))
     assert cells(screen, "result") == ["=1+1", "40"]
     with screen.page.expect_download() as download:
-        screen.page.get_by_role("button", name="CSV").click()
+        screen.press("CSV")
     assert download.value.path().read_text("utf-8-sig").splitlines() == ["text,n", "'=1+1,40"]
     fill(screen, "Cypher", "MATCH (r:Rollout) DETACH DELETE r")
-    assert "read-only" in screen.act(lambda: press(screen, "Run")).text
+    assert "read-only" in screen.act(lambda: screen.press("Run")).text
     assert len(goats.query("MATCH (r:Rollout {graph: $graph}) RETURN r.id")) == 40
 
 
 def test_a_view_opens_its_cypher_in_the_console_and_downloads_its_picture(screen):
     screen.open(graph="goats")
     with screen.page.expect_download() as download:
-        screen.page.get_by_role("button", name="SVG").click()
+        screen.press("SVG")
     assert "Answer: 12" in download.value.path().read_text()
-    screen.page.get_by_text("The Cypher behind this view").click()
-    screen.act(screen.page.get_by_role("button", name="Open in the console").last.click)
+    screen.expand("The Cypher behind this view")
+    screen.act(lambda: screen.press("Open in the console"))
     assert cells(screen, "result")[:3] == ["12", "✓ right", "20"]
 
 
@@ -170,17 +166,17 @@ def test_cues_are_proposed_checked_and_applied(screen, build, tmp_path):
     assert "no cues" in screen.open(graph="edited", view="Strategies").text
     proposal = {"strategies": [{"id": "sum", "description": "Add", "cues": ["addition"]}]}
     with StandIn(lambda body: json.dumps(proposal)) as model:
-        screen.page.get_by_text("Have a language model propose them").click()
+        screen.expand("Have a language model propose them")
         fill(screen, "Language model", tmp_path.name)
         fill(screen, "Its OpenAI-compatible address", model.url)
-        press(screen, "Propose cues")
+        screen.press("Propose cues")
         screen.page.wait_for_function(
             "document.querySelector('textarea').value.includes('addition')"
         )
-    press(screen.settle(), "See the matches")
+    screen.settle().press("See the matches")
     wait_for(screen, "Cues that never match: 0 of 1")
     assert not graph.cues()
-    press(screen, "Relabel")
+    screen.press("Relabel")
     wait_for(screen, "sum · Add")
     assert graph.strategies()["rollouts"].tolist() == [20]
 
@@ -217,15 +213,16 @@ def test_an_empty_database_an_import_and_a_stopped_database(browser, tmp_path):
             wait_for(screen, "There is no graph yet")
             screen.page.locator("input[type=file]").first.set_input_files(upload)
             wait_for(screen, "uploaded.jsonl, line 41")
-            screen.page.get_by_text("Skip broken lines").click()
+            screen.page.get_by_label("Skip broken lines").press("Space")
             fill(screen, "Embedder", SMALL_EMBEDDER)
-            press(screen.settle(), "Build")
+            screen.page.keyboard.press("Enter")
+            screen.settle().press("Build")
             wait_for(screen, "Read 41: stored 40")
-            press(screen, "Open the graph")
+            screen.press("Open the graph")
             wait_for(screen, "How the reasoning flows")
             server.stop(home)
             assert "The database cannot be reached" in screen.view("Graph").text
-            press(screen, "Start it, or connect again")
+            screen.press("Start it, or connect again")
             wait_for(screen, "Filter and trace")
     finally:
         server.stop(home)
