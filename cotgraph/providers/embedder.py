@@ -1,5 +1,6 @@
 """Texts to unit vectors: each distinct text once, cached on disk."""
 
+import random
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,14 +13,14 @@ from cotgraph.errors import ModelError
 from cotgraph.progress import stage
 from cotgraph.providers import local_models
 from cotgraph.providers.cache import Cache, digest
+from cotgraph.providers.lanes import in_lanes
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
 Vectors: TypeAlias = NDArray[np.float32]
 
-_TEXTS_A_SAVE = 256
-_TOKENS_A_BATCH = {"float32": 2048, "bfloat16": 768}
+_TOKENS_A_BATCH = 1536
 
 
 class Encoder(Protocol):
@@ -52,22 +53,12 @@ class LocalEncoder:
         return local_models.load(SentenceTransformer, self.name, local_models.best_precision())
 
     def encode(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
-        # Batches of texts with equally many tokens spend nothing on padding.
-        lengths = self._token_counts(texts)
-        order = np.argsort(lengths, kind="stable")
-        tokens = _TOKENS_A_BATCH[local_models.best_precision()]
-        # Long and short texts take turns, so that the estimate of the time left is fair.
-        firsts = np.random.default_rng(0).permutation(np.arange(0, len(texts), _TEXTS_A_SAVE))
-        for first in firsts:
-            chosen = order[first : first + _TEXTS_A_SAVE].tolist()
-            size = max(tokens // max(lengths[chosen[-1]], 1), 8)
-            vectors = [
-                self._model.encode(
-                    [texts[i] for i in batch], batch_size=size, show_progress_bar=False
-                )
-                for batch in np.array_split(chosen, -(-len(chosen) // size))
-            ]
-            yield chosen, np.concatenate(vectors).astype(np.float32)
+        def run(model: "SentenceTransformer", batch: list[int]) -> tuple[list[int], Vectors]:
+            chosen = [texts[at] for at in batch]
+            vectors = model.encode(chosen, batch_size=len(batch), show_progress_bar=False)
+            return batch, vectors.astype(np.float32)
+
+        return in_lanes(self._model, run, _batches(self._token_counts(texts)))
 
     def _token_counts(self, texts: Sequence[str]) -> list[int]:
         tokenizer = self._model.tokenizer
@@ -78,6 +69,18 @@ class LocalEncoder:
             for first in range(0, len(texts), 4096)
             for tokens in tokenizer(list(texts[first : first + 4096]), truncation=True).input_ids
         ]
+
+
+def _batches(lengths: Sequence[int]) -> list[list[int]]:
+    """Positions of texts with about equally many tokens, so that little is spent on padding."""
+    batches: list[list[int]] = []
+    for at in np.argsort(lengths, kind="stable").tolist():
+        if not batches or (len(batches[-1]) + 1) * lengths[at] > _TOKENS_A_BATCH:
+            batches.append([])
+        batches[-1].append(at)
+    # Long and short texts take turns, so that the estimate of the time left is fair.
+    random.Random(0).shuffle(batches)
+    return batches
 
 
 @lru_cache(maxsize=2)

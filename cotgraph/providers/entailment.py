@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cotgraph.progress import stage
 from cotgraph.providers import local_models
 from cotgraph.providers.cache import Cache, digest
+from cotgraph.providers.lanes import in_lanes
 from cotgraph.settings import LOCAL_JUDGE_MODEL
 
 if TYPE_CHECKING:
@@ -22,10 +23,12 @@ def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     verdicts = list(store.get_many(keys))
     missing = [at for at, verdict in enumerate(verdicts) if verdict is None]
     missing.sort(key=lambda at: sum(map(len, pairs[at])))
+    batches = [missing[first : first + _BATCH] for first in range(0, len(missing), _BATCH)]
     with stage("Judging cluster pairs", len(missing)) as advance:
-        for first in range(0, len(missing), _BATCH):
-            batch = missing[first : first + _BATCH]
-            fresh = [b"1" if yes else b"0" for yes in _ask([pairs[at] for at in batch])]
+        questions = [[pairs[at] for at in batch] for batch in batches]
+        answers = in_lanes(_model(), _ask, questions) if missing else []
+        for batch, found in zip(batches, answers, strict=True):
+            fresh = [b"1" if yes else b"0" for yes in found]
             store.put_many(zip([keys[at] for at in batch], fresh, strict=True))
             for at, verdict in zip(batch, fresh, strict=True):
                 verdicts[at] = verdict
@@ -33,8 +36,7 @@ def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     return [verdict == b"1" for verdict in verdicts]
 
 
-def _ask(pairs: list[tuple[str, str]]) -> list[bool]:
-    model = _model()
+def _ask(model: "CrossEncoder", pairs: list[tuple[str, str]]) -> list[bool]:
     scores = model.predict(pairs, batch_size=_BATCH, show_progress_bar=False)
     names: dict[int, str] = getattr(model.config, "id2label", {})
     return [names[int(row.argmax())] == "entailment" for row in scores]

@@ -1,10 +1,16 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+import torch
+from sentence_transformers import SentenceTransformer
 
 from cotgraph.errors import ModelError
 from cotgraph.providers import entailment, local_models
 from cotgraph.providers.cache import Cache
 from cotgraph.providers.embedder import LocalEncoder, embed, local_encoder
+from cotgraph.providers.lanes import in_lanes
 from tests.conftest import SMALL_EMBEDDER
 
 TEXTS = [
@@ -32,12 +38,46 @@ def encoder(tmp_path, monkeypatch):
     return Counting()
 
 
-def test_vectors_are_those_of_the_library_in_the_order_asked(encoder):
-    from sentence_transformers import SentenceTransformer
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
 
+
+def test_vectors_are_those_of_the_library_in_the_order_asked(encoder):
     texts = [*TEXTS, TEXTS[0]]
     stock = SentenceTransformer(SMALL_EMBEDDER).encode(texts, normalize_embeddings=True)
     assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
+
+
+def test_many_texts_get_the_same_vectors_and_verdicts_in_lanes(encoder, two_threads):
+    texts = [f"Pen {at} holds {'very ' * (at % 40)}many goats." for at in range(500)]
+    stock = SentenceTransformer(SMALL_EMBEDDER).encode(texts, normalize_embeddings=True)
+    assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
+    claims = ["She has a dog.", "She has no pet.", "She has no pet."] * 90
+    pairs = [(f"She has a dog and {at} cats.", claim) for at, claim in enumerate(claims)]
+    assert entailment.entails(pairs) == [True, False, False] * 90
+
+
+def test_lanes_share_only_weights_stop_early_and_give_their_threads_back(two_threads):
+    model, seen, both = torch.nn.Linear(2, 2), [], threading.Barrier(2, timeout=30)
+
+    def work(twin, batch):
+        if batch < 2:
+            both.wait()
+        seen.append((id(twin), twin.weight.data_ptr(), torch.get_num_threads()))
+        return batch
+
+    results = in_lanes(model, work, range(1000))
+    assert [next(results) for _ in range(3)] == [0, 1, 2]
+    results.close()
+    twins, weights, threads = map(set, zip(*seen, strict=True))
+    assert (len(twins - {id(model)}), weights, threads) == (2, {model.weight.data_ptr()}, {1})
+    assert len(seen) < 10
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == 2
 
 
 def test_each_distinct_text_is_embedded_once(encoder):

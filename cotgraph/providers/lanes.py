@@ -1,0 +1,63 @@
+"""Running a local model on several batches at once.
+
+A batch of short texts is too small to share well among cores, so each core gets batches of its own.
+"""
+
+import copy
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+
+Model = TypeVar("Model", bound="Module")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+_BATCHES_WORTH_A_LANE = 4
+_ENOUGH_LANES = 8  # Lanes take turns at the interpreter, so further cores go to widening them.
+
+
+def in_lanes(
+    model: Model, work: Callable[[Model, Batch], Result], batches: Sequence[Batch]
+) -> Iterator[Result]:
+    """The result of `work` for each batch, in order."""
+    import torch
+
+    threads = torch.get_num_threads()
+    wanted = min(threads, len(batches) // _BATCHES_WORTH_A_LANE, _ENOUGH_LANES)
+    if wanted < 2 or not all(weights.is_cpu for weights in model.parameters()):
+        yield from (work(model, batch) for batch in batches)
+        return
+    width = threads // wanted
+    lanes, own = threads // width, threading.local()
+
+    def run(batch: Batch) -> Result:
+        if not hasattr(own, "model"):
+            torch.set_num_threads(width)
+            own.model = _twin(model)
+        return work(own.model, batch)
+
+    # Few batches are handed out ahead, so that an interrupted run ends soon.
+    ahead: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(lanes)
+    try:
+        for batch in batches:
+            ahead.append(pool.submit(run, batch))
+            if len(ahead) > 2 * lanes:
+                yield ahead.popleft().result()
+        yield from (each.result() for each in ahead)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _twin(model: Model) -> Model:
+    """A copy that shares only the weights' memory: a tokenizer cannot serve two threads."""
+    from torch.nn import Parameter
+
+    shared = {id(each): Parameter(each.detach(), False) for each in model.parameters()}
+    return copy.deepcopy(model, shared)
