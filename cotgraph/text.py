@@ -1,7 +1,8 @@
 """Small helpers for showing and finding values as text."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cotgraph.errors import InputError
 
@@ -25,6 +26,12 @@ def percent(share: float) -> str:
     if 1e-9 < share < 0.01:
         return "<1%"
     return ">99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def places_needed(shares: Iterable[float], least: int) -> int:
+    """Decimal places at which no share of up to a million rounds to none or to all."""
+    gap = min((min(each, 1 - each) for each in shares if 1e-6 < each < 1 - 1e-6), default=0.5)
+    return max(least, math.floor(-math.log10(2 * gap) + 1e-9) + 1)
 
 
 def unlisted(text: str) -> str:

@@ -9,7 +9,9 @@ import streamlit as st
 from cotgraph import tables
 from cotgraph.dashboard import address
 from cotgraph.dashboard.page import Row, download, say
+from cotgraph.text import places_needed
 
+_ESTIMATED = {"estimate", "change", "effect", "low", "high"}
 _PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect"}
 _PERCENT |= {"way_rate", "other_rate", "unanswered_share"}
 _PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
@@ -75,8 +77,9 @@ def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[s
                 label, width=int(min(long[name], room)) if name in long else None
             )
         elif _is_share(name, frame):
+            places = places_needed([] if name in _ESTIMATED else shown[name].dropna(), 3) - 2
             shown[name] *= 100
-            looks[name] = st.column_config.NumberColumn(label, format="%.1f%%")
+            looks[name] = st.column_config.NumberColumn(label, format=f"%.{places}f%%")
         else:
             style = "%.4g" if shown[name].abs().max() < 1000 else "%.1f"
             looks[name] = st.column_config.NumberColumn(label, format=style)

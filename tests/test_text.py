@@ -1,5 +1,8 @@
+import pandas as pd
 import pytest
 
+from cotgraph.cli.output import print_table
+from cotgraph.dashboard.grid import _for_display
 from cotgraph.text import percent, unlisted
 
 
@@ -8,6 +11,25 @@ from cotgraph.text import percent, unlisted
 )
 def test_nearly_all_is_not_shown_as_all(share, text):
     assert percent(share) == text
+
+
+@pytest.mark.parametrize(
+    ("share", "printed", "on_the_page"),
+    [
+        (2499 / 2500, "0.9996", "99.96%"),
+        (1999 / 2000, "0.9995", "99.95%"),
+        (999 / 1000, "0.999", "99.9%"),
+        (1 / 100_000, "1e-05", "0.001%"),
+        (2 / 3, "0.667", "66.7%"),
+        (1.0, "1", "100.0%"),
+    ],
+)
+def test_a_table_does_not_round_a_share_to_none_or_all(capsys, share, printed, on_the_page):
+    table = pd.DataFrame({"accuracy": [share, None]})
+    print_table(table, "table")
+    assert capsys.readouterr().out.split()[-1] == printed
+    shown, looks = _for_display(table, 1)
+    assert looks["accuracy"]["type_config"]["format"] % shown["accuracy"][0] == on_the_page
 
 
 @pytest.mark.parametrize(

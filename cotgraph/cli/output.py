@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 import typer
 
 from cotgraph.errors import InputError
-from cotgraph.text import printable
+from cotgraph.text import places_needed, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,6 +79,8 @@ def _draw(columns: list[str], rows: list[dict[str, object]], title: str | None) 
 
 def _shown(cell: object) -> str:
     if isinstance(cell, float):
+        if 0.5 < cell < 1:
+            return f"{cell:.{places_needed([cell], 3)}g}"
         return f"{cell:.3g}" if abs(cell) < 10 else f"{cell:.1f}".removesuffix(".0")
     if isinstance(cell, list | dict | bool):
         return printable(json.dumps(cell, ensure_ascii=False))
