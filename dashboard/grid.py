@@ -11,9 +11,10 @@ from cotgraph.dashboard import address
 from cotgraph.dashboard.page import Row, download, say
 from cotgraph.text import places_needed
 
-_ESTIMATED = {"estimate", "change", "effect", "low", "high"}
-_PERCENT = {"accuracy", "share", "p_correct", "shared", "estimate", "change", "effect"}
-_PERCENT |= {"way_rate", "other_rate", "unanswered_share"}
+_ESTIMATES = {"estimate", "change", "effect"}
+_BOUNDS = {"low", "high"}
+_PERCENT = {"accuracy", "share", "p_correct", "shared", "way_rate", "other_rate"}
+_PERCENT |= {"unanswered_share", *_ESTIMATES}
 _PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
 
 
@@ -77,7 +78,8 @@ def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[s
                 label, width=int(min(long[name], room)) if name in long else None
             )
         elif _is_share(name, frame):
-            places = places_needed([] if name in _ESTIMATED else shown[name].dropna(), 3) - 2
+            counted = name not in _ESTIMATES | _BOUNDS
+            places = places_needed(shown[name].dropna(), 3) - 2 if counted else 1
             shown[name] *= 100
             looks[name] = st.column_config.NumberColumn(label, format=f"%.{places}f%%")
         else:
@@ -95,6 +97,6 @@ def _cells(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def _is_share(name: str, frame: pd.DataFrame) -> bool:
     """By the names of cotgraph's own columns. A user's `learning_rate` is no share."""
-    of_effect = "effect" in frame and (name.startswith("rate_") or name in ("low", "high"))
-    of_accuracy = "accuracy" in frame and name in ("low", "high")
+    of_effect = "effect" in frame and (name.startswith("rate_") or name in _BOUNDS)
+    of_accuracy = "accuracy" in frame and name in _BOUNDS
     return (name in _PERCENT or of_effect or of_accuracy) and not (frame[name].abs() > 1).any()
