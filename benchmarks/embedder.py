@@ -10,11 +10,10 @@ from pathlib import Path
 import torch
 
 from benchmarks.timing import timed
-from cotgraph.ingest.reading import read
+from cotgraph.data.settings import BuildSettings
+from cotgraph.embeddings import local_encoder, local_models
+from cotgraph.ingest.read import read
 from cotgraph.ingest.steps import split_all
-from cotgraph.providers import local_models
-from cotgraph.providers.embedder import local_encoder
-from cotgraph.settings import BuildSettings
 
 
 def multiply_rate():

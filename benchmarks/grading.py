@@ -10,7 +10,7 @@ import argparse
 import json
 from pathlib import Path
 
-from cotgraph.ingest.reading import read
+from cotgraph.ingest.read import read
 
 SUFFIX = ".published-answers.jsonl"
 

@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from cotgraph.ingest.chunking import split_steps
 from cotgraph.ingest.grading.graders import answer_finder
-from cotgraph.ingest.grading.values import tidy
-from cotgraph.providers.replies import parse_text
+from cotgraph.ingest.language.values import tidy
+from cotgraph.ingest.steps.split import split_steps
+from cotgraph.llm.replies import parse_text
 
 UNITS = [
     *"([{)}\\$*.-1,\n a",

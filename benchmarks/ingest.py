@@ -14,10 +14,10 @@ from pathlib import Path
 
 import cotgraph
 from benchmarks.timing import Stages, peak_memory, timed
-from cotgraph import progress, settings
-from cotgraph.ingest.chunking import split_steps
-from cotgraph.ingest.reading import read
-from cotgraph.store import server
+from cotgraph import progress, server
+from cotgraph.data import settings
+from cotgraph.ingest.read import read
+from cotgraph.ingest.steps.split import split_steps
 
 
 def ours(rollouts, judge, cached):

@@ -11,7 +11,7 @@ import time
 
 import cotgraph
 from benchmarks.timing import timed
-from cotgraph.drawing import layout
+from cotgraph.plotting import layout
 from cotgraph.queries.catalog import named_queries
 from tests.dashboard.driving import Screen, chromium, serving
 

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.prediction import evaluation, methods, trials
-from cotgraph.analysis.prediction.corpus import Corpus
 from cotgraph.analysis.strata import Grouping
 from cotgraph.cli.output import assignments
-from cotgraph.ingest.reading import ReadOptions, read
+from cotgraph.data.settings import BuildSettings
+from cotgraph.embeddings import embed, local_encoder
+from cotgraph.ingest.read import ReadOptions, read
 from cotgraph.ingest.steps import split_all
-from cotgraph.providers.embedder import embed, local_encoder
-from cotgraph.settings import BuildSettings
+from cotgraph.prediction import evaluation, methods, trials
+from cotgraph.prediction.corpus import Corpus
 
 
 def setting_of(path, where):

@@ -17,11 +17,11 @@ import numpy as np
 import cotgraph
 from benchmarks.timing import Stages, peak_memory, timed
 from cotgraph import progress
-from cotgraph.ingest.chunking import split_steps
-from cotgraph.ingest.reading import read
-from cotgraph.ingest.similarity import unit
-from cotgraph.pipeline import building
-from cotgraph.providers.embedder import embed
+from cotgraph.embeddings import embed
+from cotgraph.ingest import build
+from cotgraph.ingest.clusters.similarity import unit
+from cotgraph.ingest.read import read
+from cotgraph.ingest.steps.split import split_steps
 
 MARK = "\u200b"
 NOISE = 0.33
@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--times", type=int, default=10)
     options = parser.parse_args()
     rollouts, took = read(options.file).problems[0].rollouts, []
-    with cotgraph.connect() as workspace, mock.patch.object(building, "embed", perturbed):
+    with cotgraph.connect() as workspace, mock.patch.object(build, "embed", perturbed):
         workspace.graphs()
         for times in (1, options.times):
             source, stages = list(copies(rollouts, times)), Stages()

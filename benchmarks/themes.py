@@ -11,8 +11,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 
 import cotgraph
-from cotgraph.ingest.chunking import split_steps
-from cotgraph.providers.embedder import embed, local_encoder
+from cotgraph.embeddings import embed, local_encoder
+from cotgraph.ingest.steps.split import split_steps
 
 
 def agreement(graph):

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from cotgraph.store import server
+from cotgraph import server
 
 
 class Stages:

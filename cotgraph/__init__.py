@@ -8,9 +8,9 @@ with cotgraph.connect() as workspace:
 import importlib
 from typing import TYPE_CHECKING
 
+from cotgraph.data.records import Rollout
 from cotgraph.errors import CotgraphError
-from cotgraph.providers.endpoint import Endpoint
-from cotgraph.records import Rollout
+from cotgraph.llm.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from cotgraph.api.graph import Graph

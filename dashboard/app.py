@@ -7,7 +7,8 @@ import streamlit as st
 
 from cotgraph import progress
 from cotgraph.api import querying
-from cotgraph.dashboard import address, page, session
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, page
 from cotgraph.dashboard.views import (
     cluster,
     compare,

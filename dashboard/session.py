@@ -9,7 +9,7 @@ import streamlit as st
 from cotgraph import progress
 from cotgraph.api.graph import Graph
 from cotgraph.api.workspace import Workspace, connect
-from cotgraph.dashboard import page
+from cotgraph.dashboard.components import page
 
 
 @st.cache_resource(show_spinner=False)

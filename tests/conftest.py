@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,11 @@ import pytest
 from hypothesis import settings
 
 import cotgraph
-from cotgraph.store import server
+from cotgraph import server
+from cotgraph.llm import caller
 from tests import made_up
+from tests.llm.real_server import real_server  # noqa: F401  A fixture.
+from tests.llm.stand_in import StandIn
 
 SMALL_EMBEDDER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
@@ -87,3 +91,35 @@ def build(workspace):
 def goats(build):
     """A graph that tests read and never change."""
     return build(made_up.goats(), "goats", cues=made_up.CUES, themes=4)
+
+
+@pytest.fixture
+def sealed(monkeypatch, tmp_path):
+    """An empty cache, none of the developer's keys, and short pauses between tries."""
+    for name in os.environ:
+        if name.startswith("OPENAI_") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("COTGRAPH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(caller, "FIRST_PAUSE", 0.001)
+
+
+@pytest.fixture
+def serve(sealed):
+    """Start a stand-in server: `serve(lambda body: "reply")`."""
+    with ExitStack() as stack:
+        yield lambda respond: stack.enter_context(StandIn(respond))
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, bytes, or a list of objects as JSON Lines, and give the path."""
+
+    def write(content, name="runs.jsonl"):
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cotgraph.ingest.spans import find_spans
-from cotgraph.structure import Paths, Traces
+from cotgraph.data.arrays import RaggedArray, Traces
+from cotgraph.data.spans import find_spans
 
 PROMPT = "A farmer has 3 pens with 4 goats in each. How many goats are there?"
 MULTIPLY = "The pens are all alike. Multiplication is the tool here. We get 3 * 4 = 12."
@@ -45,7 +45,7 @@ def goats():
 
 def traces_of(paths, themes=None, roles=None, **columns):
     """What analysis reads, straight from cluster paths and the rollouts' columns."""
-    paths = Paths.of(paths)
+    paths = RaggedArray.of(paths)
     count = int(paths.items.max()) + 1
     themes = np.arange(count) % 3 if themes is None else np.asarray(themes)
     fixed = {"model": "m", "prompt": "p", "answer": "1", "correct": None, "truncated": False}

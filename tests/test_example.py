@@ -1,7 +1,7 @@
 import json
 
 from cotgraph import example
-from cotgraph.ingest.reading import read
+from cotgraph.ingest.read import read
 
 
 def test_the_example_has_two_models_mixed_outcomes_and_few_cut_off():

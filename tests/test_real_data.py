@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.graphs.checks import assert_reconciles
+from tests.store.checks import assert_reconciles
 
 pytestmark = pytest.mark.realdata
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from cotgraph.cli.output import print_table
-from cotgraph.dashboard.grid import _for_display
+from cotgraph.dashboard.components.grid import _for_display
 from cotgraph.text import percent, unlisted
 
 

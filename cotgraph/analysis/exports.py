@@ -9,10 +9,10 @@ import networkx as nx
 import pandas as pd
 
 from cotgraph.analysis.flows import Flow
-from cotgraph.ingest.readers.rollouts import LABELS
-from cotgraph.records import Rollout
-from cotgraph.structure import Steps, Traces
-from cotgraph.tables import from_rows, to_rows
+from cotgraph.data.arrays import Steps, Traces
+from cotgraph.data.records import Rollout
+from cotgraph.data.tables import from_rows, to_rows
+from cotgraph.ingest.read.rollouts import LABELS
 from cotgraph.text import as_text
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -6,11 +6,12 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from cotgraph.data.arrays import Bools, LevelName, RaggedArray, Spans, Traces
+from cotgraph.data.records import NO_ANSWER, Rollout
+from cotgraph.data.spans import positions
+from cotgraph.data.transitions import count_pairs
 from cotgraph.errors import InputError
-from cotgraph.ingest.figures import answer_figures, binary_entropy, count_pairs
-from cotgraph.ingest.spans import positions
-from cotgraph.records import NO_ANSWER, Rollout
-from cotgraph.structure import Bools, LevelName, Paths, Spans, Traces
+from cotgraph.ingest.clusters.counts import answer_figures, binary_entropy
 from cotgraph.text import percent
 
 
@@ -40,9 +41,9 @@ class Flow:
     level: str
     nodes: pd.DataFrame
     edges: pd.DataFrame
-    paths: Paths
+    paths: RaggedArray
     """The nodes that each rollout passes."""
-    ways: Paths
+    ways: RaggedArray
     """The same as it is drawn: without its loops, if they are collapsed."""
     correct: "pd.Series[float]"
     members: Bools
@@ -80,11 +81,15 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
     answers, ends = _answers(traces, members, wanted.max_answers)
     row_of = np.zeros(len(nodes), np.int64)
     row_of[shown] = np.arange(1, len(shown) + 1)
-    passed = Paths.of(
+    passed = RaggedArray.of(
         [0, *path[path > 0].tolist(), len(shown) + 1 + end]
         for path, end in zip(paths.map(row_of), ends, strict=True)
     )
-    ways = Paths.of(_without_loops(p.tolist()) for p in passed) if wanted.collapse_loops else passed
+    ways = (
+        RaggedArray.of(_without_loops(p.tolist()) for p in passed)
+        if wanted.collapse_loops
+        else passed
+    )
     start = pd.DataFrame([{"kind": "start", "id": "start", "text": "Start"}])
     table = pd.concat([start, nodes.iloc[shown], answers], ignore_index=True)
     every = count_pairs(ways.take(np.flatnonzero(members)))
@@ -104,7 +109,7 @@ def main_answers(answers: pd.DataFrame, column: str, most: int | None) -> pd.Dat
     ]
 
 
-def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, Paths]:
+def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, RaggedArray]:
     """The nodes of a level, with the mean relative place at which the members meet each."""
     nodes = pd.DataFrame({"kind": level, "id": traces.ids(level), "text": traces.names(level)})
     if level == "cluster":
@@ -119,7 +124,7 @@ def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, Pa
     ), spans.labels
 
 
-def _figures(paths: Paths, correct: "pd.Series[float]", count: int) -> pd.DataFrame:
+def _figures(paths: RaggedArray, correct: "pd.Series[float]", count: int) -> pd.DataFrame:
     rollouts, nodes = paths.visits()
     visits = pd.DataFrame({"node": nodes, "right": correct.to_numpy()[rollouts]})
     table = (
@@ -201,7 +206,7 @@ def _strongest(edges: pd.DataFrame, most: int | None) -> pd.DataFrame:
 
 
 def _hidden(
-    flow: Flow, nodes: pd.DataFrame, paths: Paths, shown: Bools, every: pd.DataFrame
+    flow: Flow, nodes: pd.DataFrame, paths: RaggedArray, shown: Bools, every: pd.DataFrame
 ) -> list[str]:
     notes = []
     if left_out := int((~flow.members).sum()):

@@ -5,8 +5,8 @@ import pandas as pd
 
 from cotgraph.analysis.statistics import ALPHA, Tables, q_values
 from cotgraph.analysis.strata import Grouping, Strata, tally
+from cotgraph.data.arrays import Traces
 from cotgraph.progress import note
-from cotgraph.structure import Traces
 
 _FEWEST_A_WAY = 5
 _EXAMPLES = 3

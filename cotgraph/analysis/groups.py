@@ -9,8 +9,8 @@ from scipy import sparse, special
 from cotgraph.analysis.items import sequences
 from cotgraph.analysis.statistics import wilson
 from cotgraph.analysis.strata import Grouping, Strata
-from cotgraph.records import NO_ANSWER
-from cotgraph.structure import Floats, Ints, Paths, Traces
+from cotgraph.data.arrays import Floats, Ints, RaggedArray, Traces
+from cotgraph.data.records import NO_ANSWER
 
 SMALLEST_GROUP = 10
 _SHUFFLES = 10
@@ -78,9 +78,9 @@ def _shuffled(rollouts: Ints, strata: Ints, random: np.random.Generator) -> Ints
     return shuffled
 
 
-def _transition_counts(paths: Paths) -> "sparse.csr_array[np.float64]":
+def _transition_counts(paths: RaggedArray) -> "sparse.csr_array[np.float64]":
     """A row for each rollout and a column for each transition, the first and the last included."""
-    owners, sources, targets = Paths.of(
+    owners, sources, targets = RaggedArray.of(
         np.concatenate([[0], path + 1, [0]]) for path in paths
     ).pairs()
     columns = pd.factorize(sources * (targets.max() + 1) + targets)[0]

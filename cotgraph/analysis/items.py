@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cotgraph.structure import Ints, Paths, Traces
+from cotgraph.data.arrays import Ints, RaggedArray, Traces
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Items:
     rows: Ints
 
 
-def sequences(traces: Traces) -> dict[str, Paths]:
+def sequences(traces: Traces) -> dict[str, RaggedArray]:
     """For each level, coarsest first, the nodes that each rollout passes in turn."""
     coarse = {name: traces.spans[name].labels for name in sorted(traces.spans)}
     return {**{str(name): paths for name, paths in coarse.items()}, "cluster": traces.paths}
@@ -39,7 +39,7 @@ def common_items(traces: Traces, min_rollouts: int) -> Items:
     )
 
 
-def _level_items(traces: Traces, level: str, paths: Paths, least: int) -> Iterator[Items]:
+def _level_items(traces: Traces, level: str, paths: RaggedArray, least: int) -> Iterator[Items]:
     ids, names = traces.ids(level), traces.names(level)
     rollouts, nodes = paths.visits()
     kept = np.flatnonzero(np.bincount(nodes, minlength=len(ids)) >= (level == "cluster") * least)

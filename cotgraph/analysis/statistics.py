@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from cotgraph.structure import Bools, Floats, Ints
+from cotgraph.data.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05
 _Z = float(special.ndtri(1 - ALPHA / 2))

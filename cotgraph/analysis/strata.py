@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from cotgraph.data.arrays import Ints, Traces
 from cotgraph.errors import InputError
-from cotgraph.structure import Ints, Traces
 
 OUTCOMES = ("correct", "answer", "truncated", "finish_reason")
 MOST_VALUES = 200

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from cotgraph.analysis.groups import group_figures
-from cotgraph.structure import Traces
+from cotgraph.data.arrays import Traces
 
 
 def summary_figures(traces: Traces, text_bytes: int) -> dict[str, object]:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import pandas as pd
 
 from cotgraph.api import querying
+from cotgraph.data.arrays import Steps, Traces
+from cotgraph.data.records import Rollout
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings
 from cotgraph.queries.catalog import statement
-from cotgraph.records import Rollout
-from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings
-from cotgraph.store import console, graphs, loading
+from cotgraph.store import console, graphs, read
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.structure import Steps, Traces
 
 if TYPE_CHECKING:
     from cotgraph.api.workspace import Workspace
@@ -67,7 +67,7 @@ class GraphCore:
     def traces(self) -> Traces:
         """The graph as arrays and tables, for analyses of your own. Do not change them."""
         traces, build = self._keep(
-            "traces", lambda stored: (loading.load_traces(self._database, stored), stored.build)
+            "traces", lambda stored: (read.load_traces(self._database, stored), stored.build)
         )
         for name in ("load_rollouts", "load_clusters"):
             querying.log(querying.Ran(statement(name), {"build": build, "whole": False}))
@@ -76,15 +76,13 @@ class GraphCore:
     def records(self) -> list[Rollout]:
         """The rollouts with their texts. A rollout's ordinal is its index."""
         return list(
-            self._keep("records", lambda stored: loading.load_rollouts(self._database, stored))
+            self._keep("records", lambda stored: read.load_rollouts(self._database, stored))
         )
 
     def _steps(self) -> Steps:
         from cotgraph.ingest.steps import gather
 
-        return self._keep(
-            "steps", lambda stored: gather(loading.load_steps(self._database, stored))
-        )
+        return self._keep("steps", lambda stored: gather(read.load_steps(self._database, stored)))
 
     @property
     def _database(self) -> Database:

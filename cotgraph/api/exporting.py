@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cotgraph.api.core import GraphCore, Where
 from cotgraph.errors import InputError
-from cotgraph.store.legacy import py2neo_graph
+from cotgraph.store.py2neo_graph import py2neo_graph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -30,7 +30,7 @@ class Exporting(GraphCore):
 
     def figure(self, level: str = "theme", *, where: Where = None, **filters: Any) -> "Figure":
         """A Matplotlib figure of a level, which says what it leaves out to stay readable."""
-        from cotgraph.drawing.figures import flow_figure
+        from cotgraph.plotting.figures import flow_figure
 
         readable = {
             "max_answers": 4,
@@ -41,7 +41,7 @@ class Exporting(GraphCore):
 
     def _repr_svg_(self) -> str:
         """The picture that a notebook shows."""
-        from cotgraph.drawing.figures import render
+        from cotgraph.plotting.figures import render
 
         return render(self.figure(), "svg").decode()
 
@@ -80,7 +80,7 @@ class Exporting(GraphCore):
         if kind == ".graphml":
             return exports.as_graphml(self.to_networkx(level or "cluster", where=where))
         if kind in (".svg", ".png"):
-            from cotgraph.drawing.figures import render
+            from cotgraph.plotting.figures import render
 
             return render(self.figure(level or "theme", where=where), kind[1:])
         traces = self.traces()

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cotgraph.api.core import GraphCore
+from cotgraph.data.records import STORED_NAMES
 from cotgraph.errors import InputError
-from cotgraph.providers.endpoint import Endpoint
-from cotgraph.records import STORED_NAMES
-from cotgraph.store import writing
+from cotgraph.llm.endpoint import Endpoint
+from cotgraph.store import write
 
 if TYPE_CHECKING:
-    from cotgraph.providers.chat import ChatClient
+    from cotgraph.llm.client import ChatClient
 
 _YES_OR_NO = ("yes", "no")
 
 
 def client_for(model: str, endpoint: Endpoint | None) -> "ChatClient":
-    from cotgraph.providers.chat import ChatClient
+    from cotgraph.llm.client import ChatClient
 
     return ChatClient(model, endpoint)
 
@@ -41,7 +41,7 @@ class Judging(GraphCore):
 
         The answer is true or false, or one of `values`. Returns each with the model's evidence.
         """
-        from cotgraph.ingest.asking import label_rollouts
+        from cotgraph.llm.labels import label_rollouts
 
         stored, rollouts = self._stored(), self.records()
         self._check_label(name, question, values, replace)
@@ -49,7 +49,7 @@ class Judging(GraphCore):
             client_for(model, endpoint), rollouts, question, values or _YES_OR_NO
         )
         answers = [label.value if values else label.value == "yes" for label in labels]
-        writing.update_nodes(self._database, stored, "rollouts", [{name: each} for each in answers])
+        write.update_nodes(self._database, stored, "rollouts", [{name: each} for each in answers])
         return pd.DataFrame(
             {
                 "ordinal": range(len(rollouts)),
@@ -68,8 +68,8 @@ class Judging(GraphCore):
         endpoint: Endpoint | None = None,
     ) -> dict[str, dict[str, Any]]:
         """A cue dictionary that a model proposes, also written to `out`. The graph is not changed."""
-        from cotgraph.ingest.cues import as_dictionary
-        from cotgraph.ingest.discovery import discover
+        from cotgraph.ingest.strategies.cues import as_dictionary
+        from cotgraph.ingest.strategies.discovery import discover
 
         if out is not None and Path(out).exists():
             raise InputError(f"{out} exists. Label with it (--cues), or choose another --out.")
@@ -84,18 +84,20 @@ class Judging(GraphCore):
 
     def name_themes(self, model: str, *, endpoint: Endpoint | None = None) -> pd.DataFrame:
         """Have a model name the themes."""
-        from cotgraph.ingest.asking import name_themes, problem_of
+        from cotgraph.ingest.themes.llm_names import name_themes
+        from cotgraph.llm.labels import problem_of
 
         stored, themes = self._stored(), self.traces().nodes["theme"]
         names = name_themes(client_for(model, endpoint), problem_of(self.records()), themes)
-        writing.update_nodes(self._database, stored, "themes", [{"label": name} for name in names])
+        write.update_nodes(self._database, stored, "themes", [{"label": name} for name in names])
         return self.query("themes")
 
     def judge_roles(
         self, model: str, *, min_rollouts: int = 2, endpoint: Endpoint | None = None
     ) -> pd.DataFrame:
         """Have a model give each cluster its role. Those of fewer rollouts keep the rule's."""
-        from cotgraph.ingest.asking import judge_roles, problem_of
+        from cotgraph.ingest.roles.llm_roles import judge_roles
+        from cotgraph.llm.labels import problem_of
 
         stored, clusters = self._stored(), self.traces().clusters.copy()
         asked = clusters["rollouts"] >= min_rollouts
@@ -103,7 +105,7 @@ class Judging(GraphCore):
         clusters.loc[asked, "role"] = judge_roles(
             client_for(model, endpoint), problem_of(self.records()), texts
         )
-        writing.update_nodes(
+        write.update_nodes(
             self._database, stored, "clusters", [{"role": role} for role in clusters["role"]]
         )
         return clusters.groupby("role", as_index=False).agg(
@@ -113,7 +115,7 @@ class Judging(GraphCore):
     def _check_label(
         self, name: str, question: str, values: Sequence[str] | None, replace: bool
     ) -> None:
-        from cotgraph.ingest.readers.columns import NAMES, plain_name
+        from cotgraph.ingest.read.columns import NAMES, plain_name
 
         if not name.isidentifier() or plain_name(name) in {*STORED_NAMES, *NAMES, "cotgraph"}:
             raise InputError(

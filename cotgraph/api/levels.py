@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cotgraph.api.core import GraphCore
+from cotgraph.data.arrays import Level
 from cotgraph.errors import InputError
 from cotgraph.progress import note
-from cotgraph.store import loading, writing
+from cotgraph.store import read, write
 from cotgraph.store.leiden import leiden
-from cotgraph.structure import Level
 
 if TYPE_CHECKING:
-    from cotgraph.ingest.cues import Cues
     from cotgraph.ingest.strategies import CueCheck
+    from cotgraph.ingest.strategies.cues import Cues
 
 
 class Levels(GraphCore):
@@ -30,7 +30,7 @@ class Levels(GraphCore):
             level = find_themes(
                 traces.paths, traces.clusters, count, settings.min_span, communities
             )
-            writing.write_level(self._database, stored, level, settings)
+            write.write_level(self._database, stored, level, settings)
             if len(level.nodes) != count:
                 note(f"The clusters divide into {len(level.nodes)} themes at most.")
         return self.query("themes")
@@ -45,15 +45,15 @@ class Levels(GraphCore):
             if min_span is not None:
                 settings = replace(settings, min_span=min_span)
             level, _ = self._label(cues, settings.min_span)
-            writing.write_level(self._database, stored, level, settings)
+            write.write_level(self._database, stored, level, settings)
         self._require_cues()
         return self.query("strategy_usage")
 
     def cues(self) -> dict[str, dict[str, Any]]:
         """The cue dictionary that labels the graph; empty if there is none."""
-        from cotgraph.ingest.cues import as_dictionary
+        from cotgraph.ingest.strategies.cues import as_dictionary
 
-        return as_dictionary(loading.load_strategies(self._database, self._stored()))
+        return as_dictionary(read.load_strategies(self._database, self._stored()))
 
     def check_cues(self, cues: "Cues | None" = None) -> "CueCheck":
         """How a dictionary, by default the graph's own, fits the text. Nothing is changed."""
@@ -67,8 +67,8 @@ class Levels(GraphCore):
         return cues
 
     def _label(self, cues: "Cues | None", min_span: int) -> "tuple[Level, CueCheck]":
-        from cotgraph.ingest.cues import load_cues
         from cotgraph.ingest.strategies import label_strategies
+        from cotgraph.ingest.strategies.cues import load_cues
 
         strategies = load_cues(self._require_cues() if cues is None else cues)
         prompts = set(self.traces().rollouts["prompt"].dropna())

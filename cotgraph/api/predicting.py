@@ -11,17 +11,17 @@ import pandas as pd
 
 from cotgraph.api.core import GraphCore, Where
 from cotgraph.api.judging import client_for
+from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.errors import InputError
+from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import note
-from cotgraph.providers.endpoint import Endpoint
-from cotgraph.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.text import find_value
 
 if TYPE_CHECKING:
-    from cotgraph.analysis.prediction.corpus import Clustering, Prefixes
-    from cotgraph.analysis.prediction.evaluation import Evaluation
-    from cotgraph.analysis.prediction.explaining import Fitted
+    from cotgraph.prediction.corpus import Clustering, Prefixes
+    from cotgraph.prediction.evaluation import Evaluation
+    from cotgraph.prediction.predictor import Fitted
 
 
 _SMALL_GRAPH_STEPS = 5000
@@ -29,7 +29,7 @@ _SMALL_GRAPH_STEPS = 5000
 
 def read_prefixes(path: Path) -> list[str]:
     """The prefixes in a file with lines of `{"prefix": ...}`."""
-    from cotgraph.analysis.prediction.lines import PrefixLine, read_lines
+    from cotgraph.prediction.files import PrefixLine, read_lines
 
     return [line.prefix for _, line in read_lines(path, PrefixLine)]
 
@@ -49,7 +49,7 @@ class Predicting(GraphCore):
 
         `where` chooses the rollouts to learn from. `model` is for the `llm` methods.
         """
-        from cotgraph.analysis.prediction.explaining import movers
+        from cotgraph.prediction.predictor import movers
 
         fitted = self._fitted(method, target, where, model, endpoint)
         batch = self._prefixes([prefix] if isinstance(prefix, str) else prefix)
@@ -104,10 +104,10 @@ class Predicting(GraphCore):
         endpoint: Endpoint | None = None,
     ) -> "Evaluation":
         """Score methods on about `prefixes` held-out prefixes, or on the resampled ones in `truth`."""
-        from cotgraph.analysis.prediction import evaluation
-        from cotgraph.analysis.prediction.training import target_of
-        from cotgraph.analysis.prediction.trials import Setting
         from cotgraph.analysis.strata import Strata
+        from cotgraph.prediction import evaluation
+        from cotgraph.prediction.training import target_of
+        from cotgraph.prediction.trials import Setting
 
         if prefixes < 10 or seed < 0:
             raise InputError("--prefixes must be at least 10, and --seed at least 0.")
@@ -125,7 +125,7 @@ class Predicting(GraphCore):
         return evaluation.resampled(setting, names, Path(truth), seed)
 
     def _methods(self, names: Sequence[str] | None, model: str | None) -> list[str]:
-        from cotgraph.analysis.prediction.methods import FREE, PAID, QUICK, checked
+        from cotgraph.prediction.methods import FREE, PAID, QUICK, checked
 
         if names:
             chosen = checked([names] if isinstance(names, str) else names)
@@ -151,8 +151,8 @@ class Predicting(GraphCore):
         endpoint: Endpoint | None = None,
         without: int | None = None,
     ) -> "Fitted":
-        from cotgraph.analysis.prediction.explaining import Fitted
-        from cotgraph.analysis.prediction.training import Training, target_of
+        from cotgraph.prediction.predictor import Fitted
+        from cotgraph.prediction.training import Training, target_of
 
         [name, *others] = self._methods([method], model)
         if others:
@@ -193,9 +193,9 @@ class Predicting(GraphCore):
 
     def _clustering(self) -> "Clustering":
         """The graph's own clusters."""
-        from cotgraph.analysis.prediction.corpus import Clustering, Corpus
-        from cotgraph.pipeline.ingesting import encoder_for
-        from cotgraph.providers.embedder import embed
+        from cotgraph.embeddings import embed
+        from cotgraph.pipeline.job import encoder_for
+        from cotgraph.prediction.corpus import Clustering, Corpus
 
         def load(stored: StoredGraph) -> Clustering:
             steps, paths = self._steps(), self.traces().paths

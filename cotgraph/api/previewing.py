@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from cotgraph.ingest.chunking import split_steps
-from cotgraph.ingest.readers.rollouts import FIELDS
-from cotgraph.ingest.reading import ReadOptions, Source, read
+from cotgraph.data.settings import BuildSettings, Split
+from cotgraph.data.tables import from_rows
+from cotgraph.ingest.read import ReadOptions, Source, read
+from cotgraph.ingest.read.rollouts import FIELDS
+from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
-from cotgraph.settings import BuildSettings, Split
-from cotgraph.tables import from_rows
 
 
 def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> pd.DataFrame:

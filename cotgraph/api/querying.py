@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import QueryError
 from cotgraph.progress import note
 from cotgraph.queries import catalog
-from cotgraph.records import NO_ANSWER
-from cotgraph.store import console, loading
+from cotgraph.store import console, read
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.text import find_value, some
@@ -149,5 +149,5 @@ def _spelling(database: Database, graph: StoredGraph, name: str, value: str) -> 
         row["value"] for row in database.read("property_values", build=graph.build, property=name)
     ]
     if known == [NO_ANSWER] and value != NO_ANSWER:
-        loading.load_traces(database, graph).column(name)  # It names the properties that exist.
+        read.load_traces(database, graph).column(name)  # It names the properties that exist.
     return find_value(name, value, known)

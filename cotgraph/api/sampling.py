@@ -8,11 +8,13 @@ from typing import Any
 import pandas as pd
 
 from cotgraph.api.core import GraphCore
+from cotgraph.data.records import Rollout
+from cotgraph.data.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
+from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
-from cotgraph.ingest.reading import Problem, ReadOptions, Source, read
-from cotgraph.providers.caller import Caller
-from cotgraph.providers.endpoint import CallLimitReached, DryRun, Endpoint
-from cotgraph.records import Rollout
+from cotgraph.ingest.read import Problem, ReadOptions, Source, read
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.endpoint import CallLimitReached, DryRun, Endpoint
 from cotgraph.sampling.continuing import Via, choose_continuer
 from cotgraph.sampling.outcomes import Marker
 from cotgraph.sampling.prefixes import Prefix, draw_prefixes, eligible, pick_prefixes
@@ -20,8 +22,6 @@ from cotgraph.sampling.prompts import checked_prompts, read_prompts
 from cotgraph.sampling.resamples import Resampler
 from cotgraph.sampling.rollouts import sample_rollouts
 from cotgraph.sampling.settings import Sampling, inherited
-from cotgraph.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
-from cotgraph.tables import from_rows
 from cotgraph.text import some
 
 __all__ = ["CallLimitReached", "DryRun", "Endpoint", "Sampling", "resample", "sample"]

@@ -4,8 +4,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cotgraph import settings
-from cotgraph.store import server
+from cotgraph import server
+from cotgraph.data import settings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -41,7 +41,7 @@ class Statistics(GraphCore):
         Tests are taken within each model and prompt unless `pool`. Clusters and transitions that
         fewer than `min_rollouts` rollouts pass through are left out.
         """
-        from cotgraph.analysis.comparing import compare
+        from cotgraph.analysis.compare import compare
 
         return compare(self.traces(), by, pool=pool, min_rollouts=min_rollouts)
 

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from cotgraph import example
+from cotgraph import example, server
 from cotgraph.api import querying
 from cotgraph.api.graph import Graph
 from cotgraph.api.statistics import COUNTS
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings, Connection, own_server
+from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
-from cotgraph.providers.endpoint import Endpoint
-from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings, Connection, own_server
-from cotgraph.store import console, graphs, server
+from cotgraph.llm.endpoint import Endpoint
+from cotgraph.store import console, graphs
 from cotgraph.store.database import Database
-from cotgraph.tables import from_rows
 from cotgraph.text import some
 
 if TYPE_CHECKING:
-    from cotgraph.ingest.cues import Cues
-    from cotgraph.ingest.reading import Source
+    from cotgraph.ingest.read import Source
+    from cotgraph.ingest.strategies.cues import Cues
 
 
 def connect(
@@ -129,10 +129,10 @@ class Workspace:
         **settings: Any,
     ) -> Graph:
         """Build one graph from the rollouts of several, which gain the property `source_graph`."""
-        from cotgraph.pipeline import ingesting, planning
+        from cotgraph.pipeline import job, plan
 
-        request = planning.Request.of(cues, settings, endpoint, replace=replace)
-        ingesting.run(planning.plan_merge(self.database, name, names, request), self.database)
+        request = plan.Request.of(cues, settings, endpoint, replace=replace)
+        job.run(plan.plan_merge(self.database, name, names, request), self.database)
         return self.graph(name)
 
     def _ingest(
@@ -148,10 +148,10 @@ class Workspace:
         scheduler: str | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        from cotgraph.ingest.reading import ReadOptions
-        from cotgraph.pipeline import planning, studies
+        from cotgraph.ingest.read import ReadOptions
+        from cotgraph.pipeline import plan, run
 
         settings = {f.name: options.pop(f.name) for f in fields(BuildSettings) if f.name in options}
-        request = planning.Request.of(cues, settings, endpoint, replace=replace, append=append)
-        study = studies.Study(source, ReadOptions(**options), name, single, request, scheduler)
-        return studies.ingest(study, lambda: self.database)
+        request = plan.Request.of(cues, settings, endpoint, replace=replace, append=append)
+        study = run.Study(source, ReadOptions(**options), name, single, request, scheduler)
+        return run.ingest(study, lambda: self.database)

@@ -9,7 +9,8 @@ import typer
 
 from cotgraph.cli import commands
 from cotgraph.errors import CotgraphError
-from cotgraph.providers.endpoint import PlannedStop
+from cotgraph.interface import using
+from cotgraph.llm.endpoint import PlannedStop
 from cotgraph.text import printable
 
 app = typer.Typer(
@@ -28,7 +29,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
-        app(args=arguments, prog_name="cotgraph")
+        with using("terminal"):
+            app(args=arguments, prog_name="cotgraph")
     except PlannedStop as stop:
         print(printable(str(stop)), file=sys.stderr)
         sys.exit(stop.status)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from cotgraph import settings
+from cotgraph.data import settings
 
 _DEFAULT = settings.BuildSettings()
 

@@ -56,8 +56,8 @@ def read_options(
     skip_invalid: bool,
 ) -> dict[str, Any]:
     """The options as the keyword arguments of `ReadOptions`."""
-    from cotgraph.ingest.readers.columns import NAMES
-    from cotgraph.ingest.readers.scalars import typed
+    from cotgraph.ingest.read.columns import NAMES
+    from cotgraph.ingest.read.scalars import typed
 
     wanted: dict[str, list[str]] = {}
     for pair in where or ():

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from cotgraph.errors import InputError
-from cotgraph.providers.endpoint import Endpoint
+from cotgraph.llm.endpoint import Endpoint
 from cotgraph.sampling.settings import Sampling
 
 Model: TypeAlias = Annotated[str, typer.Option("--model", help="The server's name for the model.")]

@@ -32,7 +32,7 @@ _LONGEST_WORD = 20
 
 def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> None:
     """Print rows on standard output. The title is for people, so JSON and CSV leave it out."""
-    from cotgraph import tables
+    from cotgraph.data import tables
 
     if style == "json":
         print(tables.to_json(table))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import closing
 
+from cotgraph.data.settings import Connection
 from cotgraph.errors import CotgraphError, InputError
-from cotgraph.pipeline import ingesting
-from cotgraph.pipeline.ingesting import Job
+from cotgraph.pipeline import job as ingesting
+from cotgraph.pipeline.job import Job
 from cotgraph.progress import note, stage
-from cotgraph.settings import Connection
 from cotgraph.store.database import Database
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
 from cotgraph.errors import InputError
-from cotgraph.providers.faults import Transient
-from cotgraph.providers.keys import OPENAI_HOST, Address
+from cotgraph.llm.errors import Transient
+from cotgraph.llm.keys import OPENAI_HOST, Address
 from cotgraph.sampling.templates import Template, load_template
 
 Via: TypeAlias = Literal["auto", "completion", "prefill"]

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 from filelock import FileLock, Timeout
 
+from cotgraph.data.cache import digest
+from cotgraph.data.settings import cache_folder
 from cotgraph.errors import InputError
 from cotgraph.progress import note
-from cotgraph.providers.cache import digest
-from cotgraph.settings import cache_folder
 
 Row: TypeAlias = dict[str, Any]
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import Grader, grade
+from cotgraph.llm.replies import parse_text
 from cotgraph.progress import note
-from cotgraph.providers.replies import parse_text
-from cotgraph.records import Rollout
 from cotgraph.sampling.journal import Row
 
 

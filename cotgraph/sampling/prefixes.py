@@ -4,11 +4,11 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cotgraph.data.records import Rollout
+from cotgraph.data.settings import Split
 from cotgraph.errors import InputError
-from cotgraph.ingest.chunking import split_steps
+from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
-from cotgraph.records import Rollout
-from cotgraph.settings import Split
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from cotgraph.errors import ModelError
-from cotgraph.providers.caller import Caller
-from cotgraph.providers.faults import Rejected
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.errors import Rejected
 from cotgraph.sampling.continuing import Continuer
 
 # The cut falls inside a word. A model that starts a new turn does not begin with half of one,

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from cotgraph.data.records import Scalar
 from cotgraph.errors import InputError
-from cotgraph.records import Scalar
 from cotgraph.sampling.settings import RECORDED
 
 REPLY_FIELDS = frozenset(

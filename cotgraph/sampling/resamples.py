@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.endpoint import DryRun
 from cotgraph.progress import note, stage
-from cotgraph.providers.caller import Caller
-from cotgraph.providers.endpoint import DryRun
 from cotgraph.sampling.continuing import Continuation, Continuer, Opening
 from cotgraph.sampling.journal import Row, open_journal
 from cotgraph.sampling.outcomes import Marker

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cotgraph.data.cache import digest
+from cotgraph.data.records import Scalar
 from cotgraph.errors import InputError
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.client import only_reply
+from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.progress import note, stage
-from cotgraph.providers.cache import digest
-from cotgraph.providers.caller import Caller
-from cotgraph.providers.chat import only_reply
-from cotgraph.providers.endpoint import DryRun, Endpoint
-from cotgraph.records import Scalar
 from cotgraph.sampling.journal import Journal, Row, open_journal
 from cotgraph.sampling.prompts import REPLY_FIELDS
 from cotgraph.sampling.settings import RECORDED, Sampling, require_same, warn_if_greedy

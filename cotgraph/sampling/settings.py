@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cotgraph.data.cache import digest
+from cotgraph.data.records import Rollout, Scalar
 from cotgraph.errors import InputError
+from cotgraph.llm.keys import OPENAI_HOST
 from cotgraph.progress import note
-from cotgraph.providers.cache import digest
-from cotgraph.providers.keys import OPENAI_HOST
-from cotgraph.records import Rollout, Scalar
 
 RECORDED = ("temperature", "top_p", "top_k", "max_tokens", "extra", "base_seed", "server")
 """The fields in which a file keeps the settings."""

@@ -13,12 +13,12 @@ import pandas as pd
 from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
+from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError, QueryError
 from cotgraph.queries.catalog import NamedQuery
-from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.store.database import Database
 from cotgraph.store.guard import check_plan
-from cotgraph.tables import from_rows
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias, TypeVar
 import neo4j
 from neo4j import exceptions
 
+from cotgraph.data.settings import Connection
 from cotgraph.errors import DatabaseError
 from cotgraph.queries.catalog import statement
-from cotgraph.settings import Connection
 
 FORMAT = 1
 """The version of the graph model. A change of it needs a migration from every earlier one."""

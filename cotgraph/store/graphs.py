@@ -16,8 +16,8 @@ from typing import Any, TypeVar
 
 import psutil
 
+from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import DatabaseError, InputError
-from cotgraph.settings import BuildSettings
 from cotgraph.store.database import Database, Rows, Transaction
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from neo4j import exceptions
 
+from cotgraph.data.arrays import Floats, Ints
 from cotgraph.store.database import Database
-from cotgraph.structure import Floats, Ints
 
 _SEED = 42
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, grid, links, page
+from cotgraph.dashboard.components import address, grid, links, page
 from cotgraph.text import percent
 
 _MOST_STEPS = 500

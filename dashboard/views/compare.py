@@ -3,7 +3,8 @@
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, flow_chart, grid, links, page, session
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, choosers, flow_chart, grid, links, page
 
 
 def show(graph: Graph) -> None:

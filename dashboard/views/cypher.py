@@ -8,10 +8,10 @@ import streamlit as st
 
 from cotgraph.api import querying
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, flow_chart, grid, page
-from cotgraph.drawing import colours, layout
+from cotgraph.dashboard.components import address, charts, flow_chart, grid, page
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.errors import QueryError
-from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS
+from cotgraph.plotting import colours, layout
 from cotgraph.text import shorten
 
 _MOST_NODES = 300

@@ -6,10 +6,11 @@ import streamlit as st
 
 from cotgraph.analysis.flows import Flow
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, flow_chart, grid, links, session
-from cotgraph.dashboard.flow_chart import Paint
-from cotgraph.drawing import colours
-from cotgraph.structure import Traces
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, choosers, flow_chart, grid, links
+from cotgraph.dashboard.components.flow_chart import Paint
+from cotgraph.data.arrays import Traces
+from cotgraph.plotting import colours
 from cotgraph.text import shorten
 
 _ROLES = {

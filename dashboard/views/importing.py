@@ -12,9 +12,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cotgraph.api import previewing
 from cotgraph.api.workspace import Workspace
-from cotgraph.dashboard import address, grid
+from cotgraph.dashboard.components import address, grid
+from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import InputError
-from cotgraph.settings import BuildSettings
 
 _SHOWN = 200
 

@@ -3,13 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from cotgraph import tables
 from cotgraph.analysis.flows import main_answers
 from cotgraph.analysis.strata import OUTCOMES
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, choosers, flow_chart, grid, links, page, session
-from cotgraph.drawing import colours
-from cotgraph.records import NO_ANSWER
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, charts, choosers, flow_chart, grid, links, page
+from cotgraph.data import tables
+from cotgraph.data.records import NO_ANSWER
+from cotgraph.plotting import colours
 from cotgraph.text import percent, shorten
 
 _FINDINGS = 6

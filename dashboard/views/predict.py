@@ -4,8 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, charts, choosers, grid, links, page, session
-from cotgraph.drawing import colours
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
+from cotgraph.plotting import colours
 from cotgraph.text import percent, shorten
 
 _METHODS = ["calibrated", "window-lcs", "chunk-window"]
@@ -124,7 +125,7 @@ def _evaluation(graph: Graph, target: str, where: dict[str, str]) -> None:
     grid.table(evaluation.scores, "scores", columns=["method", "score", "low", "high", "skill"])
 
     def picture(kind: str) -> bytes:
-        from cotgraph.drawing.figures import evaluation_figure, render
+        from cotgraph.plotting.figures import evaluation_figure, render
 
         return render(evaluation_figure(evaluation), kind)
 

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import address, choosers, grid, text_view
-from cotgraph.structure import Traces
+from cotgraph.dashboard.components import address, choosers, grid, text_view
+from cotgraph.data.arrays import Traces
 from cotgraph.text import shorten
 
 _CLUSTERS_OFFERED = 1000

@@ -7,7 +7,8 @@ import streamlit as st
 import yaml
 
 from cotgraph.api.graph import Graph
-from cotgraph.dashboard import (
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import (
     address,
     charts,
     choosers,
@@ -16,12 +17,11 @@ from cotgraph.dashboard import (
     links,
     model_form,
     page,
-    session,
 )
-from cotgraph.drawing import colours
-from cotgraph.ingest.cues import parse_cues
-from cotgraph.ingest.spans import span_ends
-from cotgraph.structure import LevelName, Traces
+from cotgraph.data.arrays import LevelName, Traces
+from cotgraph.data.spans import span_ends
+from cotgraph.ingest.strategies.cues import parse_cues
+from cotgraph.plotting import colours
 from cotgraph.text import shorten
 
 _STRIPS = 60

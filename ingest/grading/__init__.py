@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cotgraph.data.records import NO_ANSWER, Rollout
 from cotgraph.ingest.grading.equality import sort_answers
 from cotgraph.ingest.grading.graders import Grader, answer_finder
-from cotgraph.records import NO_ANSWER, Rollout
 
 __all__ = ["Grader", "grade"]
 

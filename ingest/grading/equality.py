@@ -7,7 +7,8 @@ from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from cotgraph.ingest.grading import symbolic, units, values
+from cotgraph.ingest.grading import symbolic
+from cotgraph.ingest.language import units, values
 
 Form: TypeAlias = Fraction | str
 """An exact number, or text in one spelling. Answers of one form are equal at sight."""

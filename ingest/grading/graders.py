@@ -8,7 +8,7 @@ from typing import TypeAlias
 import regex
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import phrases, statements, units, values
+from cotgraph.ingest.language import phrases, statements, units, values
 
 Finder: TypeAlias = Callable[[str], str | None]
 Grader: TypeAlias = str | Callable[[str], object]

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 POM = Path(__file__).with_name("pom.xml")
-LIST = Path(__file__).parents[2] / "cotgraph" / "store" / "server" / "jars.txt"
+LIST = Path(__file__).parents[2] / "cotgraph" / "server" / "jars.txt"
 HEADER = "# SHA-256 group:artifact:version[:classifier], from scripts/server/list_jars.py\n"
 RESOLVED = re.compile(
     r"(?P<project>[\w.-]+:[\w.-]+):jar(?P<classifier>:[\w-]+|)(?P<version>:[\w.-]+)"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
 
-from cotgraph.analysis.comparing import compare
+from cotgraph.analysis.compare import compare
 from cotgraph.analysis.forks import find_forks
 from cotgraph.analysis.groups import distances, group_figures
 from cotgraph.errors import InputError

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cotgraph.analysis.flows import FlowFilter, make_flow
-from cotgraph.drawing import layout
+from cotgraph.plotting import layout
 from tests.made_up import random_walks, traces_of
 
 TRACES = traces_of(

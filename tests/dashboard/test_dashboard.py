@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from cotgraph.drawing import layout
-from cotgraph.store import server
+from cotgraph import server
+from cotgraph.plotting import layout
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
 from tests.dashboard.driving import Screen, chromium, serving

@@ -7,7 +7,7 @@ import pytest
 
 import cotgraph
 from cotgraph.errors import ModelError
-from cotgraph.providers.endpoint import CallLimitReached
+from cotgraph.llm.endpoint import CallLimitReached
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
 from tests.llm.stand_in import Raw, StandIn

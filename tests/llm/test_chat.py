@@ -5,8 +5,8 @@ import pytest
 from pydantic import BaseModel
 
 from cotgraph.errors import ModelError
-from cotgraph.providers.chat import ChatClient
-from cotgraph.providers.endpoint import CallLimitReached, DryRun, Endpoint
+from cotgraph.llm.client import ChatClient
+from cotgraph.llm.endpoint import CallLimitReached, DryRun, Endpoint
 from tests.llm.stand_in import Raw, chat, in_turn
 
 

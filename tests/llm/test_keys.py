@@ -7,8 +7,8 @@ import pytest
 
 from cotgraph.api.sampling import sample
 from cotgraph.errors import InputError, ModelError
-from cotgraph.providers.endpoint import Endpoint
-from cotgraph.providers.keys import locate
+from cotgraph.llm.endpoint import Endpoint
+from cotgraph.llm.keys import locate
 from tests.llm.stand_in import Raw
 
 KEY = "sk-test-0123456789abcdefghij"

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from cotgraph.store.server import jars, java
+from cotgraph.server import jars, java
 
 
 class Mirror(BaseHTTPRequestHandler):

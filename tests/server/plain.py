@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cotgraph.settings import Connection
-from cotgraph.store import server
+from cotgraph import server
+from cotgraph.data.settings import Connection
 
 
 @contextmanager

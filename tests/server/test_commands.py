@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from cotgraph import server
 from cotgraph.errors import DatabaseError
-from cotgraph.store import server
-from cotgraph.store.server import memory, ports
+from cotgraph.server import memory, ports
 
 
 def test_status_and_stop_leave_an_unused_home_unmade(home, cli):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cotgraph.errors import DatabaseError
-from cotgraph.store.server import jars
+from cotgraph.server import jars
 
 KERNEL = next(jar for jar in jars.listed() if jar.artifact == "neo4j-kernel")
 

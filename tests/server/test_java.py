@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from cotgraph import server
 from cotgraph.errors import DatabaseError
-from cotgraph.store import server
-from cotgraph.store.server import java
+from cotgraph.server import java
 
 
 def fake_java(folder, version, then=""):

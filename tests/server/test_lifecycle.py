@@ -17,9 +17,9 @@ import neo4j
 import psutil
 import pytest
 
-from cotgraph.store import server
-from cotgraph.store.server import java, process
-from cotgraph.store.server.folder import ServerFolder
+from cotgraph import server
+from cotgraph.server import java, process
+from cotgraph.server.folder import ServerFolder
 
 START = [sys.executable, "-m", "cotgraph", "server", "start"]
 
@@ -99,7 +99,7 @@ def test_two_commands_at_once_on_a_new_home_get_one_server(shared):
 
 
 def test_finding_a_running_server_imports_nothing_heavy(shared):
-    script = "import sys; from cotgraph.store import server; server.start(); print(*sys.modules)"
+    script = "import sys; from cotgraph import server; server.start(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"neo4j", "numpy", "pandas", "jgo", "rattler", "filelock"} & set(loaded)
 

@@ -10,7 +10,7 @@ from cotgraph.cli import build_options as build
 from cotgraph.cli import input_options as inputs
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
-from cotgraph.settings import BuildSettings
+from cotgraph.data.settings import BuildSettings
 
 
 def register(app: typer.Typer) -> None:

@@ -128,6 +128,6 @@ def evaluate(
         scores = scores.drop(columns=common)
     print_table(scores, style, title)
     if plot:
-        from cotgraph.drawing.figures import evaluation_figure, render
+        from cotgraph.plotting.figures import evaluation_figure, render
 
         plot.write_bytes(render(evaluation_figure(evaluation), plot.suffix.lower()[1:]))

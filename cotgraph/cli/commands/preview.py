@@ -6,7 +6,7 @@ import typer
 
 from cotgraph.cli import input_options as inputs
 from cotgraph.cli.output import Format, print_table
-from cotgraph.settings import Split
+from cotgraph.data.settings import Split
 
 if TYPE_CHECKING:
     import pandas as pd

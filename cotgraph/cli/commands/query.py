@@ -7,8 +7,8 @@ import typer
 
 import cotgraph
 from cotgraph.cli.output import Format, assignments, print_table
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.errors import InputError
-from cotgraph.settings import QUERY_ROWS, QUERY_SECONDS
 
 
 def register(app: typer.Typer) -> None:

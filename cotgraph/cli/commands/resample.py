@@ -10,9 +10,9 @@ import cotgraph
 from cotgraph.cli import input_options as reading
 from cotgraph.cli import llm_options as llm
 from cotgraph.cli.output import Format, print_table
+from cotgraph.data.settings import Split
 from cotgraph.errors import InputError
 from cotgraph.sampling.settings import Sampling
-from cotgraph.settings import Split
 
 
 def register(app: typer.Typer) -> None:

@@ -1,0 +1,182 @@
+"""A graph in memory. Steps are many, so they are held as arrays rather than as objects."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cotgraph.data.records import NO_ANSWER, Rollout
+from cotgraph.data.tables import plain
+from cotgraph.errors import InputError
+from cotgraph.text import as_text, caption, find_value, some
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Bools: TypeAlias = NDArray[np.bool_]
+LevelName: TypeAlias = Literal["theme", "strategy"]
+
+
+@dataclass(frozen=True)
+class RaggedArray:
+    """A sequence of numbers for each rollout. Rollout `i` has `items[bounds[i]:bounds[i + 1]]`."""
+
+    items: Ints
+    bounds: Ints
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int] | Ints]) -> "RaggedArray":
+        arrays = [np.asarray(row, np.int64) for row in rows]
+        bounds = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
+        return cls(np.concatenate([np.zeros(0, np.int64), *arrays]), bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, rollout: int) -> Ints:
+        return self.items[self.bounds[rollout] : self.bounds[rollout + 1]]
+
+    def __iter__(self) -> Iterator[Ints]:
+        return (self.items[start:end] for start, end in pairwise(self.bounds))
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The rollout of each item."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def places(self) -> Ints:
+        """The index of each item within its rollout."""
+        return np.arange(len(self.items)) - self.bounds[self.owners]
+
+    def map(self, table: Ints) -> "RaggedArray":
+        return RaggedArray(table[self.items], self.bounds)
+
+    def take(self, rollouts: Iterable[int]) -> "RaggedArray":
+        return RaggedArray.of(self[rollout] for rollout in rollouts)
+
+    def pairs(self, gap: int = 1) -> tuple[Ints, Ints, Ints]:
+        """(rollout, item, the item `gap` places later) for every such pair within a rollout."""
+        later = np.flatnonzero(self.places >= gap)
+        return self.owners[later], self.items[later - gap], self.items[later]
+
+    def visits(self) -> tuple[Ints, Ints]:
+        """(rollout, item) for each distinct item of each rollout."""
+        width = int(self.items.max(initial=0)) + 1
+        return np.divmod(np.unique(self.owners * width + self.items), width)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Every step of a graph, with each distinct text held once."""
+
+    texts: list[str]
+    wordings: RaggedArray
+    """For each step, the index of its text."""
+    starts: RaggedArray
+    ends: RaggedArray
+
+
+class Spans(NamedTuple):
+    """For each rollout, the stretches that share a label: each one's label and first step."""
+
+    labels: RaggedArray
+    starts: RaggedArray
+
+
+@dataclass(frozen=True)
+class Level:
+    """The themes or the strategies of a graph. A label is a row number in `nodes`."""
+
+    name: LevelName
+    nodes: pd.DataFrame
+    spans: Spans
+    switches: pd.DataFrame
+    of_cluster: Ints | None = None
+
+
+@dataclass(frozen=True)
+class BuiltGraph:
+    """All that a build hands to the store. A cluster's id is its row number in `clusters`."""
+
+    rollouts: Sequence[Rollout]
+    steps: Steps
+    paths: RaggedArray
+    clusters: pd.DataFrame
+    answers: pd.DataFrame
+    transitions: pd.DataFrame
+    """`NEXT` edges. Source -1 is the start, and target `len(clusters) + k` is answer `k`."""
+    verdicts: pd.DataFrame
+    levels: Sequence[Level]
+
+
+@dataclass(frozen=True)
+class Traces:
+    """A stored graph as analysis reads it. A rollout's ordinal is its row number in `rollouts`."""
+
+    rollouts: pd.DataFrame
+    paths: RaggedArray
+    clusters: pd.DataFrame
+    nodes: dict[LevelName, pd.DataFrame]
+    spans: dict[LevelName, Spans]
+
+    @property
+    def properties(self) -> list[str]:
+        """The columns that can split rollouts into groups."""
+        columns = self.rollouts.drop(columns=["ordinal", "id", "steps"]).dropna(axis=1, how="all")
+        return [str(name) for name in columns]
+
+    def column(self, name: str) -> "pd.Series[Any]":
+        if name not in self.properties:
+            raise InputError(
+                f"No rollout has a value for {name}. The properties are: {some(self.properties, 30)}."
+            )
+        return self.rollouts[name]
+
+    def values(self, name: str) -> "pd.Series[Any]":
+        """Each rollout's value of a property as text, as a group is named; None for a gap."""
+        cells = [plain(cell) for cell in self.column(name)]
+        return pd.Series([None if cell is None else as_text(cell) for cell in cells], dtype=object)
+
+    def members(self, where: Mapping[str, object] | None) -> Bools:
+        """The rollouts that have all the given values. `(none)` chooses those with no value."""
+        chosen = np.ones(len(self.rollouts), bool)
+        for name, wanted in (where or {}).items():
+            values = self.values(name).fillna(NO_ANSWER)
+            chosen &= (values == find_value(name, wanted, sorted(set(values)))).to_numpy()
+        return chosen
+
+    def labels(self, level: LevelName) -> RaggedArray:
+        """The label of each step: its span's, or -1 before the first span."""
+        spans = self.spans[level]
+        begins = self.paths.bounds[spans.starts.owners] + spans.starts.items
+        span = np.searchsorted(begins, np.arange(len(self.paths.items)), side="right") - 1
+        owners, labels = np.append(spans.starts.owners, -1), np.append(spans.labels.items, -1)
+        return RaggedArray(
+            np.where(owners[span] == self.paths.owners, labels[span], -1), self.paths.bounds
+        )
+
+    def names(self, level: str) -> list[str]:
+        """Readable text for each cluster, theme or strategy."""
+        if level == "cluster":
+            return self.clusters["text"].tolist()
+        if level == "theme":
+            return self.nodes["theme"]["label"].tolist()
+        nodes = self.nodes["strategy"]
+        return [text or name for name, text in zip(nodes["id"], nodes["description"], strict=True)]
+
+    def captions(self, level: str) -> list[str]:
+        pairs = zip(self.ids(level), self.names(level), strict=True)
+        return [caption(key, name) for key, name in pairs]
+
+    def ids(self, level: str) -> list[str]:
+        table = self.clusters if level == "cluster" else self.nodes[cast(LevelName, level)]
+        return table["id"].astype(str).tolist()

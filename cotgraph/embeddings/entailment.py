@@ -1,0 +1,52 @@
+"""A small local model that says whether one text entails another."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from cotgraph.data.cache import Cache, digest
+from cotgraph.data.settings import LOCAL_JUDGE_MODEL
+from cotgraph.embeddings import local_models
+from cotgraph.embeddings.parallel_batches import in_lanes
+from cotgraph.progress import stage
+
+if TYPE_CHECKING:
+    from sentence_transformers import CrossEncoder
+
+_BATCH = 32
+
+
+def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """For each (premise, hypothesis), whether entailment is the likeliest relation. Cached."""
+    store = Cache("verdicts", LOCAL_JUDGE_MODEL, local_models.best_precision())
+    keys = [digest(*pair) for pair in pairs]
+    verdicts = list(store.get_many(keys))
+    missing = [at for at, verdict in enumerate(verdicts) if verdict is None]
+    missing.sort(key=lambda at: sum(map(len, pairs[at])))
+    batches = [missing[first : first + _BATCH] for first in range(0, len(missing), _BATCH)]
+    with stage("Judging cluster pairs", len(missing)) as advance:
+        questions = [[pairs[at] for at in batch] for batch in batches]
+        answers = in_lanes(_model(), _ask, questions) if missing else []
+        for batch, found in zip(batches, answers, strict=True):
+            fresh = [b"1" if yes else b"0" for yes in found]
+            store.put_many(zip([keys[at] for at in batch], fresh, strict=True))
+            for at, verdict in zip(batch, fresh, strict=True):
+                verdicts[at] = verdict
+            advance(len(batch))
+    return [verdict == b"1" for verdict in verdicts]
+
+
+def _ask(model: "CrossEncoder", pairs: list[tuple[str, str]]) -> list[bool]:
+    scores = model.predict(pairs, batch_size=_BATCH, show_progress_bar=False)
+    names: dict[int, str] = getattr(model.config, "id2label", {})
+    return [names[int(row.argmax())] == "entailment" for row in scores]
+
+
+@cache
+def _model() -> "CrossEncoder":
+    from sentence_transformers import CrossEncoder
+
+    model: CrossEncoder = local_models.load(
+        CrossEncoder, LOCAL_JUDGE_MODEL, local_models.best_precision()
+    )
+    return model

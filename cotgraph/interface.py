@@ -1,0 +1,50 @@
+"""How a message names an option or a command: as Python, the terminal or the dashboard spells it.
+
+A process serves one interface, and its worker threads raise errors too, so the choice is global.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, TypeAlias
+
+Interface: TypeAlias = Literal["python", "terminal", "dashboard"]
+
+_FLAGS = {"n": "-n", "methods": "--method"}
+"""The options whose flag is not their name."""
+
+_current: Interface = "python"
+
+
+def use(interface: Interface) -> None:
+    global _current
+    _current = interface
+
+
+@contextmanager
+def using(interface: Interface) -> Iterator[None]:
+    before = _current
+    use(interface)
+    try:
+        yield
+    finally:
+        use(before)
+
+
+def spelled(*, python: str, terminal: str, dashboard: str | None = None) -> str:
+    """The wording for the interface in use. The dashboard's is by default Python's."""
+    return {"terminal": terminal, "dashboard": dashboard or python}.get(_current, python)
+
+
+def option(name: str, value: object = None) -> str:
+    """An option by its Python name: `option("pool", True)` is `pool=True`, `--pool` or "Pool"."""
+    flag = _FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    label = f'"{name.replace("_", " ").capitalize()}"'
+    if value is None:
+        return spelled(python=name, terminal=flag, dashboard=label)
+    if isinstance(value, bool):
+        return spelled(
+            python=f"{name}={value}", terminal=flag, dashboard=label + " off" * (not value)
+        )
+    return spelled(
+        python=f"{name}={value!r}", terminal=f"{flag} {value}", dashboard=f"{label} set to {value}"
+    )

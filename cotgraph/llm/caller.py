@@ -1,0 +1,162 @@
+"""Many calls to one server: a few at a time, retried, counted, and never dropped once paid for."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import tenacity
+
+from cotgraph.errors import ModelError
+from cotgraph.llm.endpoint import CallLimitReached, Endpoint
+from cotgraph.llm.errors import CallFailed, Transient
+from cotgraph.llm.keys import locate
+from cotgraph.progress import note
+
+if TYPE_CHECKING:
+    from cotgraph.llm.http import Wire
+
+Job = TypeVar("Job")
+T = TypeVar("T")
+
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 600.0
+FAILURES_IN_A_ROW = 5
+
+
+class Caller:
+    """Runs jobs against an endpoint. `calls` counts its requests, retries included."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.address = locate(endpoint)
+        self.calls = 0
+        self._wire: Wire | None = None
+        self._lock = threading.Lock()
+        self._halt = threading.Event()
+
+    def post(self, path: str, body: dict[str, Any], read: Callable[[dict[str, Any]], T]) -> T:
+        """What `read` makes of the reply. It raises `Transient` to have the request repeated."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(
+                lambda error: isinstance(error, Transient) and error.pause <= LONGEST_PAUSE
+            ),
+            stop=tenacity.stop_after_attempt(self.endpoint.retries + 1),
+            wait=_pause,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(lambda: read(self._admit().post(path, body)))
+
+    def run(self, jobs: Sequence[Job], work: Callable[[Job], T]) -> Iterator[tuple[Job, T]]:
+        """Yield each job with its result as it arrives, for the caller to save at once.
+
+        `work` runs in other threads, and uses `post`. Whatever ends the run early, the calls under
+        way are awaited and yielded first. It ends without an error only if every job was yielded.
+        """
+        tally = _Tally(len(jobs))
+        waiting = iter(jobs)
+        running: dict[Future[T], Job] = {}
+        self._halt.clear()
+        pool = ThreadPoolExecutor(self.endpoint.concurrency)
+        try:
+            while True:
+                room = 0 if tally.ended else self.endpoint.concurrency - len(running)
+                running |= {pool.submit(work, job): job for job in islice(waiting, room)}
+                if not running:
+                    break
+                for future in _finished(list(running), tally):
+                    job = running.pop(future)
+                    if tally.count(future.exception()):
+                        yield job, future.result()
+                if tally.ended:
+                    self._halt.set()
+        finally:
+            if running:
+                self._halt.set()
+            pool.shutdown(wait=False)
+        tally.settle()
+
+    def _sleep(self, seconds: float) -> None:
+        self._halt.wait(seconds)
+
+    def _admit(self) -> "Wire":
+        from cotgraph.llm.http import Wire  # The openai package takes a second to import.
+
+        with self._lock:
+            if self._halt.is_set():
+                raise _Abandoned
+            if self.endpoint.max_calls is not None and self.calls >= self.endpoint.max_calls:
+                raise CallLimitReached(f"Stopped at --max-calls {self.endpoint.max_calls}")
+            self._wire = self._wire or Wire(self.address, self.endpoint.timeout)
+            self.calls += 1
+            return self._wire
+
+
+class _Abandoned(Exception):
+    """The run ended before this job's next request."""
+
+
+@dataclass
+class _Tally:
+    total: int
+    done: int = 0
+    in_a_row: int = 0
+    gave_up: bool = False
+    failures: list[CallFailed] = field(default_factory=list)
+    stop: BaseException | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.gave_up or self.stop is not None
+
+    @property
+    def broken(self) -> bool:
+        """Whether something worse than the limit on calls ended the run."""
+        return self.stop is not None and not isinstance(self.stop, CallLimitReached)
+
+    def count(self, error: BaseException | None) -> bool:
+        """Record how a job ended, and say whether it has a result."""
+        if error is None:
+            self.done += 1
+            self.in_a_row = 0
+        elif isinstance(error, CallFailed):
+            self.failures.append(error)
+            self.in_a_row += 1
+            self.gave_up |= self.in_a_row >= FAILURES_IN_A_ROW
+        elif not (isinstance(error, _Abandoned) or self.broken):
+            self.stop = error
+        return error is None
+
+    def settle(self) -> None:
+        """Raise what kept the run from being whole, if anything did."""
+        state = (
+            f"{self.done:,} of {self.total:,} replies arrived and are kept. "
+            "Run the same command again for the rest."
+        )
+        if self.stop is not None and self.broken:
+            raise self.stop
+        if self.failures:
+            raise ModelError(f"{self.failures[-1]}\n{len(self.failures):,} failed; {state}")
+        if self.stop is not None:
+            raise CallLimitReached(f"{self.stop}: {state}")
+
+
+def _finished(running: list[Future[T]], tally: _Tally) -> set[Future[T]]:
+    try:
+        return wait(running, return_when=FIRST_COMPLETED).done
+    except KeyboardInterrupt as interrupt:
+        if isinstance(tally.stop, KeyboardInterrupt):
+            raise
+        note(f"Stopping once the {len(running)} calls under way are saved.")
+        tally.stop = interrupt
+        return set()
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.pause if isinstance(error, Transient) else 0.0
+    growing = tenacity.wait_exponential(multiplier=FIRST_PAUSE, max=60)
+    return max(asked, growing(state)) + tenacity.wait_random(0, FIRST_PAUSE)(state)

@@ -1,0 +1,125 @@
+"""The jars of Neo4j and OpenGDS: downloaded once, and checked before every start."""
+
+import hashlib
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from cotgraph import progress
+from cotgraph.data import settings
+from cotgraph.errors import DatabaseError
+from cotgraph.server.addresses import without_credentials
+from cotgraph.server.files import locked
+
+_LIST = Path(__file__).with_name("jars.txt")
+_PARALLEL_DOWNLOADS = 8
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Jar:
+    sha256: str
+    group: str
+    artifact: str
+    version: str
+    classifier: str = ""
+
+    @property
+    def name(self) -> str:
+        parts = (self.group, self.artifact, self.version, self.classifier)
+        return "-".join(filter(None, parts)) + ".jar"
+
+    @property
+    def place(self) -> Path:
+        """Its path in an installation. Neo4j looks for procedures only in `plugins`."""
+        return Path("plugins" if self.group == "org.neo4j.gds" else "lib", self.name)
+
+    def matches(self, path: Path) -> bool:
+        try:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+        except FileNotFoundError:
+            return False
+
+
+def listed() -> list[Jar]:
+    lines = _LIST.read_text("utf-8").splitlines()
+    pairs = (line.split() for line in lines if not line.startswith("#"))
+    return [Jar(sha256, *coordinates.split(":")) for sha256, coordinates in pairs]
+
+
+def installation() -> Path:
+    """The jars' folder. Each list has its own, so that two releases can share one cache."""
+    digest = hashlib.sha256("".join(jar.sha256 for jar in listed()).encode()).hexdigest()
+    return settings.cache_folder() / "server" / f"neo4j-{digest[:12]}"
+
+
+def install() -> Path:
+    """Download every jar that is missing or damaged, and return their folder."""
+    folder = installation()
+    with locked(folder.with_suffix(".lock"), "downloading Neo4j"):
+        if wanted := [jar for jar in listed() if not jar.matches(folder / jar.place)]:
+            files = "1 file" if len(wanted) == 1 else f"{len(wanted)} files"
+            progress.note(f"Downloading Neo4j and GDS ({files}, GPL-3.0) into {folder}.")
+            _download_all(wanted, folder)
+    return folder
+
+
+def _download_all(wanted: list[Jar], folder: Path) -> None:
+    unchecked = folder / "unchecked"
+    pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+    try:
+        with progress.stage("Downloading Neo4j", len(wanted)) as advance:
+            downloads = [pool.submit(_download, jar, folder, unchecked) for jar in wanted]
+            for download in as_completed(downloads):
+                download.result()
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        shutil.rmtree(unchecked, ignore_errors=True)
+
+
+def _download(jar: Jar, folder: Path, unchecked: Path) -> None:
+    """Put one jar in its place, but only if it has the listed sum."""
+    target = folder / jar.place
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = unchecked / jar.sha256[:12]
+    for _ in range(_ATTEMPTS):
+        # jgo would take what is left of a cut download for the whole file.
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            fetched = _fetch(jar, scratch)
+        except Exception as error:  # jgo lets the errors of its HTTP libraries through.
+            cause = _first_cause(error)
+            continue
+        if jar.matches(fetched):
+            fetched.replace(target)
+            return
+        cause = "what came does not have the listed SHA-256 sum"
+    raise DatabaseError(
+        f"Cannot download {jar.name} into {folder}: {cause}.\n"
+        "Check the network and run the command again; finished files are kept. "
+        "COTGRAPH_MAVEN_URL names a Maven mirror, and NEO4J_URI a server of your own."
+    )
+
+
+def _fetch(jar: Jar, scratch: Path) -> Path:
+    from jgo.maven import MavenContext
+
+    mirror = os.environ.get("COTGRAPH_MAVEN_URL", "").rstrip("/")
+    context = MavenContext(
+        repo_cache=scratch,
+        local_repos=[],
+        remote_repos={"mirror": mirror} if mirror else None,
+        timeout=30,
+    )
+    component = context.project(jar.group, jar.artifact).at_version(jar.version)
+    return Path(component.artifact(classifier=jar.classifier).resolve())
+
+
+def _first_cause(error: BaseException) -> str:
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return without_credentials(" ".join(str(error).split()).rstrip(".")) or type(error).__name__

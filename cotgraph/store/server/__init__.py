@@ -1,5 +1,0 @@
-"""The managed database: a private Neo4j with GDS that is installed and started on demand."""
-
-from cotgraph.store.server.lifecycle import Status, running, start, status, stop
-
-__all__ = ["Status", "running", "start", "status", "stop"]

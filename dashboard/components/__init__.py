@@ -1,0 +1,1 @@
+"""The parts that several views draw with."""

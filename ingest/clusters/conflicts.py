@@ -1,0 +1,85 @@
+"""Which steps contradict each other, in a form that compiled loops can ask."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotgraph.compiled import compiled
+from cotgraph.ingest.language.claims import Claim, claim
+
+
+class Conflicts(NamedTuple):
+    """The distinct claims of some texts. Claim `k` is `facts[bounds[k]:bounds[k + 1]]`."""
+
+    claim_of: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+    facts: NDArray[np.int64]
+    """Sorted within a claim: the slot in the high 32 bits, and the value in the low."""
+
+    @classmethod
+    def among(cls, texts: Sequence[str], *, check: bool = True) -> "Conflicts":
+        claims: dict[Claim, int] = {}
+        claim_of = [
+            claims.setdefault(claim(text) if check else frozenset(), len(claims)) for text in texts
+        ]
+        names: dict[str, int] = {}
+        facts = [
+            sorted(
+                names.setdefault(slot, len(names)) << 32 | names.setdefault(value, len(names))
+                for slot, value in each
+            )
+            for each in claims
+        ]
+        return cls(
+            np.array(claim_of, np.int64),
+            np.cumsum([0, *map(len, facts)], dtype=np.int64),
+            np.array([fact for each in facts for fact in each], np.int64),
+        )
+
+    def take(self, texts: NDArray[np.int64]) -> "Conflicts":
+        return self._replace(claim_of=self.claim_of[texts])
+
+
+def in_conflict(a: str, b: str) -> bool:
+    """Whether two steps state different results, pick different options, or deny each other."""
+    return bool(texts_conflict(Conflicts.among([a, b]), 0, 1))
+
+
+@compiled
+def texts_conflict(conflicts: Conflicts, a: int, b: int) -> bool:
+    return claims_conflict(conflicts, conflicts.claim_of[a], conflicts.claim_of[b])
+
+
+@compiled
+def claims_conflict(conflicts: Conflicts, a: int, b: int) -> bool:
+    if a == b:
+        return False
+    facts = conflicts.facts
+    i, i_end = conflicts.bounds[a], conflicts.bounds[a + 1]
+    j, j_end = conflicts.bounds[b], conflicts.bounds[b + 1]
+    slot_only_in_a, slot_only_in_b = -1, -2
+    while i < i_end or j < j_end:
+        if j == j_end or (i < i_end and facts[i] < facts[j]):
+            slot_only_in_a = facts[i] >> 32
+            i += 1
+        elif i == i_end or facts[j] < facts[i]:
+            slot_only_in_b = facts[j] >> 32
+            j += 1
+        else:
+            i += 1
+            j += 1
+        if slot_only_in_a == slot_only_in_b:
+            return True
+    return False
+
+
+@compiled
+def any_conflict(conflicts: Conflicts, a: NDArray[np.int64], b: NDArray[np.int64]) -> bool:
+    """Whether any claim of `a` conflicts with any claim of `b`."""
+    for first in a:
+        for second in b:
+            if claims_conflict(conflicts, first, second):
+                return True
+    return False

@@ -1,0 +1,25 @@
+"""A language model as the judge of cluster pairs."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, StrictBool
+
+from cotgraph.data.records import Rollout
+from cotgraph.ingest.clusters.judges import ClusterPair
+from cotgraph.llm.client import ChatClient
+from cotgraph.llm.labels import problem_of
+from cotgraph.llm.prompts import fill
+
+
+class Verdict(BaseModel):
+    same: StrictBool
+
+
+def llm_judge(
+    client: ChatClient, rollouts: Sequence[Rollout], pairs: Sequence[ClusterPair]
+) -> list[bool]:
+    problem = problem_of(rollouts)
+    prompts = [fill("judge", problem=problem, first=list(a), second=list(b)) for a, b in pairs]
+    return [
+        verdict.same for verdict in client.ask_many(prompts, Verdict, title="Judging cluster pairs")
+    ]

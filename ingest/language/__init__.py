@@ -1,0 +1,1 @@
+"""The only parser of numbers, options, negation and statements of an answer."""

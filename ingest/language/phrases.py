@@ -1,0 +1,232 @@
+"""Reading a value out of a phrase: a quantity, a choice letter, yes or no, or a few words."""
+
+import re
+from collections import deque
+
+from cotgraph.ingest.language import values
+from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER, SCALES
+
+VERDICTS = ("yes", "no", "true", "false")
+
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_COUNTS = {word: str(count) for count, word in enumerate(_NUMBER_WORDS.split())}
+_COUNT = re.compile(
+    rf"(?<![\w-])({'|'.join(_COUNTS)})(?![\w-]| (?:hundred|of|can|must|{'|'.join(SCALES)}))", re.I
+)
+_PLAIN = (
+    rf"(?:(?<![\w)])-)?(?:(?:[0-9]+ ?)?\\frac\{{-?[0-9]+\}}\{{[0-9]+\}}|[0-9]+ [0-9]+/[0-9]+"
+    rf"|{DECIMAL}(?:[eE][-+]?[0-9]+|/{DECIMAL})?)"
+)
+_TERM = rf"{_PLAIN}(?: ?(?:\^|\\sqrt|√)(?:\{{[^{{}}]*\}}|-?[0-9]+)| ?(?:\\pi|π)|:[0-9]+)*"
+_FIGURE = re.compile(
+    rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
+    rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{'|'.join(SCALES)}))?%?"
+)
+_ASIDE = re.compile(r" \((?=[^()]*[A-Za-z]{3})[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$")
+_SENTENCE_END = re.compile(
+    r"(?<=[^.\s])\.(?=\s|$)|[?;。]|(?<![0-9])!|!(?=[*_]*(?:$| [A-Z]))|  (?=[A-Z#`])"
+)
+_CLAUSE_END = re.compile(r", (?=[A-Za-z]{2}|I )| [-—–] (?=[A-Za-z]{2})|—| (?:because|since|but) ")
+_VERB = re.compile(r"(?:\b(?:is|are|be|has|have|equals|total of)|[=≈:]) ?(?:[a-z]+ ){0,3}$")
+_MATHS = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
+_LEADING_LETTER = re.compile(
+    r"(?:(?i:option|choice|letter) )?"
+    r"(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])(?:$|[).:](?!\w))"
+    r"|([A-Z])(?:,| [-—–(]| (?:because|since|as|is|and|or)\b)|([B-HJ-Z]) )"
+)
+_NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|\bis ([A-Z])$")
+_EITHER = re.compile(r"\(?([A-Z])\)?(?: or | and |, ?|/)\(?([A-Z])\)?(?![\w']| [a-z])")
+_DENIAL = re.compile(r"\b(?:not|wrong|incorrect|false)\b|n't")
+_NO_VALUE = re.compile(
+    r"(?:not|correct|right|wrong|incorrect|consistent|reasonable|based|that|as|in|unclear"
+    r"|unknown|cannot|indeed|valid|verified|confirmed|sorry|I(?= [a-z]|'))\b",
+    re.IGNORECASE,
+)
+
+
+def result(text: str) -> str:
+    """An expression as an answer: `3 + 4 = 7` and `x = 7` come to 7."""
+    text = re.sub(r"^\([A-E]\) (?=[-0-9\\])", "", values.bare(text))
+    *sides, last = re.split(r"(?<![<>!])=|≈|\\approx", text)
+    several = any(re.search(r", ?[A-Za-z]| or | and ", side) for side in sides)
+    working = len(sides) > 1 or not re.search(r"[A-Za-z].*[-+]|[-+].*[A-Za-z]", "".join(sides))
+    if sides and working and not several and values.number(values.tidy(last)) is not None:
+        text = last
+    return values.tidy(text) or text
+
+
+def quantity(statement: str) -> str | None:
+    """The number or expression that a statement gives."""
+    sentence = _sentence(statement)
+    if _NO_VALUE.match(sentence) and not re.match(r"(?i:based|in|indeed|as|that|I)\b", sentence):
+        return None
+    for clause in _CLAUSE_END.split(sentence):
+        if not values.has_words(clause) and re.search(r"[0-9\\π∞]|\w ?[-+^/] ?\w", clause):
+            return result(clause.rstrip(", +"))
+        if found := _figure(clause):
+            return _enclosing_maths(statement, found) or values.tidy(found)
+    count = _COUNT.search(sentence)
+    return _COUNTS[count[1].lower()] if count and count[1].lower() in _COUNTS else None
+
+
+def last_number(response: str) -> str | None:
+    """The last number of a response, with the mathematics that it is part of."""
+    digit = re.search(r"[0-9]", response[::-1])
+    if not digit:
+        return _COUNTS.get(values.bare(response).lower())
+    end = len(response) - digit.start()
+    start = max(0, end - LONGEST_ANSWER + 40)
+    text = response[start : end + 40]
+    plain = values.bare(text)
+    if not start and not values.has_words(plain) and "\n" not in text.strip():
+        return result(plain)
+    figures = deque(_FIGURE.finditer(_ASIDE.sub("", plain)), maxlen=1)
+    figures = figures or deque(_FIGURE.finditer(plain), maxlen=1)
+    if not figures or (start and not figures[0].start()):
+        return None
+    return _enclosing_maths(text, figures[0][0]) or values.tidy(figures[0][0])
+
+
+def last_expression(response: str) -> str | None:
+    """The response if it is all mathematics, else the mathematics on which it ends."""
+    tail = response.rstrip()[-LONGEST_ANSWER:]
+    if len(response) <= LONGEST_ANSWER and not values.has_words(values.bare(tail)):
+        return result(tail) or None
+    spans = list(_MATHS.finditer(tail))
+    return result(spans[-1][0]) or None if spans and len(tail) - spans[-1].end() < 4 else None
+
+
+def choice(statement: str) -> str | None:
+    """The letter that a statement picks. Two letters are an answer too, though never right."""
+    text = values.bare(statement)
+    if re.match(
+        r"(?i:option )?\(?[A-Z]\)? (?:and \S+ )?(?:is|are) (?:both )?(?:not|wrong|inc)", text
+    ):
+        return None
+    if either := _EITHER.match(text):
+        return f"{either[1]} or {either[2]}"
+    if leading := _LEADING_LETTER.match(text):
+        return "".join(leading.groups("")).upper()
+    sentence = _sentence(statement)
+    return None if _DENIAL.search(sentence) else _only_letter(sentence)
+
+
+def sole_choice(response: str) -> str | None:
+    """The letter of a response that names only one, or that ends on one."""
+    lines = response.strip().splitlines()
+    opening = [values.bare(line[:40]) for line in lines[-50:]]
+    if letter := values.choice(opening[-1]) or values.choice(values.bare(lines[0])):
+        return letter
+    listed = [line for line in opening if _LEADING_LETTER.match(line)]
+    if len(listed) > 1:
+        return None
+    if listed == opening[:1] and len(lines) < 50 and (letter := choice(opening[0])):
+        return letter
+    closing = re.split(r"(?<=[.!?]) (?=[A-Z])", values.bare(lines[-1][-LONGEST_ANSWER:]))[-1]
+    return None if _DENIAL.search(closing) else _only_letter(closing)
+
+
+def verdict(statement: str) -> str | None:
+    """The yes, no, true or false on which a statement opens."""
+    opening = values.bare(statement[:40]).lower()
+    match = re.match(rf"({'|'.join(VERDICTS)})(?:$|[,.!:;]| [-—–(]| (?:it|because)\b|—)", opening)
+    return match[1] if match else None
+
+
+def sole_verdict(response: str) -> str | None:
+    """The yes or no that ends or opens a response."""
+    lines = response.strip().splitlines()
+    closing = re.search(rf"\b(?:is|so|therefore)[:,]? ({'|'.join(VERDICTS)})$", _ending(lines[-1]))
+    return verdict(lines[-1]) or (closing and closing[1]) or verdict(lines[0])
+
+
+def words(statement: str, like: str = "") -> str | None:
+    """The few words that a statement gives, cut no finer than `like` is."""
+    text = values.bare(statement) if re.search(r"[.(;?!]", like) else _sentence(statement)
+    if "," not in like:
+        text = _CLAUSE_END.split(text)[0]
+    if " is " not in like:
+        text = text.rpartition(" is ")[2]
+    prose = len(text.split()) > len(like.split()) + 4 or (": " in text and ":" not in like)
+    if prose or (_NO_VALUE.match(text) and not _NO_VALUE.match(like)):
+        return None
+    return values.tidy(text) or None
+
+
+def sole_words(response: str, like: str) -> str | None:
+    """A response about as short as `like`, or the name on which a one-line response ends."""
+    if len(response) > LONGEST_ANSWER or "\n" in response.strip():
+        return None
+    text = values.tidy(response)
+    ending = re.search(r" (?:is|was|are) (\*\*[^*]+\*\*|[A-Z][^,.]*)\.?$", response.strip())
+    if ending and len(text.split()) > len(like.split()) + 1:
+        text = values.tidy(ending[1])
+    evasive = _NO_VALUE.match(text) and not _NO_VALUE.match(like)
+    return None if evasive or len(text.split()) > len(like.split()) + 1 else text or None
+
+
+def anything(statement: str) -> str | None:
+    """A statement's value when nothing tells which kind to expect."""
+    text = values.bare(statement)
+    letter = (
+        choice(text) if _LEADING_LETTER.match(text) and not re.match(r". [-+=]", text) else None
+    )
+    figure = quantity(statement) if re.search(r"[0-9\\]", _sentence(statement)) else None
+    return letter or verdict(statement) or figure or words(statement)
+
+
+def lone_value(response: str) -> str | None:
+    """The value of a response that is little more than a value."""
+    text = values.bare(response)
+    if len(text) > 80 or "\n" in response.strip():
+        return None
+    if letter := values.choice(text):
+        return letter
+    if len(text.split()) == 1:
+        return verdict(text) or result(text) if re.fullmatch(r'[^"]*\w[^"]*', text) else None
+    if len(text.split()) <= 6 and len(_FIGURE.findall(text)) == 1:
+        return last_number(response)
+    return None if values.has_words(text) or not re.search(r"[0-9]", text) else result(text)
+
+
+def _sentence(statement: str) -> str:
+    """A statement's first sentence, bare and without its asides."""
+    first = _SENTENCE_END.split(statement.replace("\\;", " "), maxsplit=1)[0]
+    return values.bare(_ASIDE.sub("", values.bare(first)))
+
+
+def _ending(line: str) -> str:
+    return values.bare(line[-60:]).lower()
+
+
+def _figure(clause: str) -> str | None:
+    """The number that a clause asserts: in "the 3 vases have 21 roses", 21."""
+    figures = list(_FIGURE.finditer(clause))
+    if not figures:
+        return None
+    after_equals = [figure for figure in figures if clause[: figure.start()].rstrip()[-1:] == "="]
+    asserted = [figure for figure in figures if _VERB.search(clause[: figure.start()])]
+    chosen = (after_equals[-1:] or asserted or figures)[0]
+    # A hedge or a list is an answer of its own, and not its first number.
+    rest = clause[chosen.end() :]
+    rivals = re.match(rf" (?:or|to) {DECIMAL}|(?:(?:,|,? and|,? or) {DECIMAL})+$", rest)
+    return chosen[0] + (rivals[0] if rivals else "")
+
+
+def _enclosing_maths(text: str, figure: str) -> str | None:
+    """The result of the `$...$` that holds a figure, so that `$2x + 1$` is not read as 1."""
+    spans = [values.bare(span[0]) for span in _MATHS.finditer(text)]
+    outside = values.bare(_MATHS.sub(" ", text))
+    holding = [span for span in spans if figure in span and not values.has_words(span)]
+    if not holding or figure in _FIGURE.findall(outside):
+        return None
+    found = result(holding[-1])
+    return found if figure in found and "=" not in found else None
+
+
+def _only_letter(text: str) -> str | None:
+    letters = {"".join(groups) for groups in _NAMED_LETTER.findall(text)}
+    return letters.pop() if len(letters) == 1 else None

@@ -1,0 +1,163 @@
+"""From sources to checked rollouts with ids, counting all that is refused on the way."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from cotgraph.data import settings
+from cotgraph.data.records import Rollout
+from cotgraph.errors import InputError
+from cotgraph.ingest.read.entries import (
+    INVALID,
+    REPEATED,
+    BadRecordError,
+    Record,
+    Refusal,
+    Request,
+    Row,
+)
+from cotgraph.ingest.read.ids import Identities
+from cotgraph.ingest.read.options import ReadOptions
+from cotgraph.ingest.read.rollouts import Remarks, to_rollout
+from cotgraph.ingest.read.sources import Source, Stream, streams
+from cotgraph.progress import note
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An ungraded rollout, and where it came from."""
+
+    rollout: Rollout
+    place: str
+    stream: Stream
+    graded: bool
+    cues: Record | None
+    request: str | None
+
+
+@dataclass
+class Tally:
+    """What became of the input, apart from the rollouts that are kept."""
+
+    skip_invalid: bool
+    names: list[str] = field(default_factory=list)
+    refused: Counter[str] = field(default_factory=Counter)
+    first: dict[str, Refusal] = field(default_factory=dict)
+    remarks: Remarks = field(default_factory=lambda: defaultdict(set))
+
+    def refuse(self, refusal: Refusal) -> None:
+        if refusal.why == INVALID and not self.skip_invalid:
+            mend = "" if "--column" in refusal.detail else " Mend it, or pass --skip-invalid."
+            mend = mend if refusal.place not in self.names else ""
+            raise InputError(f"{refusal.place} {refusal.detail}{mend}")
+        self.refused[refusal.why] += 1
+        self.first.setdefault(refusal.why, refusal)
+
+
+def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate]:
+    """Every rollout of the source once, in order."""
+    requests: dict[str, dict[str, str | None]] = defaultdict(dict)
+    files = [
+        (stream.name, list(_candidates(stream, options, tally, requests)))
+        for stream in streams(source, options.columns, options.encoding)
+    ]
+    identities = Identities()
+    kept: dict[object, Candidate] = {}
+    for name, found in files:
+        found = _with_prompts(name, found, requests)
+        rollouts = identities.assign([candidate.rollout for candidate in found])
+        for candidate, rollout in zip(found, rollouts, strict=True):
+            _keep(replace(candidate, rollout=rollout), kept, tally)
+    if identities.shared:
+        note(
+            f"{identities.shared} rollouts with no id equal one in another file, and count as "
+            "rollouts of their own. If the files overlap, leave one out."
+        )
+    return list(kept.values())
+
+
+def check_count(count: int, name: str) -> None:
+    if count > settings.MAX_ROLLOUTS:
+        raise InputError(
+            f"{name} has more than {settings.MAX_ROLLOUTS:,} rollouts of one problem, which is the "
+            "limit for a graph. Choose some with --where, or split the input."
+        )
+
+
+def _candidates(
+    stream: Stream, options: ReadOptions, tally: Tally, requests: dict[str, dict[str, str | None]]
+) -> Iterator[Candidate]:
+    tally.names.append(stream.name)
+    counts: Counter[str | None] = Counter()
+    for entry in stream.entries:
+        if isinstance(entry, Request):
+            requests[entry.custom_id][stream.name] = entry.prompt
+            tally.remarks["requests"].add(stream.name)
+        elif isinstance(entry, Refusal):
+            tally.refuse(entry)
+        elif rollout := _rollout(entry, options, tally):
+            if not (options.where or options.problem or entry.request or rollout.id):
+                # Nothing can thin these out later, so there is no need to read on.
+                counts[rollout.problem or rollout.prompt] += 1
+                check_count(counts[rollout.problem or rollout.prompt], stream.name)
+            yield Candidate(rollout, entry.place, stream, entry.graded, entry.cues, entry.request)
+
+
+def _rollout(row: Row, options: ReadOptions, tally: Tally) -> Rollout | None:
+    for name, value in options.set.items():
+        if row.fields.get(name) not in (None, value):
+            tally.remarks["replaced"].add(name)
+    tally.remarks["columns"].update(name for name in options.columns if name in row.fields)
+    try:
+        return to_rollout(replace(row, fields={**row.fields, **options.set}), tally.remarks)
+    except BadRecordError as error:
+        tally.refuse(Refusal(row.place, INVALID, str(error)))
+        return None
+
+
+def _with_prompts(
+    name: str, found: list[Candidate], requests: dict[str, dict[str, str | None]]
+) -> list[Candidate]:
+    """Batch replies with the prompts of their requests."""
+    joined, orphans = [], 0
+    for candidate in found:
+        if candidate.request is not None and candidate.rollout.prompt is None:
+            prompt = _requested(name, candidate, requests.get(candidate.request, {}))
+            if prompt is None and requests:
+                raise InputError(
+                    f"{candidate.place} answers the request {candidate.request}, which no input "
+                    "file holds. Pass this batch's own input file."
+                )
+            orphans += prompt is None
+            candidate = replace(candidate, rollout=replace(candidate.rollout, prompt=prompt))
+        joined.append(candidate)
+    if orphans:
+        note(f"{name} holds no prompts, so it counts as one problem. Pass the batch's input too.")
+    return joined
+
+
+def _requested(name: str, candidate: Candidate, asked: dict[str, str | None]) -> str | None:
+    beside = {p for file, p in asked.items() if PurePath(file).parent == PurePath(name).parent}
+    prompts = beside or set(asked.values())
+    if len(prompts) > 1:
+        raise InputError(
+            f"{candidate.place} answers the request {candidate.request}, which differs between "
+            f"{' and '.join(asked)}. Put each batch in a folder of its own."
+        )
+    return next(iter(prompts), None)
+
+
+def _keep(candidate: Candidate, kept: dict[object, Candidate], tally: Tally) -> None:
+    rollout = candidate.rollout
+    earlier = kept.setdefault((rollout.problem, rollout.key), candidate)
+    if earlier is candidate:
+        return
+    if earlier.rollout == rollout:
+        tally.refuse(Refusal(candidate.place, REPEATED))
+    else:
+        detail = (
+            f"has the id {rollout.id}, as has another rollout of its model and prompt "
+            f"({earlier.place}). Make the ids differ, or keep them as a property with --column id=."
+        )
+        tally.refuse(Refusal(candidate.place, INVALID, detail))

@@ -1,0 +1,91 @@
+"""Problems: which rollouts share a graph, what it is called, and which answer is expected."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cotgraph.data.records import Rollout
+from cotgraph.errors import InputError
+from cotgraph.ingest.grading import grade
+from cotgraph.ingest.grading.equality import same_answer
+from cotgraph.ingest.read.collect import Candidate, check_count
+from cotgraph.ingest.read.ids import short_id
+from cotgraph.ingest.read.options import ReadOptions
+from cotgraph.ingest.read.scalars import field_text, whole_characters
+
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The graded rollouts of one graph, in input order."""
+
+    name: str
+    rollouts: list[Rollout]
+    expected: str | None = None
+    cues: Mapping[str, Any] | None = None
+    """The cue dictionary that the input carried, unchecked."""
+
+
+def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
+    """The candidates of each `problem`, else of each prompt, under a default name for the graph."""
+    groups: dict[tuple[str | None, str | None], list[Candidate]] = {}
+    for candidate in candidates:
+        problem, prompt = candidate.rollout.problem, candidate.rollout.prompt
+        groups.setdefault((problem, None if problem else prompt), []).append(candidate)
+    names = {key: key[0] or _stem(group) for key, group in groups.items()}
+    uses = Counter(names.values())
+    for key, name in names.items():
+        readable = len(name) <= LONGEST_NAME and name.isprintable()
+        if not readable or (not key[0] and uses[name] > 1):
+            start = name if readable else re.sub(r"\W+", "-", name[:30]).strip("-").lower()
+            names[key] = f"{start or 'problem'}-{short_id(key)[:8]}"
+    if len(set(names.values())) < len(names):
+        names = {key: f"{name}-{short_id(key)}" for key, name in names.items()}
+    return {names[key]: group for key, group in groups.items()}
+
+
+def _stem(group: Sequence[Candidate]) -> str:
+    first = group[0].stream
+    alone = all(candidate.stream is first for candidate in group) and not first.stem.isdigit()
+    return whole_characters(first.stem if alone else first.folder or first.stem)
+
+
+def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> Problem:
+    check_count(len(candidates), name)
+    expected = (field_text("expected", options.expected) or "").strip() or _expected(
+        name, candidates
+    )
+    expected = expected or options.usually_expected
+    # An exported rollout with no answer was graded already, perhaps by a stricter grader.
+    regrade = options.grader != "auto" or options.expected is not None
+    settled = [c.graded and not regrade for c in candidates]
+    rollouts = [
+        replace(c.rollout, response="") if done else c.rollout
+        for c, done in zip(candidates, settled, strict=True)
+    ]
+    rollouts = [
+        replace(rollout, response=candidate.rollout.response)
+        for rollout, candidate in zip(
+            grade(rollouts, expected, options.grader), candidates, strict=True
+        )
+    ]
+    cues = next((candidate.cues for candidate in candidates if candidate.cues), None)
+    return Problem(name, rollouts, expected, cues)
+
+
+def _expected(name: str, candidates: Sequence[Candidate]) -> str | None:
+    places = {c.rollout.expected: c.place for c in reversed(candidates) if c.rollout.expected}
+    if not places:
+        return None
+    expected, *others = sorted(places, key=lambda answer: (len(answer), answer))
+    for other in others:
+        if not same_answer(other, expected):
+            raise InputError(
+                f"{name} expects both {expected[:40]} ({places[expected]}) and {other[:40]} "
+                f"({places[other]}), but a graph has one right answer. Tell the problems apart "
+                "with a problem or prompt field, or pass --expected."
+            )
+    return expected

@@ -1,0 +1,84 @@
+"""Telling a record's format by its shape, and handing it to that format's reader."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cotgraph.ingest.read.columns import TEXT_FIELDS, no_text, renamed
+from cotgraph.ingest.read.entries import (
+    INVALID,
+    BadRecordError,
+    Context,
+    Entry,
+    Record,
+    Refusal,
+    Row,
+    from_reply,
+)
+from cotgraph.ingest.read.formats import authors, batch, chat, generations, inspect_log, lm_eval
+from cotgraph.ingest.read.rollouts import LABELS
+from cotgraph.llm.replies import failed_call
+
+_WRAPPED = ("rollouts", "data", "rows", "records", "results", "samples", "items")
+
+
+def read_record(place: str, record: object, context: Context) -> Iterator[Entry]:
+    """The entries of one record, whatever its format."""
+    try:
+        if not isinstance(record, Mapping):
+            raise BadRecordError('is not an object with fields, such as {"reasoning": "..."}.')
+        yield from _by_shape(place, {str(name): value for name, value in record.items()}, context)
+    except BadRecordError as error:
+        yield Refusal(place, INVALID, str(error))
+
+
+def _by_shape(place: str, record: Record, context: Context) -> Iterator[Entry]:
+    if isinstance(record.get(LABELS), Mapping) and not context.columns:
+        yield Row(place, record, exact=True, graded=True)
+    elif any(context.columns.get(name) for name in TEXT_FIELDS):
+        yield from _fields(place, record, context)
+    elif batch.is_line(record):
+        yield from batch.read_line(place, record, context)
+    elif lm_eval.is_sample(record):
+        yield from lm_eval.read_sample(place, record, context)
+    elif authors.is_graph(record):
+        yield from authors.read_graph(place, record)
+    elif inspect_log.is_log(record):
+        raise BadRecordError("is an Inspect log. Pass it as a .json or .eval file of its own.")
+    elif chat.holds_reply(record):
+        yield from chat.read_reply(place, record, context)
+    else:
+        yield from _fields(place, record, context)
+
+
+def _fields(place: str, record: Record, context: Context) -> Iterator[Entry]:
+    """A record of plain fields, a list of generations, a transcript, or a wrapper of records."""
+    fields = chat.with_plain_prompt(renamed(record, context.columns))
+    texts = [fields[name] for name in TEXT_FIELDS if fields.get(name) is not None]
+    if authors.is_resample(record):
+        yield authors.resample(place)
+    elif fields.get("finish_reason") == "error" or (record.get("error") and not any(texts)):
+        yield from_reply(place, failed_call(record.get("error") or "it ended in an error"), {})
+    elif any(isinstance(text, list) for text in texts):
+        for where, each in generations.spread(place, fields):
+            yield from read_record(where, each, Context({}))
+    elif any(isinstance(text, Mapping) for text in texts) and chat.is_message(texts[-1]):
+        yield chat.read_message(place, texts[-1], fields)
+    elif texts:
+        yield Row(place, fields)
+    elif chat.transcript_key(fields):
+        yield chat.read_transcript(place, fields)
+    elif key := next((key for key in _WRAPPED if isinstance(record.get(key), list)), None):
+        yield from _wrapped(place, record, key, context)
+    elif any(name in fields for name in TEXT_FIELDS):
+        raise BadRecordError("has neither reasoning nor a response.")
+    else:
+        raise no_text(record)
+
+
+def _wrapped(place: str, record: Record, key: str, context: Context) -> Iterator[Entry]:
+    shared: dict[str, Any] = {
+        name: value for name, value in record.items() if name not in (*_WRAPPED, "id")
+    }
+    for number, item in enumerate(record[key], 1):
+        merged = {**shared, **item} if isinstance(item, Mapping) else item
+        yield from read_record(f"{place}, item {number}", merged, context)

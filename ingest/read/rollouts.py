@@ -1,0 +1,90 @@
+"""A row as a checked Rollout: its text split, and its values storable."""
+
+from collections import defaultdict
+from dataclasses import fields as dataclass_fields
+
+from cotgraph.data.records import STORED_NAMES, Rollout, Scalar
+from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
+from cotgraph.ingest.read.entries import BadRecordError, Record, Row
+from cotgraph.ingest.read.scalars import as_truth, field_text, is_nested, scalar, whole_characters
+from cotgraph.llm.replies import Reply, is_cut_off, parse_text, split_text
+
+FIELDS = tuple(field.name for field in dataclass_fields(Rollout) if field.name != "properties")
+LABELS = "cotgraph"
+"""The key under which an export keeps a rollout's labels."""
+
+Remarks = defaultdict[str, set[str]]
+"""For each kind of change that the user should hear of, the names that it touched."""
+
+
+def to_rollout(row: Row, remarks: Remarks) -> Rollout:
+    """The row's rollout, still ungraded."""
+    given = row.fields
+    texts = {name: field_text(name, given.get(name)) for name in FIELDS}
+    reply = _reply(texts, row)
+    _check_length(reply)
+    if any(isinstance(text, str) and whole_characters(text) != text for text in given.values()):
+        remarks["broken"].add(row.place)
+    cut_off = not row.exact and is_cut_off(given.get("finish_reason"))
+    labels = {
+        name: (texts[name] or "").strip() or None
+        for name in ("model", "id", "problem", "expected", "answer")
+    }
+    return Rollout(
+        reasoning=reply.reasoning,
+        response=reply.response,
+        prompt=texts["prompt"] or None,
+        model=labels["model"],
+        id=labels["id"],
+        problem=labels["problem"],
+        expected=labels["expected"],
+        answer=labels["answer"],
+        correct=as_truth("correct", given.get("correct")),
+        truncated=as_truth("truncated", given.get("truncated")) or reply.truncated or cut_off,
+        properties={**reply.properties, **_properties(given, remarks)},
+    )
+
+
+def _reply(texts: dict[str, str | None], row: Row) -> Reply:
+    reasoning, response = texts["reasoning"] or "", texts["response"] or ""
+    if texts["reasoning"] is None and texts["response"] is None:
+        raise BadRecordError("has neither reasoning nor a response.")
+    if row.graded or (row.exact and (reasoning or not response)):
+        return Reply(reasoning, response)
+    if not reasoning.strip():
+        prompt = texts["prompt"] or ""
+        # A raw completion may repeat its prompt; a mere restatement has no tags in it.
+        if prompt and response.startswith(prompt) and split_text(response):
+            opened = "<think>" if prompt.rstrip().endswith("<think>") else ""
+            response = opened + response.removeprefix(prompt)
+        return parse_text(response) if response.strip() else Reply("", "")
+    if response.strip():
+        parts = split_text(response) if response != reasoning else None
+        return Reply(reasoning, parts[1] if parts and not parts[2] else response)
+    return parse_text(reasoning) if split_text(reasoning) else Reply(reasoning, "")
+
+
+def _check_length(reply: Reply) -> None:
+    length = len(reply.reasoning) + (reply.response != reply.reasoning) * len(reply.response)
+    if length > MAX_ROLLOUT_CHARACTERS:
+        raise BadRecordError(
+            f"has {length:,} characters, and the limit for a rollout is {MAX_ROLLOUT_CHARACTERS:,}."
+        )
+
+
+def _properties(given: Record, remarks: Remarks) -> dict[str, Scalar]:
+    properties = {}
+    for key, raw in given.items():
+        name = whole_characters(key).replace("\0", "").strip()
+        if key in FIELDS or not name or (key == LABELS and is_nested(raw)):
+            continue
+        if is_nested(raw):
+            remarks["nested"].add(name)
+        elif (value := scalar(raw)) is not None:
+            if name in STORED_NAMES or name in FIELDS or name == LABELS:
+                remarks["renamed"].add(name)
+                name = f"input_{name}"
+                while name in given:
+                    name = f"input_{name}"
+            properties[name] = value
+    return properties

@@ -1,0 +1,125 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+
+from cotgraph.data.cache import Cache
+from cotgraph.embeddings import LocalEncoder, embed, entailment, local_encoder, local_models
+from cotgraph.embeddings.parallel_batches import in_lanes
+from cotgraph.errors import ModelError
+from tests.conftest import SMALL_EMBEDDER
+
+TEXTS = [
+    "Add them up.",
+    "A much longer step, with many more words in it than the others.",
+    "Sum them.",
+]
+
+
+class Counting:
+    """The real model, and a list of what it was asked."""
+
+    def __init__(self):
+        self.real, self.asked = local_encoder(SMALL_EMBEDDER), []
+        self.identity = self.real.identity
+
+    def encode(self, texts):
+        self.asked += texts
+        return self.real.encode(texts)
+
+
+@pytest.fixture
+def encoder(tmp_path, monkeypatch):
+    monkeypatch.setenv("COTGRAPH_CACHE", str(tmp_path))
+    return Counting()
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_vectors_are_those_of_the_library_in_the_order_asked(encoder):
+    texts = [*TEXTS, TEXTS[0]]
+    stock = SentenceTransformer(SMALL_EMBEDDER).encode(texts, normalize_embeddings=True)
+    assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
+
+
+def test_many_texts_get_the_same_vectors_and_verdicts_in_lanes(encoder, two_threads):
+    texts = [f"Pen {at} holds {'very ' * (at % 40)}many goats." for at in range(500)]
+    stock = SentenceTransformer(SMALL_EMBEDDER).encode(texts, normalize_embeddings=True)
+    assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
+    claims = ["She has a dog.", "She has no pet.", "She has no pet."] * 90
+    pairs = [(f"She has a dog and {at} cats.", claim) for at, claim in enumerate(claims)]
+    assert entailment.entails(pairs) == [True, False, False] * 90
+
+
+def test_lanes_share_only_weights_stop_early_and_give_their_threads_back(two_threads):
+    model, seen, both = torch.nn.Linear(2, 2), [], threading.Barrier(2, timeout=30)
+
+    def work(twin, batch):
+        if batch < 2:
+            both.wait()
+        seen.append((id(twin), twin.weight.data_ptr(), torch.get_num_threads()))
+        return batch
+
+    results = in_lanes(model, work, range(1000))
+    assert [next(results) for _ in range(3)] == [0, 1, 2]
+    results.close()
+    twins, weights, threads = map(set, zip(*seen, strict=True))
+    assert (len(twins - {id(model)}), weights, threads) == (2, {model.weight.data_ptr()}, {1})
+    assert len(seen) < 10
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == 2
+
+
+def test_each_distinct_text_is_embedded_once(encoder):
+    first = embed(TEXTS * 2, encoder)
+    again = embed([*TEXTS, "A new one."], encoder)
+    assert encoder.asked == [*TEXTS, "A new one."]
+    assert np.array_equal(first[:3], again[:3])
+
+
+@pytest.mark.parametrize("where", ["header", "vector", "end"])
+def test_a_damaged_cache_costs_time_and_changes_nothing(encoder, where):
+    good = embed(TEXTS, encoder)
+    path = Cache("embeddings", *encoder.identity).path
+    data = bytearray(path.read_bytes())
+    at = {"header": 0, "vector": data.index(good[1].tobytes()[:40]), "end": len(data) // 2}[where]
+    data[at : None if where == "end" else at + 30] = b"\x7f" * 30
+    path.write_bytes(data)
+    assert (embed(TEXTS, encoder) * good).sum(axis=1) == pytest.approx(1, abs=2e-3)
+    assert len(encoder.asked) > len(TEXTS)
+
+
+def test_a_folder_that_holds_no_model_is_named(tmp_path, encoder):
+    with pytest.raises(ModelError, match="could not be loaded"):
+        embed(TEXTS, local_encoder(str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("features", "want"), [({"avx512_bf16": True}, "bfloat16"), ({"avx2": True}, "float32")]
+)
+def test_bfloat16_is_for_processors_that_have_it(monkeypatch, features, want):
+    monkeypatch.setattr("torch.accelerator.is_available", lambda: False)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features)
+    assert local_models.best_precision() == want
+
+
+def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
+    """Any processor can run it, if slowly."""
+    monkeypatch.setattr(entailment, "_model", entailment._model.__wrapped__)
+    found = []
+    for precision in ("float32", "bfloat16"):
+        monkeypatch.setattr(local_models, "best_precision", lambda precision=precision: precision)
+        found.append(embed(TEXTS, LocalEncoder(SMALL_EMBEDDER)))
+        pairs = [("She has a black dog.", "She has a dog."), ("She has a dog.", "She has no pet.")]
+        assert entailment.entails(pairs) == [True, False]
+    assert not np.array_equal(*found)
+    assert (found[0] * found[1]).sum(axis=1) == pytest.approx(1, abs=2e-3)
