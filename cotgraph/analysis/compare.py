@@ -9,6 +9,7 @@ from cotgraph.analysis.statistics import ALPHA, Tables, q_values, wilson
 from cotgraph.analysis.strata import Grouping, Strata, tally
 from cotgraph.data.arrays import Bools, Floats, Ints, Traces
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.progress import note
 from cotgraph.text import some
 
@@ -140,7 +141,7 @@ def _notes(
     if alone and len(large) > 1:
         notes.append(
             f"Not tested, as no other group has their model and prompt: {some(alone)}. "
-            "--pool tests them, style and all."
+            f"{option('pool', True)} tests them, but differences of style then count too."
         )
     if strata.within:
         notes.append(

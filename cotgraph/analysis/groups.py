@@ -4,12 +4,13 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
+from scipy.spatial.distance import jensenshannon
 
 from cotgraph.analysis.items import sequences
 from cotgraph.analysis.statistics import wilson
 from cotgraph.analysis.strata import Grouping, Strata
-from cotgraph.data.arrays import Floats, Ints, RaggedArray, Traces
+from cotgraph.data.arrays import Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 
 SMALLEST_GROUP = 10
@@ -88,7 +89,5 @@ def _transition_counts(paths: RaggedArray) -> "sparse.csr_array[np.float64]":
 
 
 def _distance(counts: "sparse.csr_array[np.float64]", order: Ints, first: int) -> float:
-    shares: list[Floats] = [counts[side].sum(axis=0) for side in (order[:first], order[first:])]
-    p, q = (share / share.sum() for share in shares)
-    divergence = (special.rel_entr(p, (p + q) / 2) + special.rel_entr(q, (p + q) / 2)).sum() / 2
-    return float(np.sqrt(max(divergence, 0) / np.log(2)))
+    p, q = (counts[side].sum(axis=0) for side in (order[:first], order[first:]))
+    return float(np.nan_to_num(jensenshannon(p, q, base=2)))

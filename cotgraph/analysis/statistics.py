@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import special, stats
 
 from cotgraph.data.arrays import Bools, Floats, Ints
 
@@ -24,10 +24,8 @@ def wilson(rate: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
 
 def q_values(p: Floats) -> Floats:
     """Benjamini-Hochberg. A p-value that is not a number is no test, and stays as it is."""
-    tested = np.flatnonzero(~np.isnan(p))
-    order = tested[np.argsort(-p[tested])]
-    q = np.full(len(p), np.nan)
-    q[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))
+    q = p.copy()
+    q[~np.isnan(p)] = stats.false_discovery_control(p[~np.isnan(p)])
     return q
 
 

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from cotgraph.data.arrays import Ints, Traces
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 
 OUTCOMES = ("correct", "answer", "truncated", "finish_reason")
 MOST_VALUES = 200
@@ -29,7 +30,7 @@ class Grouping:
     def by(cls, traces: Traces, name: str) -> "Grouping":
         if name == "correct" and name not in traces.properties:
             raise InputError(
-                "No rollout is graded. Ingest with --expected, or use the property answer."
+                f"No rollout is graded. Ingest with {option('expected')}, or use the property answer."
             )
         codes, values = pd.factorize(traces.values(name), sort=True)
         if len(values) > MOST_VALUES and name != "answer":
@@ -74,7 +75,11 @@ class Strata:
     def notes(self, name: str) -> list[str]:
         held = " and ".join(self.within)
         return [
-            *([f"Taken within each {held}; --pool turns that off."] if held else []),
+            *(
+                [f"Taken within each {held}; {option('pool', True)} turns that off."]
+                if held
+                else []
+            ),
             *(
                 f"The {each} settles {name}, so the two cannot be told apart."
                 for each in self.confounded

@@ -150,7 +150,7 @@ def test_mistakes_are_named():
     for by, cause in [
         ("colour", "The properties are: .*condition"),
         ("condition", "one group"),
-        ("correct", "--expected"),
+        ("correct", "Ingest with expected"),
     ]:
         with pytest.raises(InputError, match=cause):
             differences(traces, by)
