@@ -13,11 +13,12 @@ from cotgraph.errors import CotgraphError
 from cotgraph.llm.endpoint import Endpoint
 
 if TYPE_CHECKING:
-    from cotgraph.api.graph import Graph
-    from cotgraph.api.previewing import preview
-    from cotgraph.api.querying import named_queries
-    from cotgraph.api.sampling import Sampling, resample, sample
-    from cotgraph.api.workspace import Workspace, connect
+    from cotgraph.graph import Graph
+    from cotgraph.pipeline.preview import preview
+    from cotgraph.sampling.run import resample, sample
+    from cotgraph.sampling.settings import Sampling
+    from cotgraph.store.querying import named_queries
+    from cotgraph.workspace import Workspace, connect
 
 __all__ = [
     "CotgraphError",
@@ -36,20 +37,20 @@ __all__ = [
 # Imported on first use, so that the command line can show its help without loading pandas.
 _MODULES = {
     "Graph": "graph",
-    "Sampling": "sampling",
+    "Sampling": "sampling.settings",
     "Workspace": "workspace",
     "connect": "workspace",
-    "named_queries": "querying",
-    "preview": "previewing",
-    "resample": "sampling",
-    "sample": "sampling",
+    "named_queries": "store.querying",
+    "preview": "pipeline.preview",
+    "resample": "sampling.run",
+    "sample": "sampling.run",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'cotgraph' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"cotgraph.api.{_MODULES[name]}"), name)
+    return getattr(importlib.import_module(f"cotgraph.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -46,6 +46,7 @@ class Terminal:
 
 
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+_collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
 
 
 @contextmanager
@@ -58,7 +59,20 @@ def reporting(reporter: Reporter) -> Iterator[None]:
         _reporter.reset(token)
 
 
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Also gather the notes of this thread in a list."""
+    notes: list[str] = []
+    token = _collectors.set((*_collectors.get(), notes))
+    try:
+        yield notes
+    finally:
+        _collectors.reset(token)
+
+
 def note(text: str) -> None:
+    for notes in _collectors.get():
+        notes.append(text)
     (_reporter.get() or Terminal()).note(text)
 
 

@@ -6,7 +6,6 @@ import sys
 import streamlit as st
 
 from cotgraph import progress
-from cotgraph.api import querying
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, page
 from cotgraph.dashboard.views import (
@@ -21,6 +20,7 @@ from cotgraph.dashboard.views import (
     strategies,
 )
 from cotgraph.errors import CotgraphError, DatabaseError
+from cotgraph.store import querying
 
 VIEWS = {
     "Overview": overview.show,

@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from cotgraph import progress
-from cotgraph.api.graph import Graph
-from cotgraph.api.workspace import Workspace, connect
 from cotgraph.dashboard.components import page
+from cotgraph.graph import Graph
+from cotgraph.workspace import Workspace, connect
 
 
 @st.cache_resource(show_spinner=False)

@@ -1,11 +1,27 @@
 """A graph in a few figures."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 
 from cotgraph.analysis.groups import group_figures
+from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
+from cotgraph.data.settings import COUNTS
+
+SIZE_METHOD = (
+    "Sizes are UTF-8 bytes. text: all reasoning. paths: each rollout's cluster ids and answer, as "
+    "compact JSON. graph: the paths, and one text for each cluster."
+)
+
+
+def summarise(graph: Snapshot) -> pd.DataFrame:
+    fields = graph.stored.fields
+    counts = {name: fields.get(name) for name in ["name", "expected", *COUNTS]}
+    figures = summary_figures(graph.traces, fields["text_bytes"])
+    return pd.DataFrame([counts | figures | {"settings": asdict(graph.stored.settings)}])
 
 
 def summary_figures(traces: Traces, text_bytes: int) -> dict[str, object]:

@@ -17,9 +17,13 @@ MAX_FILE_BYTES = 4_000_000_000
 QUERY_SECONDS = 30.0
 QUERY_ROWS = 10_000
 
+COUNTS = ("rollouts", "unanswered", "truncated", "steps", "clusters", "themes", "strategies")
+"""What the store counts for each graph."""
+
 LOCAL_JUDGES = ("local", "none")
 LOCAL_JUDGE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
+PathLike: TypeAlias = str | os.PathLike[str]
 Split: TypeAlias = Literal["chunks", "sentences"]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import MAX_ROLLOUTS, BuildSettings
-from cotgraph.embeddings import Encoder, local_encoder
+from cotgraph.embeddings.backends import encoder_for
 from cotgraph.errors import InputError
 from cotgraph.ingest.build import Services, build_graph
 from cotgraph.ingest.clusters.judges import Judge, local_judge
@@ -58,17 +58,6 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
         raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)
     header = {"name": job.name, "expected": job.expected, "grader": job.grader}
     write_graph(database, built, header, job.settings, job.replace)
-
-
-def encoder_for(settings: BuildSettings) -> Encoder:
-    if not settings.embeds_remotely:
-        return local_encoder(settings.embedder)
-    url, _, model = settings.embedder.partition("#")
-    if not model:
-        raise InputError("Name the model after the address: --embedder URL#MODEL.")
-    from cotgraph.embeddings.remote import RemoteEncoder
-
-    return RemoteEncoder(model, url, settings.embedder_key_env)
 
 
 def _judge(job: Job, clients: "dict[str, ChatClient]") -> Judge | None:

@@ -59,6 +59,11 @@ def read_lines(path: Path, shape: type[Line]) -> Iterator[tuple[str, Line]]:
         yield value[0], _checked(*value, shape)
 
 
+def read_prefixes(path: Path) -> list[str]:
+    """The prefixes in a file with lines of `{"prefix": ...}`."""
+    return [line.prefix for _, line in read_lines(path, PrefixLine)]
+
+
 def _checked(place: str, value: object, shape: type[Line]) -> Line:
     if isinstance(value, dict):
         value = {str(name).strip().casefold(): cell for name, cell in value.items()}

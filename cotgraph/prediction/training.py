@@ -10,6 +10,7 @@ import numpy as np
 from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Traces
 from cotgraph.errors import InputError
+from cotgraph.llm.endpoint import Endpoint
 from cotgraph.prediction.corpus import Clustering, Prefixes
 
 if TYPE_CHECKING:
@@ -79,6 +80,15 @@ Predictor: TypeAlias = Callable[[Sequence[Prefixes]], Floats]
 """Gives a row for each cut of each text in turn: a distribution over the target's values."""
 
 Method: TypeAlias = Callable[[Training], Predictor]
+
+
+def client_for(model: str | None, endpoint: Endpoint | None) -> "ChatClient | None":
+    """The client's library is slow to import, and only the `llm` methods need it."""
+    if not model:
+        return None
+    from cotgraph.llm.client import ChatClient
+
+    return ChatClient(model, endpoint)
 
 
 def target_of(traces: Traces, name: str, chosen: Bools) -> Grouping:

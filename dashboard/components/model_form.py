@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard.components import page
+from cotgraph.graph import Graph
 from cotgraph.llm.endpoint import Endpoint, PlannedStop
 
 

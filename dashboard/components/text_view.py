@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard.components import choosers, page
 from cotgraph.data import tables
+from cotgraph.graph import Graph
 from cotgraph.plotting import colours
 from cotgraph.text import shorten
 

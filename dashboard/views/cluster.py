@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard.components import address, grid, links, page
+from cotgraph.graph import Graph
 from cotgraph.text import percent
 
 _MOST_STEPS = 500

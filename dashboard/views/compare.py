@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, choosers, flow_chart, grid, links, page
+from cotgraph.graph import Graph
 
 
 def show(graph: Graph) -> None:

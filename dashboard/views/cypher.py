@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from cotgraph.api import querying
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard.components import address, charts, flow_chart, grid, page
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.errors import QueryError
+from cotgraph.graph import Graph
 from cotgraph.plotting import colours, layout
+from cotgraph.store import querying
 from cotgraph.text import shorten
 
 _MOST_NODES = 300

@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 
 from cotgraph.analysis.flows import Flow
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, choosers, flow_chart, grid, links
 from cotgraph.dashboard.components.flow_chart import Paint
 from cotgraph.data.arrays import Traces
+from cotgraph.graph import Graph
 from cotgraph.plotting import colours
 from cotgraph.text import shorten
 

@@ -10,11 +10,11 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from cotgraph.api import previewing
-from cotgraph.api.workspace import Workspace
 from cotgraph.dashboard.components import address, grid
 from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import InputError
+from cotgraph.pipeline import preview as previewing
+from cotgraph.workspace import Workspace
 
 _SHOWN = 200
 

@@ -5,11 +5,11 @@ import streamlit as st
 
 from cotgraph.analysis.flows import main_answers
 from cotgraph.analysis.strata import OUTCOMES
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, flow_chart, grid, links, page
 from cotgraph.data import tables
 from cotgraph.data.records import NO_ANSWER
+from cotgraph.graph import Graph
 from cotgraph.plotting import colours
 from cotgraph.text import percent, shorten
 

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
+from cotgraph.graph import Graph
 from cotgraph.plotting import colours
 from cotgraph.text import percent, shorten
 

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard.components import address, choosers, grid, text_view
 from cotgraph.data.arrays import Traces
+from cotgraph.graph import Graph
 from cotgraph.text import shorten
 
 _CLUSTERS_OFFERED = 1000

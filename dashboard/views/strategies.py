@@ -6,7 +6,6 @@ import numpy as np
 import streamlit as st
 import yaml
 
-from cotgraph.api.graph import Graph
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import (
     address,
@@ -20,6 +19,7 @@ from cotgraph.dashboard.components import (
 )
 from cotgraph.data.arrays import LevelName, Traces
 from cotgraph.data.spans import span_ends
+from cotgraph.graph import Graph
 from cotgraph.ingest.strategies.cues import parse_cues
 from cotgraph.plotting import colours
 from cotgraph.text import shorten

@@ -5,10 +5,10 @@ import traceback
 
 import pytest
 
-from cotgraph.api.sampling import sample
 from cotgraph.errors import InputError, ModelError
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.llm.keys import locate
+from cotgraph.sampling.run import sample
 from tests.llm.stand_in import Raw
 
 KEY = "sk-test-0123456789abcdefghij"

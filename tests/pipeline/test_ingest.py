@@ -177,12 +177,12 @@ def test_merged_graphs_line_up(goats, build, cli, workspace):
     assert both.cues() == made_up.CUES
 
 
-def test_names_and_properties_stay_text(build):
+def test_names_and_properties_stay_text(workspace, build):
     name, key = "x'}) DETACH DELETE n // $graph `", "a` = 1 SET n.`b"
     graph = build([{"reasoning": "Fine.", key: "v"}], name)
     assert graph.query("answers", property=key, value="v")["rollouts"].tolist() == [1]
     assert one(graph, "MATCH (g:Graph {name: $graph}) RETURN g.name") == name
-    graph.workspace.remove(name)
+    workspace.remove(name)
 
 
 def test_a_store_of_a_newer_format_is_refused_by_name(goats, monkeypatch):

@@ -36,7 +36,7 @@ def test_every_shipped_query_runs_and_declares_its_parameters(goats, name):
     given = {each.name: REQUIRED[each.name] for each in query.parameters if each.default is None}
     assert goats.query(name, given).empty == (name in EMPTY_HERE)
     assert f"`{name}`" in (DOCS / "cypher.md").read_text("utf-8")
-    assert goats.workspace.database.driver.execute_query("CALL gds.graph.list()").records == []
+    assert goats._now.database.driver.execute_query("CALL gds.graph.list()").records == []
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ def one(graph, cypher):
 
 
 def assert_reconciles(graph):
-    listed = graph.workspace.graphs().set_index("name").loc[graph.name]
+    listed = graph._now.stored.fields
     rollouts = one(
         graph, "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(:Answer) RETURN count(r)"
     )

@@ -21,7 +21,7 @@ def list_graphs(style: Format = "table") -> None:
 
 def show(name: GraphName, style: Format = "table") -> None:
     """Show a graph's summary figures."""
-    from cotgraph.api.statistics import SIZE_METHOD
+    from cotgraph.analysis.summary import SIZE_METHOD
 
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)

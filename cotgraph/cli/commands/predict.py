@@ -42,7 +42,7 @@ def predict(
     endpoint: cotgraph.Endpoint,
 ) -> None:
     """Predict where a rollout will end from its first steps, and show why."""
-    from cotgraph.api.predicting import read_prefixes
+    from cotgraph.prediction.files import read_prefixes
 
     if (prefix is None) == (prefixes is None):
         raise InputError("Give either a PREFIX or --prefixes FILE.")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cotgraph
 from cotgraph.cli import input_options as inputs
 from cotgraph.cli.output import Format, print_table
 from cotgraph.data.settings import Split
@@ -33,12 +34,10 @@ def preview(
     style: Format = "table",
 ) -> None:
     """Show how files are read, graded and split. Needs no database and no model."""
-    from cotgraph.api import previewing
-
     options = inputs.read_options(
         expected, grader, columns, set, where, problem, encoding, skip_invalid
     )
-    rows = previewing.preview(files, split=split, **options)
+    rows = cotgraph.preview(files, split=split, **options)
     if style == "table":
         _print_overview(rows)
     else:
@@ -48,7 +47,7 @@ def preview(
 def _print_overview(rows: "pd.DataFrame") -> None:
     import pandas as pd
 
-    from cotgraph.api.previewing import summarise
+    from cotgraph.pipeline.preview import summarise
 
     print_table(summarise(rows), "table", "Problems")
     first = rows.head(SHOWN_ROLLOUTS)

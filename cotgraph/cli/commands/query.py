@@ -36,7 +36,7 @@ def query(
     style: Format = "table",
 ) -> None:
     """Run a named query, or your own read-only Cypher."""
-    from cotgraph.api import querying
+    from cotgraph.store import querying
 
     if query is None:
         print_table(querying.named_queries().drop(columns="cypher"), style)

@@ -67,9 +67,7 @@ def resample(
         raise InputError("Give the rollouts either as files or with --graph.")
     with ExitStack() as stack:
         if graph:
-            from cotgraph.api.workspace import connect
-
-            stored = stack.enter_context(connect()).graph(graph)
+            stored = stack.enter_context(cotgraph.connect()).graph(graph)
         counts = cotgraph.resample(
             files or stored,
             model=model,

@@ -16,7 +16,7 @@ def register(app: typer.Typer) -> None:
 
 def start() -> None:
     """Start the database, and first download it if need be."""
-    from cotgraph.api import server
+    from cotgraph.server import control as server
 
     if not _own_server_selected():
         state = "is now" if server.start() else "was already"
@@ -25,7 +25,7 @@ def start() -> None:
 
 def stop() -> None:
     """Stop the database. Its graphs are kept."""
-    from cotgraph.api import server
+    from cotgraph.server import control as server
 
     if not _own_server_selected():
         note("Stopped the database." if server.stop() else "The database was not running.")
@@ -33,7 +33,7 @@ def stop() -> None:
 
 def status(style: Format = "table") -> None:
     """Say whether the database runs, and how to connect another client."""
-    from cotgraph.api import server
+    from cotgraph.server import control as server
 
     facts = server.describe()
     if style == "table":
@@ -56,7 +56,7 @@ def status(style: Format = "table") -> None:
 
 def _own_server_selected() -> bool:
     """Whether NEO4J_URI is set, which the user is then told."""
-    from cotgraph.api import server
+    from cotgraph.server import control as server
 
     if uri := server.selected_uri():
         note(

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
-from cotgraph.api.core import GraphCore
+from cotgraph.data.arrays import Traces
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
 from cotgraph.ingest.read import Problem, ReadOptions, Source, read
 from cotgraph.llm.caller import Caller
-from cotgraph.llm.endpoint import CallLimitReached, DryRun, Endpoint
+from cotgraph.llm.endpoint import Endpoint
+from cotgraph.public import public
 from cotgraph.sampling.continuing import Via, choose_continuer
 from cotgraph.sampling.outcomes import Marker
 from cotgraph.sampling.prefixes import Prefix, draw_prefixes, eligible, pick_prefixes
@@ -24,9 +25,19 @@ from cotgraph.sampling.rollouts import sample_rollouts
 from cotgraph.sampling.settings import Sampling, inherited
 from cotgraph.text import some
 
-__all__ = ["CallLimitReached", "DryRun", "Endpoint", "Sampling", "resample", "sample"]
+
+@runtime_checkable
+class Stored(Protocol):
+    """What resampling needs of a `Graph`."""
+
+    def records(self) -> list[Rollout]: ...
+
+    def traces(self) -> Traces: ...
+
+    def query(self, query: str, /, *arguments: Any, **named: Any) -> pd.DataFrame: ...
 
 
+@public
 def sample(
     prompts: str | Path | Iterable[str | Mapping[str, object]],
     *,
@@ -56,8 +67,9 @@ def sample(
     return from_rows(counts, counts[0])
 
 
+@public
 def resample(
-    source: Source | GraphCore,
+    source: Source | Stored,
     *,
     model: str,
     prefixes: int,
@@ -83,13 +95,13 @@ def resample(
     _require_count("--prefixes", prefixes)
     split = BuildSettings(split=split).split
     options = ReadOptions(**read_options)
-    records = source.records() if isinstance(source, GraphCore) else source
+    records = source.records() if isinstance(source, Stored) else source
     problem = _one_problem(read(records, options).problems)
     rollouts = eligible(problem.rollouts, model, any_model)
     sampling = inherited(sampling or Sampling(), rollouts)
     if cluster is None:
         chosen = draw_prefixes(rollouts, prefixes, split, sampling.seed)
-    elif isinstance(source, GraphCore):
+    elif isinstance(source, Stored):
         chosen = pick_prefixes(_visits(source, cluster, rollouts), prefixes, sampling.seed)
     else:
         raise InputError("A cluster belongs to a graph. Name that with --graph, in place of files.")
@@ -123,7 +135,7 @@ def _one_problem(problems: Sequence[Problem]) -> Problem:
     return problems[0]
 
 
-def _visits(graph: GraphCore, cluster: int, rollouts: Sequence[Rollout]) -> list[Prefix]:
+def _visits(graph: Stored, cluster: int, rollouts: Sequence[Rollout]) -> list[Prefix]:
     """A prefix for each step that one of `rollouts` has in the cluster."""
     usable = {rollout.key: rollout for rollout in rollouts}
     records = graph.records()

@@ -10,8 +10,10 @@ from cotgraph.ingest.read import ReadOptions, Source, read
 from cotgraph.ingest.read.rollouts import FIELDS
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
+from cotgraph.public import public
 
 
+@public
 def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> pd.DataFrame:
     """A row for each rollout: its `graph`, its fields and properties, and its `steps` as texts."""
     split = BuildSettings(split=split).split

@@ -4,8 +4,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cotgraph import server
 from cotgraph.data import settings
+from cotgraph.server import lifecycle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,15 +18,15 @@ def selected_uri() -> str | None:
 
 def start() -> bool:
     """Install and start the managed database. False if there was nothing to do."""
-    if settings.own_server() or server.running():
+    if settings.own_server() or lifecycle.running():
         return False
-    server.start()
+    lifecycle.start()
     return True
 
 
 def stop() -> bool:
     """Stop the managed database. False if there was nothing to do."""
-    return not settings.own_server() and server.stop()
+    return not settings.own_server() and lifecycle.stop()
 
 
 def describe() -> dict[str, object]:
@@ -35,9 +35,9 @@ def describe() -> dict[str, object]:
     `state` is starting, running, stopping or stopped; or external for the user's own server.
     """
     if own := settings.own_server():
-        blank = dict.fromkeys(field.name for field in fields(server.Status))
+        blank = dict.fromkeys(field.name for field in fields(lifecycle.Status))
         return blank | {"state": "external", "uri": selected_uri(), "username": own.username}
-    facts = asdict(server.status())
+    facts = asdict(lifecycle.status())
     return {name: str(fact) if isinstance(fact, Path) else fact for name, fact in facts.items()}
 
 

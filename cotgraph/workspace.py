@@ -8,14 +8,20 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from cotgraph import example, server
-from cotgraph.api import querying
-from cotgraph.api.graph import Graph
-from cotgraph.api.statistics import COUNTS
-from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings, Connection, own_server
+from cotgraph.data.settings import (
+    COUNTS,
+    QUERY_ROWS,
+    QUERY_SECONDS,
+    BuildSettings,
+    Connection,
+    own_server,
+)
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
+from cotgraph.graph import Graph
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.store import console, graphs
+from cotgraph.public import public
+from cotgraph.store import console, graphs, querying
 from cotgraph.store.database import Database
 from cotgraph.text import some
 
@@ -24,6 +30,7 @@ if TYPE_CHECKING:
     from cotgraph.ingest.strategies.cues import Cues
 
 
+@public
 def connect(
     uri: str | None = None,
     *,
@@ -37,6 +44,7 @@ def connect(
     return Workspace(Connection(uri=uri, username=username, password=password, database=database))
 
 
+@public
 class Workspace:
     def __init__(self, connection: Connection | None) -> None:
         self._own = connection
@@ -77,7 +85,7 @@ class Workspace:
                 raise InputError(f"There are {len(names)} graphs. {mend}")
             name = str(names[0])
         graphs.get(self.database, name)
-        return self._graphs.setdefault(name, Graph(self, name))
+        return self._graphs.setdefault(name, Graph(name, lambda: self.database))
 
     def remove(self, name: str) -> None:
         graphs.remove(self.database, name)

@@ -1,1 +1,0 @@
-"""The public API, on which the command line and the dashboard are built."""

@@ -1,0 +1,53 @@
+"""A stored graph as a file: its rollouts, one of its levels, or a figure."""
+
+import uuid
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cotgraph.analysis import exports
+from cotgraph.analysis.flows import Flow, FlowFilter, make_flow
+from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.filter import Where
+from cotgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KINDS = (".jsonl", ".parquet", ".graphml", ".svg", ".png")
+
+
+def flow(graph: Snapshot, level: str, where: Where, **filters: object) -> Flow:
+    return make_flow(graph.traces, level, graph.traces.members(where), FlowFilter(**filters))  # type: ignore[arg-type]
+
+
+def figure(graph: Snapshot, level: str, where: Where, **filters: object) -> "Figure":
+    from cotgraph.plotting.figures import flow_figure
+
+    readable = {"max_answers": 4, "max_nodes": 150, "max_edges": 300 if level == "cluster" else 36}
+    return flow_figure(flow(graph, level, where, **readable | filters))
+
+
+def export(graph: Snapshot, path: Path, level: str | None, where: Where) -> None:
+    if (kind := path.suffix.lower()) not in _KINDS:
+        raise InputError(f"{path} must end in one of: {' '.join(_KINDS)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist.")
+    draft = path.with_name(f".{uuid.uuid4().hex}{kind}")
+    try:
+        draft.write_bytes(content(graph, kind, level, where))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> bytes:
+    if kind == ".graphml":
+        return exports.as_graphml(exports.to_networkx(flow(graph, level or "cluster", where)))
+    if kind in (".svg", ".png"):
+        from cotgraph.plotting.figures import render
+
+        return render(figure(graph, level or "theme", where), kind[1:])
+    labelled = exports.labelled_rows(graph.records, graph.steps, graph.traces)
+    rows = compress(labelled, graph.traces.members(where))
+    return exports.as_json_lines(rows) if kind == ".jsonl" else exports.as_parquet(list(rows))

@@ -1,0 +1,92 @@
+"""What a language model adds to a stored graph. A reply is paid for once, and all or none is stored."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.records import STORED_NAMES
+from cotgraph.errors import InputError
+from cotgraph.ingest.read.columns import NAMES, plain_name
+from cotgraph.ingest.roles import llm_roles
+from cotgraph.ingest.strategies import discovery
+from cotgraph.ingest.strategies.cues import as_dictionary
+from cotgraph.ingest.themes import llm_names
+from cotgraph.interface import option
+from cotgraph.llm.client import ChatClient
+from cotgraph.llm.endpoint import Endpoint
+from cotgraph.llm.labels import label_rollouts, problem_of
+from cotgraph.store import write
+
+
+def label(
+    graph: Snapshot,
+    name: str,
+    question: str,
+    model: str,
+    values: Sequence[str] | None,
+    replace: bool,
+    endpoint: Endpoint | None,
+) -> pd.DataFrame:
+    if not name.isidentifier() or plain_name(name) in {*STORED_NAMES, *NAMES, "cotgraph"}:
+        raise InputError(f"{name!r} cannot name a label. Use a word of your own, as in eval_aware.")
+    if name in graph.traces.properties and not replace:
+        raise InputError(
+            f"{graph.stored.name} has the property {name}. "
+            f"Use another name, or {option('replace', True)}."
+        )
+    if not question.strip():
+        raise InputError(f"{option('question')} is empty.")
+    distinct = {value.strip().casefold() for value in values or ()} - {""}
+    if values is not None and len(distinct) < max(len(values), 2):
+        raise InputError("Give two or more different values, or none for yes and no.")
+    client = ChatClient(model, endpoint)
+    labels = label_rollouts(client, graph.records, question, values or ("yes", "no"))
+    answers = [each.value if values else each.value == "yes" for each in labels]
+    write.update_nodes(graph.database, graph.stored, "rollouts", [{name: each} for each in answers])
+    return pd.DataFrame(
+        {
+            "ordinal": range(len(labels)),
+            "rollout": [rollout.id for rollout in graph.records],
+            "value": answers,
+            "evidence": [each.evidence for each in labels],
+        }
+    )
+
+
+def discover(
+    graph: Snapshot, model: str, out: Path | None, sample: int, endpoint: Endpoint | None
+) -> dict[str, dict[str, Any]]:
+    if out is not None and out.exists():
+        raise InputError(f"{out} exists. Label with it (--cues), or choose another --out.")
+    if sample < 1:
+        raise InputError(f"{option('sample')} must be at least 1, not {sample}.")
+    client = ChatClient(model, endpoint)
+    cues = as_dictionary(discovery.discover(client, graph.records, graph.steps, sample))
+    if out is not None:
+        out.write_text(json.dumps(cues, ensure_ascii=False, indent=2) + "\n", "utf-8")
+    return cues
+
+
+def name_themes(graph: Snapshot, model: str, endpoint: Endpoint | None) -> None:
+    themes = graph.traces.nodes["theme"]
+    names = llm_names.name_themes(ChatClient(model, endpoint), problem_of(graph.records), themes)
+    write.update_nodes(graph.database, graph.stored, "themes", [{"label": name} for name in names])
+
+
+def judge_roles(
+    graph: Snapshot, model: str, min_rollouts: int, endpoint: Endpoint | None
+) -> pd.DataFrame:
+    clusters = graph.traces.clusters.copy()
+    asked = clusters["rollouts"] >= min_rollouts
+    clusters.loc[asked, "role"] = llm_roles.judge_roles(
+        ChatClient(model, endpoint), problem_of(graph.records), clusters["text"][asked].tolist()
+    )
+    roles = [{"role": role} for role in clusters["role"]]
+    write.update_nodes(graph.database, graph.stored, "clusters", roles)
+    return clusters.groupby("role", as_index=False).agg(
+        clusters=("id", "size"), steps=("steps", "sum")
+    )
