@@ -286,11 +286,13 @@ class Graph:
 
         return figure(self._now, level, where, **filters)
 
-    def export(self, out: PathLike, *, level: str | None = None, where: Where = None) -> None:
+    def export(
+        self, out: PathLike, *, level: str | None = None, where: Where = None, replace: bool = False
+    ) -> None:
         """Write rollouts (.jsonl, .parquet), a level (.graphml) or its figure (.svg, .png)."""
         from cotgraph.pipeline.export import export
 
-        export(self._now, Path(out), level, where)
+        export(self._now, Path(out), level, where, replace)
 
     def to_networkx(self, level: str = "cluster", *, where: Where = None) -> nx.DiGraph[str]:
         """All of one level, from the start to the answers."""

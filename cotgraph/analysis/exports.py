@@ -21,23 +21,23 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def labelled_rows(
     rollouts: Sequence[Rollout], steps: Steps, traces: Traces
 ) -> Iterator[dict[str, Any]]:
-    """Each rollout in the input format, with the labels of its steps under one more key."""
+    """Each rollout of `traces` in the input format, with the labels of its steps under one more key."""
     themes = traces.paths.map(traces.clusters["theme"].to_numpy())
     labelled = "strategy" in traces.spans
     names: list[str | None] = [*(traces.ids("strategy") if labelled else []), None]
     strategies = traces.labels("strategy") if labelled else None
-    for ordinal, rollout in enumerate(rollouts):
+    for row, ordinal in enumerate(traces.rollouts["ordinal"].tolist()):
         labels = {
             "ordinal": ordinal,
             "starts": steps.starts[ordinal].tolist(),
             "ends": steps.ends[ordinal].tolist(),
-            "clusters": traces.paths[ordinal].tolist(),
-            "themes": themes[ordinal].tolist(),
+            "clusters": traces.paths[row].tolist(),
+            "themes": themes[row].tolist(),
         }
         if strategies is not None:
-            labels["strategies"] = [names[at] for at in strategies[ordinal]]
-            labels["algorithm"] = [names[at] for at in traces.spans["strategy"].labels[ordinal]]
-        yield {**rollout.flat(), LABELS: labels}
+            labels["strategies"] = [names[at] for at in strategies[row]]
+            labels["algorithm"] = [names[at] for at in traces.spans["strategy"].labels[row]]
+        yield {**rollouts[ordinal].flat(), LABELS: labels}
 
 
 def as_json_lines(rows: Iterator[dict[str, Any]]) -> bytes:

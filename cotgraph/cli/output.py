@@ -17,9 +17,18 @@ Format: TypeAlias = Annotated[
     Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
 ]
 GraphName: TypeAlias = Annotated[str, typer.Argument(metavar="GRAPH", help="The graph's name.")]
-Group: TypeAlias = Annotated[
+Where: TypeAlias = Annotated[
     list[str] | None,
-    typer.Option("--where", metavar="NAME=VALUE", help="Use only rollouts with this property."),
+    typer.Option(
+        "--where",
+        metavar="NAME=VALUE",
+        help="Use only rollouts with this value. Repeat it: values of one name are alternatives, "
+        "and different names must all hold.",
+    ),
+]
+"""The API takes these texts as they are."""
+ReplaceFile: TypeAlias = Annotated[
+    bool, typer.Option("--replace", help="Overwrite the file if it exists.")
 ]
 Pool: TypeAlias = Annotated[
     bool,

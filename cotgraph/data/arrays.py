@@ -1,7 +1,7 @@
 """A graph in memory. Steps are many, so they are held as arrays rather than as objects."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cotgraph.data.records import NO_ANSWER, Rollout
+from cotgraph.data.filter import Filter, Where
+from cotgraph.data.records import Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
-from cotgraph.text import as_text, caption, find_value, some
+from cotgraph.text import as_text, caption, some
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
@@ -120,7 +121,7 @@ class BuiltGraph:
 
 @dataclass(frozen=True)
 class Traces:
-    """A stored graph as analysis reads it. A rollout's ordinal is its row number in `rollouts`."""
+    """A stored graph as analysis reads it. Row `i` of `rollouts` has the path `paths[i]`."""
 
     rollouts: pd.DataFrame
     paths: RaggedArray
@@ -146,13 +147,29 @@ class Traces:
         cells = [plain(cell) for cell in self.column(name)]
         return pd.Series([None if cell is None else as_text(cell) for cell in cells], dtype=object)
 
-    def members(self, where: Mapping[str, object] | None) -> Bools:
-        """The rollouts that have all the given values. `(none)` chooses those with no value."""
-        chosen = np.ones(len(self.rollouts), bool)
-        for name, wanted in (where or {}).items():
-            values = self.values(name).fillna(NO_ANSWER)
-            chosen &= (values == find_value(name, wanted, sorted(set(values)))).to_numpy()
-        return chosen
+    def members(self, where: Where) -> Bools:
+        """Which rollouts pass a filter."""
+        return Filter.of(where).mask(self.rollouts)
+
+    def only(self, where: Where) -> "Traces":
+        """The rollouts that pass a filter, of which there must be some.
+
+        Rows are numbered anew, and the column `ordinal` keeps each rollout's place in the graph.
+        `clusters` and `nodes` stay whole, with the figures of all rollouts.
+        """
+        if not (wanted := Filter.of(where)):
+            return self
+        if not len(rows := np.flatnonzero(self.members(wanted))):
+            raise InputError(f"No rollout has {wanted}.")
+        return replace(
+            self,
+            rollouts=self.rollouts.iloc[rows].reset_index(drop=True),
+            paths=self.paths.take(rows),
+            spans={
+                level: Spans(spans.labels.take(rows), spans.starts.take(rows))
+                for level, spans in self.spans.items()
+            },
+        )
 
     def labels(self, level: LevelName) -> RaggedArray:
         """The label of each step: its span's, or -1 before the first span."""

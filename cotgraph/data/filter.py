@@ -15,8 +15,11 @@ from cotgraph.errors import InputError
 from cotgraph.interface import option
 from cotgraph.text import as_text, find_value, some
 
-Where: TypeAlias = "Filter | Mapping[str, object] | None"
-"""For each property a value, or a list of alternatives. None or "(none)" stands for no value."""
+Where: TypeAlias = "Filter | Mapping[str, object] | Sequence[str] | None"
+"""For each property a value or a list of alternatives, or texts of the form `name=value`.
+
+None or "(none)" stands for no value.
+"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Filter:
     def of(cls, where: Where) -> "Filter":
         if isinstance(where, Filter):
             return where
+        if isinstance(where, Sequence) and all(isinstance(pair, str) for pair in where):
+            return cls.parse([where] if isinstance(where, str) else where)
         if not isinstance(where, Mapping | None):
             raise InputError(f'where takes a dictionary, such as {{"model": "a"}}, not {where!r}.')
         return cls(tuple((name, _texts(wanted)) for name, wanted in (where or {}).items()))

@@ -1,13 +1,12 @@
 """A stored graph as a file: its rollouts, one of its levels, or a figure."""
 
-import uuid
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cotgraph.analysis import exports
 from cotgraph.analysis.flows import Flow, FlowFilter, make_flow
 from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.files import check_writable, write_file
 from cotgraph.data.filter import Where
 from cotgraph.errors import InputError
 
@@ -28,17 +27,11 @@ def figure(graph: Snapshot, level: str, where: Where, **filters: object) -> "Fig
     return flow_figure(flow(graph, level, where, **readable | filters))
 
 
-def export(graph: Snapshot, path: Path, level: str | None, where: Where) -> None:
+def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace: bool) -> None:
     if (kind := path.suffix.lower()) not in _KINDS:
         raise InputError(f"{path} must end in one of: {' '.join(_KINDS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist.")
-    draft = path.with_name(f".{uuid.uuid4().hex}{kind}")
-    try:
-        draft.write_bytes(content(graph, kind, level, where))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    check_writable(path, replace=replace)
+    write_file(path, content(graph, kind, level, where), replace=replace)
 
 
 def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> bytes:
@@ -48,6 +41,5 @@ def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> byte
         from cotgraph.plotting.figures import render
 
         return render(figure(graph, level or "theme", where), kind[1:])
-    labelled = exports.labelled_rows(graph.records, graph.steps, graph.traces)
-    rows = compress(labelled, graph.traces.members(where))
+    rows = exports.labelled_rows(graph.records, graph.steps, graph.traces.only(where))
     return exports.as_json_lines(rows) if kind == ".jsonl" else exports.as_parquet(list(rows))

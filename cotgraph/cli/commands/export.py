@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import cotgraph
-from cotgraph.cli.output import GraphName, Group, assignments
+from cotgraph.cli.output import GraphName, ReplaceFile, Where
 from cotgraph.progress import note
 
 
@@ -21,9 +21,10 @@ def export(
         Literal["cluster", "theme", "strategy"] | None,
         typer.Option(help="[default: cluster for .graphml, theme for a figure]"),
     ] = None,
-    where: Group = None,
+    where: Where = None,
+    replace: ReplaceFile = False,
 ) -> None:
     """Write a graph's rollouts with their labels, one of its levels, or a figure."""
     with cotgraph.connect() as workspace:
-        workspace.graph(name).export(out, level=level, where=assignments(where, "--where"))
+        workspace.graph(name).export(out, level=level, where=where, replace=replace)
     note(f"Wrote {out}.")

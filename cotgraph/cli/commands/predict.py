@@ -7,7 +7,8 @@ import typer
 
 import cotgraph
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, GraphName, Group, Pool, assignments, print_table
+from cotgraph.cli.output import Format, GraphName, Pool, ReplaceFile, Where, print_table
+from cotgraph.data.files import check_writable, write_file
 from cotgraph.errors import InputError
 from cotgraph.text import shorten
 
@@ -35,7 +36,7 @@ def predict(
         str, typer.Option(help="calibrated, window-lcs, an ablation or a baseline.")
     ] = "calibrated",
     target: Target = "correct",
-    where: Group = None,
+    where: Where = None,
     model: Model = None,
     style: Format = "table",
     *,
@@ -47,11 +48,10 @@ def predict(
     if (prefix is None) == (prefixes is None):
         raise InputError("Give either a PREFIX or --prefixes FILE.")
     texts = read_prefixes(prefixes) if prefixes else [prefix or ""]
-    group = assignments(where, "--where")
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)
         table = graph.predict(
-            texts, method=method, target=target, where=group, model=model, endpoint=endpoint
+            texts, method=method, target=target, where=where, model=model, endpoint=endpoint
         )
         if style != "table":
             print_table(table, style)
@@ -92,27 +92,30 @@ def evaluate(
     method: Annotated[
         list[str] | None, typer.Option(help="A method to score, or all; repeat it.")
     ] = None,
-    where: Group = None,
+    where: Where = None,
     pool: Pool = False,
     prefixes: Annotated[int, typer.Option(help="How many held-out prefixes to score.")] = 2000,
     seed: Annotated[int, typer.Option(help="For the folds, the cuts and the bootstrap.")] = 0,
     plot: Annotated[
         Path | None, typer.Option(help="Draw scores and calibration: .svg or .png.")
     ] = None,
+    replace: ReplaceFile = False,
     model: Model = None,
     style: Format = "table",
     *,
     endpoint: cotgraph.Endpoint,
 ) -> None:
     """Score the prediction methods on held-out rollouts, or against resampled prefixes."""
-    if plot and (plot.suffix.lower() not in (".svg", ".png") or not plot.parent.is_dir()):
-        raise InputError("--plot takes a .svg or .png file in a folder that exists.")
+    if plot:
+        if plot.suffix.lower() not in (".svg", ".png"):
+            raise InputError("--plot takes a .svg or .png file.")
+        check_writable(plot, replace=replace)
     with cotgraph.connect() as workspace:
         evaluation = workspace.graph(name).evaluation(
             truth,
             methods=method,
             target=target,
-            where=assignments(where, "--where"),
+            where=where,
             pool=pool,
             prefixes=prefixes,
             seed=seed,
@@ -130,4 +133,5 @@ def evaluate(
     if plot:
         from cotgraph.plotting.figures import evaluation_figure, render
 
-        plot.write_bytes(render(evaluation_figure(evaluation), plot.suffix.lower()[1:]))
+        picture = render(evaluation_figure(evaluation), plot.suffix.lower()[1:])
+        write_file(plot, picture, replace=replace)
