@@ -11,14 +11,14 @@ import torch
 
 from benchmarks.timing import timed
 from cotgraph.data.settings import BuildSettings
-from cotgraph.embeddings import local_encoder, local_models
+from cotgraph.embeddings import local, local_encoder
 from cotgraph.ingest.read import read
 from cotgraph.ingest.steps import split_all
 
 
 def multiply_rate():
     """Operations a second on matrices of the model's shape: the best of several tries."""
-    precision = getattr(torch, local_models.best_precision())
+    precision = getattr(torch, local.best_precision())
     left, right = torch.rand(2048, 768, dtype=precision), torch.rand(768, 3072, dtype=precision)
     return 2 * 2048 * 768 * 3072 / min(timed(torch.mm, left, right)[0] for _ in range(20))
 
@@ -41,7 +41,7 @@ def main():
         if isinstance(each, torch.nn.Linear) and "pooler" not in name
     )
     needed, rate = 2 * weights * sum(encoder._token_counts(texts)), multiply_rate()
-    print(f"{local_models.best_precision()}: {rate / 1e9:.0f} billion operations a second")
+    print(f"{local.best_precision()}: {rate / 1e9:.0f} billion operations a second")
     for name, run in {
         "stock": model.encode,
         "cotgraph": lambda each: list(encoder.encode(each)),

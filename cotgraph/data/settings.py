@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias, get_args
 import platformdirs
 
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 
 MAX_ROLLOUT_CHARACTERS = 1_000_000
 MAX_ROLLOUTS = 100_000
@@ -41,6 +42,12 @@ def _folder(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().resolve()
 
 
+def require(name: str, value: object, holds: bool, bound: str) -> None:
+    """Refuse the value of an option, unless it is within its bound."""
+    if not holds:
+        raise InputError(f"{option(name)} must be {bound}, not {value!r}.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class BuildSettings:
     """How rollouts become a graph. A graph stores the settings that built it."""
@@ -58,26 +65,23 @@ class BuildSettings:
     min_span: int = 2
 
     def __post_init__(self) -> None:
-        if self.split not in get_args(Split):
-            raise InputError(f"--split is chunks or sentences, not {self.split!r}.")
+        require("split", self.split, self.split in get_args(Split), "chunks or sentences")
         for name in ("threshold", "judge_threshold"):
-            self._require(name, 0 < getattr(self, name) <= 1, "above 0 and at most 1")
-        for name in ("themes", "min_span"):
-            self._require(name, getattr(self, name) >= 1, "at least 1")
+            value = getattr(self, name)
+            require(name, value, 0 < value <= 1, "above 0 and at most 1")
+        require("themes", self.themes, self.themes >= 1, "at least 1")
+        require("min_span", self.min_span, self.min_span >= 1, "at least 1")
         # Settings are stored and shown, so a key given by mistake must not get into them.
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.embedder_key_env or "_"):
-            raise InputError("--embedder-key-env takes the name of a variable, such as MY_KEY.")
-        self._require("judge_limit", self.judge_limit >= 0, "at least 0")
-        self._require("memory_gb", 0 < self.memory_gb < float("inf"), "above 0")
+            raise InputError(
+                f"{option('embedder_key_env')} takes the name of a variable, such as MY_KEY."
+            )
+        require("judge_limit", self.judge_limit, self.judge_limit >= 0, "at least 0")
+        require("memory_gb", self.memory_gb, 0 < self.memory_gb < float("inf"), "above 0")
 
     @property
     def embeds_remotely(self) -> bool:
         return self.embedder.lower().startswith(("http://", "https://"))
-
-    def _require(self, name: str, holds: bool, bound: str) -> None:
-        if not holds:
-            flag = name.replace("_", "-")
-            raise InputError(f"--{flag} must be {bound}, not {getattr(self, name)}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from cotgraph.data.cache import Cache, digest
 from cotgraph.data.settings import LOCAL_JUDGE_MODEL
-from cotgraph.embeddings import local_models
-from cotgraph.embeddings.parallel_batches import in_lanes
+from cotgraph.embeddings import local
+from cotgraph.embeddings.parallel_batches import map_batches
 from cotgraph.progress import stage
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _BATCH = 32
 
 def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     """For each (premise, hypothesis), whether entailment is the likeliest relation. Cached."""
-    store = Cache("verdicts", LOCAL_JUDGE_MODEL, local_models.best_precision())
+    store = Cache("verdicts", LOCAL_JUDGE_MODEL, local.best_precision())
     keys = [digest(*pair) for pair in pairs]
     verdicts = list(store.get_many(keys))
     missing = [at for at, verdict in enumerate(verdicts) if verdict is None]
@@ -26,7 +26,7 @@ def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     batches = [missing[first : first + _BATCH] for first in range(0, len(missing), _BATCH)]
     with stage("Judging cluster pairs", len(missing)) as advance:
         questions = [[pairs[at] for at in batch] for batch in batches]
-        answers = in_lanes(_model(), _ask, questions) if missing else []
+        answers = map_batches(_model(), _ask, questions) if missing else []
         for batch, found in zip(batches, answers, strict=True):
             fresh = [b"1" if yes else b"0" for yes in found]
             store.put_many(zip([keys[at] for at in batch], fresh, strict=True))
@@ -46,7 +46,5 @@ def _ask(model: "CrossEncoder", pairs: list[tuple[str, str]]) -> list[bool]:
 def _model() -> "CrossEncoder":
     from sentence_transformers import CrossEncoder
 
-    model: CrossEncoder = local_models.load(
-        CrossEncoder, LOCAL_JUDGE_MODEL, local_models.best_precision()
-    )
+    model: CrossEncoder = local.load(CrossEncoder, LOCAL_JUDGE_MODEL)
     return model

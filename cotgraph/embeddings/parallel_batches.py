@@ -17,37 +17,37 @@ Model = TypeVar("Model", bound="Module")
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
-_BATCHES_WORTH_A_LANE = 4
-_ENOUGH_LANES = 8  # Lanes take turns at the interpreter, so further cores go to widening them.
+_FEWEST_BATCHES_A_WORKER = 4
+_MOST_WORKERS = 8  # Workers share the interpreter lock, so further cores become their threads.
 
 
-def in_lanes(
+def map_batches(
     model: Model, work: Callable[[Model, Batch], Result], batches: Sequence[Batch]
 ) -> Iterator[Result]:
     """The result of `work` for each batch, in order."""
     import torch
 
     threads = torch.get_num_threads()
-    wanted = min(threads, len(batches) // _BATCHES_WORTH_A_LANE, _ENOUGH_LANES)
+    wanted = min(threads, len(batches) // _FEWEST_BATCHES_A_WORKER, _MOST_WORKERS)
     if wanted < 2 or not all(weights.is_cpu for weights in model.parameters()):
         yield from (work(model, batch) for batch in batches)
         return
-    width = threads // wanted
-    lanes, own = threads // width, threading.local()
+    threads_each = threads // wanted
+    workers, own = threads // threads_each, threading.local()
 
     def run(batch: Batch) -> Result:
         if not hasattr(own, "model"):
-            torch.set_num_threads(width)
-            own.model = _twin(model)
+            torch.set_num_threads(threads_each)
+            own.model = _copy_sharing_weights(model)
         return work(own.model, batch)
 
     # Few batches are handed out ahead, so that an interrupted run ends soon.
     ahead: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(lanes)
+    pool = ThreadPoolExecutor(workers)
     try:
         for batch in batches:
             ahead.append(pool.submit(run, batch))
-            if len(ahead) > 2 * lanes:
+            if len(ahead) > 2 * workers:
                 yield ahead.popleft().result()
         yield from (each.result() for each in ahead)
     finally:
@@ -55,7 +55,7 @@ def in_lanes(
         torch.set_num_threads(threads)
 
 
-def _twin(model: Model) -> Model:
+def _copy_sharing_weights(model: Model) -> Model:
     """A copy that shares only the weights' memory: a tokenizer cannot serve two threads."""
     from torch.nn import Parameter
 

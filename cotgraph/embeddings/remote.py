@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cotgraph.embeddings import Vectors
+from cotgraph.embeddings.encoder import Vectors
 from cotgraph.errors import ModelError
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.llm.errors import Transient
+from cotgraph.llm.http import Transient
 from cotgraph.llm.keys import locate
 
 TEXTS_A_CALL = 32  # The most that Text Embeddings Inference takes by default.
@@ -22,10 +22,7 @@ class RemoteEncoder:
         self.model = model
         self.endpoint = Endpoint(base_url=url, api_key_env=api_key_env, timeout=120)
         self.url = locate(self.endpoint).url
-
-    @property
-    def identity(self) -> tuple[object, ...]:
-        return self.model, self.url
+        self.identity = model, self.url
 
     def encode(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         caller = Caller(self.endpoint)

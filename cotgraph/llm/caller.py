@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import tenacity
 
 from cotgraph.errors import ModelError
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import CallLimitReached, Endpoint
-from cotgraph.llm.errors import CallFailed, Transient
+from cotgraph.llm.http import CallFailed, HttpClient, Transient
 from cotgraph.llm.keys import locate
 from cotgraph.progress import note
-
-if TYPE_CHECKING:
-    from cotgraph.llm.http import Wire
 
 Job = TypeVar("Job")
 T = TypeVar("T")
@@ -33,7 +31,7 @@ class Caller:
         self.endpoint = endpoint
         self.address = locate(endpoint)
         self.calls = 0
-        self._wire: Wire | None = None
+        self._http: HttpClient | None = None
         self._lock = threading.Lock()
         self._halt = threading.Event()
 
@@ -56,43 +54,42 @@ class Caller:
         `work` runs in other threads, and uses `post`. Whatever ends the run early, the calls under
         way are awaited and yielded first. It ends without an error only if every job was yielded.
         """
-        tally = _Tally(len(jobs))
+        progress = _Progress(len(jobs))
         waiting = iter(jobs)
         running: dict[Future[T], Job] = {}
         self._halt.clear()
         pool = ThreadPoolExecutor(self.endpoint.concurrency)
         try:
             while True:
-                room = 0 if tally.ended else self.endpoint.concurrency - len(running)
+                room = 0 if progress.ended else self.endpoint.concurrency - len(running)
                 running |= {pool.submit(work, job): job for job in islice(waiting, room)}
                 if not running:
                     break
-                for future in _finished(list(running), tally):
+                for future in _finished(list(running), progress):
                     job = running.pop(future)
-                    if tally.count(future.exception()):
+                    if progress.count(future.exception()):
                         yield job, future.result()
-                if tally.ended:
+                if progress.ended:
                     self._halt.set()
         finally:
             if running:
                 self._halt.set()
             pool.shutdown(wait=False)
-        tally.settle()
+        progress.raise_if_unfinished()
 
     def _sleep(self, seconds: float) -> None:
         self._halt.wait(seconds)
 
-    def _admit(self) -> "Wire":
-        from cotgraph.llm.http import Wire  # The openai package takes a second to import.
-
+    def _admit(self) -> HttpClient:
+        """Count one more request, unless the run has ended or reached its limit."""
         with self._lock:
             if self._halt.is_set():
                 raise _Abandoned
             if self.endpoint.max_calls is not None and self.calls >= self.endpoint.max_calls:
-                raise CallLimitReached(f"Stopped at --max-calls {self.endpoint.max_calls}")
-            self._wire = self._wire or Wire(self.address, self.endpoint.timeout)
+                raise CallLimitReached(f"Stopped at {option('max_calls', self.calls)}")
+            self._http = self._http or HttpClient(self.address, self.endpoint.timeout)
             self.calls += 1
-            return self._wire
+            return self._http
 
 
 class _Abandoned(Exception):
@@ -100,7 +97,7 @@ class _Abandoned(Exception):
 
 
 @dataclass
-class _Tally:
+class _Progress:
     total: int
     done: int = 0
     in_a_row: int = 0
@@ -130,11 +127,10 @@ class _Tally:
             self.stop = error
         return error is None
 
-    def settle(self) -> None:
-        """Raise what kept the run from being whole, if anything did."""
+    def raise_if_unfinished(self) -> None:
+        """Raise the error that ended the run early, or that left jobs undone."""
         state = (
-            f"{self.done:,} of {self.total:,} replies arrived and are kept. "
-            "Run the same command again for the rest."
+            f"{self.done:,} of {self.total:,} replies arrived and are kept. Run again for the rest."
         )
         if self.stop is not None and self.broken:
             raise self.stop
@@ -144,14 +140,14 @@ class _Tally:
             raise CallLimitReached(f"{self.stop}: {state}")
 
 
-def _finished(running: list[Future[T]], tally: _Tally) -> set[Future[T]]:
+def _finished(running: list[Future[T]], progress: _Progress) -> set[Future[T]]:
     try:
         return wait(running, return_when=FIRST_COMPLETED).done
     except KeyboardInterrupt as interrupt:
-        if isinstance(tally.stop, KeyboardInterrupt):
+        if isinstance(progress.stop, KeyboardInterrupt):
             raise
         note(f"Stopping once the {len(running)} calls under way are saved.")
-        tally.stop = interrupt
+        progress.stop = interrupt
         return set()
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from cotgraph.data.cache import Cache, digest
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.endpoint import DryRun, Endpoint
-from cotgraph.llm.errors import CallFailed, Rejected, Transient
+from cotgraph.llm.http import CallFailed, Rejected, Transient
 from cotgraph.llm.replies import FailedCall, Reply, parse_replies
 from cotgraph.progress import stage
 
@@ -22,7 +22,7 @@ _SERVER_GAVE_UP = ("abort", "insufficient_system_resource")
 
 
 class ChatClient:
-    """One model at one endpoint. The endpoint's `max_calls` covers the client's whole life."""
+    """One model at one endpoint. The endpoint's `max_calls` counts all of this client's calls."""
 
     def __init__(self, model: str, endpoint: Endpoint | None = None) -> None:
         self.model = model
@@ -30,11 +30,6 @@ class ChatClient:
         self._caller = Caller(self.endpoint)
         self._cache = Cache("replies", self._caller.address.url, model)
         self._takes_schema = True
-
-    @property
-    def calls(self) -> int:
-        """The requests made so far."""
-        return self._caller.calls
 
     def ask_many(
         self,
@@ -98,9 +93,9 @@ class ChatClient:
                 text = _last_object(self._send(content, shape))
                 return text, accept(text)
             except ValueError as error:
-                flaw = _flaw(error)
-                content = f"{prompt}\n\nAn earlier reply could not be used: {flaw}"
-        raise CallFailed(f"The reply of {self.model} cannot be used: {flaw}. Try another model.")
+                reason = _reason(error)
+                content = f"{prompt}\n\nAn earlier reply could not be used: {reason}"
+        raise CallFailed(f"The reply of {self.model} cannot be used: {reason}. Try another model.")
 
     def _send(self, content: str, shape: dict[str, Any]) -> Reply:
         body = {"model": self.model, "messages": [{"role": "user", "content": content}]}
@@ -151,7 +146,7 @@ def _last_object(reply: Reply) -> str:
     return found
 
 
-def _flaw(error: ValueError) -> str:
+def _reason(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])

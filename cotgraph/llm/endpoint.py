@@ -1,9 +1,10 @@
-"""Where a language model is served, how hard to press it, and the two planned ways to stop."""
+"""Where a language model is served, the limits on calling it, and the stops that users ask for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cotgraph.errors import CotgraphError, InputError
+from cotgraph.data.settings import require
+from cotgraph.errors import CotgraphError
 
 CHARACTERS_A_TOKEN = 4
 
@@ -25,14 +26,10 @@ class Endpoint:
     dry_run: bool = False
 
     def __post_init__(self) -> None:
-        if not 1 <= self.concurrency <= 1000:
-            raise InputError(f"--concurrency must be from 1 to 1000, not {self.concurrency}.")
-        if not 0 < self.timeout < float("inf"):
-            raise InputError(f"--timeout must be above 0, not {self.timeout}.")
-        if self.retries < 0:
-            raise InputError(f"--retries must be at least 0, not {self.retries}.")
-        if self.max_calls is not None and self.max_calls < 0:
-            raise InputError(f"--max-calls must be at least 0, not {self.max_calls}.")
+        require("concurrency", self.concurrency, 1 <= self.concurrency <= 1000, "from 1 to 1000")
+        require("timeout", self.timeout, 0 < self.timeout < float("inf"), "above 0")
+        require("retries", self.retries, self.retries >= 0, "at least 0")
+        require("max_calls", self.max_calls, (self.max_calls or 0) >= 0, "at least 0")
 
 
 class PlannedStop(CotgraphError):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import SplitResult, urlsplit
 
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 
 OPENAI_HOST = "api.openai.com"
@@ -40,11 +41,11 @@ class Address:
             return None
         # A key that was given in place of its variable's name must not be printed.
         is_name = re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.variable)
-        name = self.variable if is_name else "the variable named by --api-key-env"
+        name = self.variable if is_name else f"the variable named by {option('api_key_env')}"
         if not (key := os.environ.get(self.variable, "").strip()):
             raise InputError(
-                f"{self.url} needs a key, but {name} is not set. Set it, "
-                "name another variable with --api-key-env, or another server with --base-url."
+                f"{self.url} needs a key, but {name} is not set. Set it, name another variable "
+                f"with {option('api_key_env')}, or another server with {option('base_url')}."
             )
         if not re.fullmatch(r"[!-~]+", key):
             raise InputError(f"The key in {name} holds spaces or odd characters. Set it again.")
@@ -71,7 +72,7 @@ def _checked(url: str) -> SplitResult:
     if re.search(r"[@?#]", url):
         raise InputError(
             "A server's address cannot hold a password or a query. "
-            "Put the key in a variable, and name that with --api-key-env."
+            f"Put the key in a variable, and name that with {option('api_key_env')}."
         )
     try:
         parts = urlsplit(url)

@@ -8,6 +8,7 @@ from cotgraph.data.records import Rollout
 from cotgraph.data.settings import Split
 from cotgraph.errors import InputError
 from cotgraph.ingest.steps.split import split_steps
+from cotgraph.interface import option
 from cotgraph.progress import note
 
 
@@ -40,7 +41,7 @@ def eligible(rollouts: Sequence[Rollout], model: str, any_model: bool) -> list[R
     if not own:
         raise InputError(
             f"No rollout is by {model} (they are by: {', '.join(names)}), and another model's "
-            "prefixes measure something else. To use them all the same, add --any-model."
+            f"prefixes measure something else. To use them, give {option('any_model', True)}."
         )
     if len(own) < len(rollouts):
         note(f"Left out {len(rollouts) - len(own):,} rollouts of other models.")
@@ -54,7 +55,7 @@ def eligible(rollouts: Sequence[Rollout], model: str, any_model: bool) -> list[R
 
 
 def draw_prefixes(rollouts: Sequence[Rollout], count: int, split: Split, seed: int) -> list[Prefix]:
-    """The post's draw, without repeats: any rollout, then any length from one step to all.
+    """Draw without repeats: any rollout, then any length from one step to all.
 
     It does not depend on the order of the rollouts, and a larger count only adds prefixes.
     """

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cotgraph.data.records import Scalar
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.sampling.settings import RECORDED
 
 REPLY_FIELDS = frozenset(
@@ -46,10 +47,12 @@ def checked_prompts(
         for number, item in enumerate(prompts, start=1)
     ]
     if not rows:
-        raise InputError("There is no prompt to sample. Give --prompt TEXT or --prompts FILE.")
+        raise InputError(f"There is no prompt to sample. Give some as {option('prompts')}.")
     text, count = Counter(str(row["prompt"]) for row in rows).most_common(1)[0]
     if count > 1:
-        raise InputError(f"The prompt {text[:60]!r} stands {count} times. Keep one, and raise -n.")
+        raise InputError(
+            f"The prompt {text[:60]!r} stands {count} times. Keep one, and raise {option('n')}."
+        )
     return rows
 
 

@@ -1,4 +1,4 @@
-"""Sampling rollouts into a file, of which a second run makes only the missing ones."""
+"""Sampling rollouts into a file. A second run makes only the missing ones."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,14 +8,13 @@ from typing import Any
 
 from cotgraph.data.cache import digest
 from cotgraph.data.records import Scalar
-from cotgraph.errors import InputError
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.client import only_reply
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.progress import note, stage
-from cotgraph.sampling.journal import Journal, Row, open_journal
+from cotgraph.sampling.files import OutputFile, Row, open_output
 from cotgraph.sampling.prompts import REPLY_FIELDS
-from cotgraph.sampling.settings import RECORDED, Sampling, require_same, warn_if_greedy
+from cotgraph.sampling.settings import RECORDED, Sampling, warn_if_greedy
 
 
 @dataclass(frozen=True)
@@ -38,53 +37,42 @@ def sample_rollouts(
     caller = Caller(endpoint)
     settings = sampling.recorded(caller.address.host)
     draws = [
-        _draw(model, fields, number, sampling, settings)
-        for number in range(n)  # Outermost, so that a stopped run leaves groups of equal size.
+        _Draw(f"{digest(*series).hex()[:10]}-{at:04}", model, fields, sampling.seed_of(at, *series))
+        for at in range(n)  # Outermost, so that a stopped run leaves groups of equal size.
         for fields in prompts
         for model in models
+        # Files made with other settings get other ids and seeds, so they can be ingested together.
+        for series in [(model, fields["prompt"], settings)]
     ]
-    with open_journal(out, "id") as journal:
-        present = _present(journal, draws, settings)
+    with open_output(out, "id") as file:
+        present = _present(file, draws, settings)
         missing = [draw for draw in draws if draw.id not in present]
         if endpoint.dry_run:
             raise _estimate(missing, len(draws), sampling)
-        journal.mend()
+        file.prepare()
         with stage("Sampling", len(missing)) as advance:
             for draw, reply in caller.run(missing, lambda draw: _fetch(caller, draw, sampling)):
                 head = {"id": draw.id, "model": draw.model, **draw.fields}
-                journal.append({**head, **reply, "seed": draw.seed, **settings})
+                file.append({**head, **reply, "seed": draw.seed, **settings})
                 advance(1)
         note(f"Sampled {len(missing):,} rollouts into {out}; {len(present):,} were there before.")
-        return _counts(journal, sampling)
+        return _counts(file, sampling)
 
 
-def _draw(
-    model: str,
-    fields: Mapping[str, Scalar],
-    number: int,
-    sampling: Sampling,
-    settings: Mapping[str, Scalar],
-) -> _Draw:
-    # Files made with other settings get other ids and seeds, so they can be ingested together.
-    series = model, fields["prompt"], settings
-    name = f"{digest(*series).hex()[:10]}-{number:04}"
-    return _Draw(name, model, fields, sampling.seed_of(number, *series))
-
-
-def _present(journal: Journal, draws: Sequence[_Draw], settings: Mapping[str, Scalar]) -> set[str]:
+def _present(file: OutputFile, draws: Sequence[_Draw], settings: Mapping[str, Scalar]) -> set[str]:
     """The ids in the file, once it is clear that this run may add to it."""
     models = {draw.model for draw in draws}
     fields = {draw.fields["prompt"]: draw.fields for draw in draws}
     present = set()
-    for row in journal.rows():
+    for row in file.rows():
         if not {"id", "model", "prompt", "seed", "base_seed"} <= row.keys():
-            raise InputError(f"{journal.path} was not made by sample. Give another --out.")
+            raise file.refusal("was not made by sample. Move it away")
         if row["model"] in models:
             found = {name: row[name] for name in RECORDED if name in row}
-            require_same(journal.path, found, settings)
+            file.require_same(found, settings)
         if row["prompt"] in fields:
             found = {name: row[name] for name in sorted(row.keys() - REPLY_FIELDS - {*RECORDED})}
-            require_same(journal.path, found, fields[row["prompt"]])
+            file.require_same(found, fields[row["prompt"]])
         present.add(row["id"])
     return present
 
@@ -117,9 +105,9 @@ def _reply_fields(body: dict[str, Any]) -> Row:
     return {**texts, "response": reply.response, "truncated": reply.truncated, **reply.properties}
 
 
-def _counts(journal: Journal, sampling: Sampling) -> list[Row]:
+def _counts(file: OutputFile, sampling: Sampling) -> list[Row]:
     groups = defaultdict(list)
-    for row in journal.rows():
+    for row in file.rows():
         text = digest(row.get("reasoning"), row.get("response"))
         facts = text, bool(row.get("truncated")), row.get("completion_tokens")
         groups[row["model"], row["prompt"]].append(facts)

@@ -9,18 +9,19 @@ import pandas as pd
 
 from cotgraph.data.arrays import Traces
 from cotgraph.data.records import Rollout
-from cotgraph.data.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split
+from cotgraph.data.settings import MAX_ROLLOUTS, MAX_STEPS, BuildSettings, Split, require
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
 from cotgraph.ingest.read import Problem, ReadOptions, Source, read
+from cotgraph.interface import option
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.public import public
-from cotgraph.sampling.continuing import Via, choose_continuer
-from cotgraph.sampling.outcomes import Marker
+from cotgraph.sampling.continuations import Via, choose_continuer
+from cotgraph.sampling.grading import Grading
 from cotgraph.sampling.prefixes import Prefix, draw_prefixes, eligible, pick_prefixes
 from cotgraph.sampling.prompts import checked_prompts, read_prompts
-from cotgraph.sampling.resamples import Resampler
+from cotgraph.sampling.resampler import Resampler
 from cotgraph.sampling.rollouts import sample_rollouts
 from cotgraph.sampling.settings import Sampling, inherited
 from cotgraph.text import some
@@ -54,10 +55,10 @@ def sample(
     `prompts` is one prompt, the `Path` of a file of prompts, or several prompts. A prompt that is
     a mapping has its text under `prompt`, and its other fields go into each of its rollouts.
     """
-    _require_count("-n", n)
+    _require_count("n", n)
     models = [model] if isinstance(model, str) else list(dict.fromkeys(model))
     if not (models and all(models)):
-        raise InputError("There is no model to sample. Name one with --model.")
+        raise InputError(f"There is no model to sample. Name one with {option('model')}.")
     if isinstance(prompts, str | Path):
         prompts = read_prompts(prompts) if isinstance(prompts, Path) else [prompts]
     rows = checked_prompts(prompts, {"problem": problem, "expected": expected})
@@ -91,8 +92,8 @@ def resample(
     rollout's first step in a graph's `cluster`. A sampling setting that is not given is the one
     that the rollouts record.
     """
-    _require_count("-n", n)
-    _require_count("--prefixes", prefixes)
+    _require_count("n", n)
+    _require_count("prefixes", prefixes)
     split = BuildSettings(split=split).split
     options = ReadOptions(**read_options)
     records = source.records() if isinstance(source, Stored) else source
@@ -104,16 +105,16 @@ def resample(
     elif isinstance(source, Stored):
         chosen = pick_prefixes(_visits(source, cluster, rollouts), prefixes, sampling.seed)
     else:
-        raise InputError("A cluster belongs to a graph. Name that with --graph, in place of files.")
-    marker = Marker(problem.expected, options.grader)
-    marker.check(rollouts)
+        raise InputError(f"{option('cluster')} belongs to a graph. Give the graph, and no files.")
+    grading = Grading(problem.expected, options.grader)
+    grading.check(rollouts)
     caller = Caller(endpoint or Endpoint())
     resampler = Resampler(
         model=model,
         caller=caller,
         continuer=choose_continuer(caller.address, model, via, template, sampling.extra or {}),
         sampling=sampling,
-        marker=marker,
+        grading=grading,
         probe=probe,
     )
     choice = {"split": split} if cluster is None else {"cluster": cluster}
@@ -121,16 +122,15 @@ def resample(
     return from_rows(counts, counts[0])
 
 
-def _require_count(flag: str, count: int) -> None:
-    if not 1 <= count <= MAX_ROLLOUTS:
-        raise InputError(f"{flag} must be from 1 to {MAX_ROLLOUTS:,}, not {count}.")
+def _require_count(name: str, count: int) -> None:
+    require(name, count, 1 <= count <= MAX_ROLLOUTS, f"from 1 to {MAX_ROLLOUTS:,}")
 
 
 def _one_problem(problems: Sequence[Problem]) -> Problem:
     if len(problems) > 1:
         raise InputError(
             f"A resample file is for one problem, and the input has {len(problems)}: "
-            f"{some([problem.name for problem in problems])}. Choose one with --problem."
+            f"{some([problem.name for problem in problems])}. Choose one with {option('problem')}."
         )
     return problems[0]
 

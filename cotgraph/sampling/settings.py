@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from cotgraph.data.cache import digest
 from cotgraph.data.records import Rollout, Scalar
+from cotgraph.data.settings import require
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.llm.keys import OPENAI_HOST
 from cotgraph.progress import note
 
@@ -32,14 +33,12 @@ class Sampling:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.temperature is not None and not 0 <= self.temperature < float("inf"):
-            raise InputError(f"--temperature must be at least 0, not {self.temperature}.")
-        if self.top_p is not None and not 0 < self.top_p <= 1:
-            raise InputError(f"--top-p must be above 0 and at most 1, not {self.top_p}.")
-        if self.max_tokens is not None and self.max_tokens < 1:
-            raise InputError(f"--max-tokens must be at least 1, not {self.max_tokens}.")
+        temperature, top_p, most = self.temperature or 0, self.top_p, self.max_tokens
+        require("temperature", temperature, 0 <= temperature < float("inf"), "at least 0")
+        require("top_p", top_p, top_p is None or 0 < top_p <= 1, "above 0 and at most 1")
+        require("max_tokens", most, most is None or most >= 1, "at least 1")
         if taken := sorted(_OURS & set(self.extra or ())):
-            raise InputError(f"--extra cannot set {taken[0]}, which cotgraph sets. See --help.")
+            raise InputError(f"{option('extra')} cannot set {taken[0]}, which cotgraph sets.")
 
     def request(self, host: str) -> dict[str, Any]:
         """These settings as fields of a request."""
@@ -68,19 +67,24 @@ def inherited(sampling: Sampling, rollouts: Sequence[Rollout]) -> Sampling:
     for name in (*_NUMBERS, "extra"):
         values = {_recorded(rollout, name) for rollout in rollouts}
         given = sampling.recorded("").get(name)
-        flag = f"--{name.replace('_', '-')}"
         if values in ({None}, {given}):
             continue
         if given is not None:
-            note(f"Warning: {flag} {given} is not what all of the rollouts were sampled with.")
+            note(
+                f"Warning: {option(name, given)} is not what all of the rollouts were sampled with."
+            )
         elif len(values) > 1:
-            raise InputError(f"The rollouts differ in {name}. Choose some with --where, or {flag}.")
+            raise InputError(
+                f"The rollouts differ in {name}. Choose some with {option('where')}, or give {option(name)}."
+            )
         else:
             value = values.pop()
-            note(f"Using {flag} {value}, as the rollouts did.")
+            note(f"Using {option(name, value)}, as the rollouts did.")
             sampling = replace(sampling, **{name: json.loads(value) if name == "extra" else value})
     if sampling.temperature is None:
-        note("With no --temperature, the server's default holds. It should be the rollouts' own.")
+        note(
+            f"With no {option('temperature')}, the server's holds. It should be the rollouts' own."
+        )
     return sampling
 
 
@@ -91,21 +95,11 @@ def _recorded(rollout: Rollout, name: str) -> Any:
     return value if isinstance(value, int | float) else None
 
 
-def require_same(out: Path, found: Mapping[str, object], wanted: Mapping[str, object]) -> None:
-    """Refuse to add to a file that was made with other settings."""
-    for name in {**found, **wanted}:
-        if (old := found.get(name)) != (new := wanted.get(name)):
-            raise InputError(
-                f"{out} was made with {name} {'unset' if old is None else old}, and this run has "
-                f"{'none' if new is None else new}. Repeat the settings, or give another --out."
-            )
-
-
 def warn_if_greedy(groups: Iterable[tuple[int, int]], sampling: Sampling) -> None:
     """Say so if no request ever got two different replies. A group is (replies, distinct ones)."""
     repeated = [distinct for replies, distinct in groups if replies > 1]
     if repeated and max(repeated) == 1 and sampling.temperature != 0:
         note(
             "Warning: equal requests all got the same reply, so the server seems not to sample. "
-            "Check --temperature and the server's own settings, then start a new file."
+            f"Check {option('temperature')} and the server's own settings, then start a new file."
         )

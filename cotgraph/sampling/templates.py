@@ -2,17 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 from cotgraph.errors import InputError, ModelError
-
-
-class Template(Protocol):
-    def render(self, prompt: str) -> str:
-        """The conversation, up to where the model starts to write."""
-
-    def count(self, text: str) -> int | None:
-        """The tokens in a text, if they can be counted."""
+from cotgraph.interface import option
 
 
 @dataclass(frozen=True)
@@ -24,8 +17,8 @@ class TextTemplate:
     def render(self, prompt: str) -> str:
         return self.text.replace("{prompt}", prompt)
 
-    def count(self, text: str) -> None:
-        return None
+    def count(self, text: str) -> int:
+        return 0  # There is no tokenizer to tell.
 
 
 @dataclass(frozen=True)
@@ -51,6 +44,9 @@ class TokenizerTemplate:
         return len(self.tokenizer(text, add_special_tokens=False).input_ids)
 
 
+Template: TypeAlias = TextTemplate | TokenizerTemplate
+
+
 def load_template(name: str, options: dict[str, Any]) -> Template:
     """The template in a text file, or that of a model on Hugging Face or in a folder."""
     if not Path(name).is_file():
@@ -65,8 +61,8 @@ def _tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
     mend = (
-        "Give --template the model's name on Hugging Face, its folder, or a text file "
-        "with {prompt} in it; or try --via prefill."
+        f"Give {option('template')} the model's name on Hugging Face, its folder, or a text file "
+        f"with {{prompt}} in it; or try {option('via', 'prefill')}."
     )
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)

@@ -7,8 +7,8 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from cotgraph.data.cache import Cache
-from cotgraph.embeddings import LocalEncoder, embed, entailment, local_encoder, local_models
-from cotgraph.embeddings.parallel_batches import in_lanes
+from cotgraph.embeddings import embed, entailment, local, local_encoder
+from cotgraph.embeddings.parallel_batches import map_batches
 from cotgraph.errors import ModelError
 from tests.conftest import SMALL_EMBEDDER
 
@@ -51,7 +51,7 @@ def test_vectors_are_those_of_the_library_in_the_order_asked(encoder):
     assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
 
 
-def test_many_texts_get_the_same_vectors_and_verdicts_in_lanes(encoder, two_threads):
+def test_many_texts_get_the_same_vectors_and_verdicts_in_parallel(encoder, two_threads):
     texts = [f"Pen {at} holds {'very ' * (at % 40)}many goats." for at in range(500)]
     stock = SentenceTransformer(SMALL_EMBEDDER).encode(texts, normalize_embeddings=True)
     assert (embed(texts, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
@@ -60,20 +60,20 @@ def test_many_texts_get_the_same_vectors_and_verdicts_in_lanes(encoder, two_thre
     assert entailment.entails(pairs) == [True, False, False] * 90
 
 
-def test_lanes_share_only_weights_stop_early_and_give_their_threads_back(two_threads):
+def test_workers_share_only_weights_stop_early_and_give_their_threads_back(two_threads):
     model, seen, both = torch.nn.Linear(2, 2), [], threading.Barrier(2, timeout=30)
 
-    def work(twin, batch):
+    def work(model_copy, batch):
         if batch < 2:
             both.wait()
-        seen.append((id(twin), twin.weight.data_ptr(), torch.get_num_threads()))
+        seen.append((id(model_copy), model_copy.weight.data_ptr(), torch.get_num_threads()))
         return batch
 
-    results = in_lanes(model, work, range(1000))
+    results = map_batches(model, work, range(1000))
     assert [next(results) for _ in range(3)] == [0, 1, 2]
     results.close()
-    twins, weights, threads = map(set, zip(*seen, strict=True))
-    assert (len(twins - {id(model)}), weights, threads) == (2, {model.weight.data_ptr()}, {1})
+    copies, weights, threads = map(set, zip(*seen, strict=True))
+    assert (len(copies - {id(model)}), weights, threads) == (2, {model.weight.data_ptr()}, {1})
     assert len(seen) < 10
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == 2
@@ -109,7 +109,7 @@ def test_a_folder_that_holds_no_model_is_named(tmp_path, encoder):
 def test_bfloat16_is_for_processors_that_have_it(monkeypatch, features, want):
     monkeypatch.setattr("torch.accelerator.is_available", lambda: False)
     monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features)
-    assert local_models.best_precision() == want
+    assert local.best_precision() == want
 
 
 def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
@@ -117,8 +117,8 @@ def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
     monkeypatch.setattr(entailment, "_model", entailment._model.__wrapped__)
     found = []
     for precision in ("float32", "bfloat16"):
-        monkeypatch.setattr(local_models, "best_precision", lambda precision=precision: precision)
-        found.append(embed(TEXTS, LocalEncoder(SMALL_EMBEDDER)))
+        monkeypatch.setattr(local, "best_precision", lambda precision=precision: precision)
+        found.append(embed(TEXTS, local.LocalEncoder(SMALL_EMBEDDER)))
         pairs = [("She has a black dog.", "She has a dog."), ("She has a dog.", "She has no pet.")]
         assert entailment.entails(pairs) == [True, False]
     assert not np.array_equal(*found)

@@ -69,7 +69,7 @@ def test_a_doubtful_address_is_refused_and_not_repeated(url):
 def test_a_missing_key_is_named_but_a_key_given_as_a_name_is_not():
     with pytest.raises(InputError, match="OPENROUTER_API_KEY is not set"):
         locate(Endpoint(base_url="https://openrouter.ai/api/v1")).key()
-    with pytest.raises(InputError, match="--api-key-env") as error:
+    with pytest.raises(InputError, match="api_key_env") as error:
         locate(Endpoint(api_key_env="gsk_abc123")).key()
     assert "abc123" not in str(error.value)
 

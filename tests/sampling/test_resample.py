@@ -5,7 +5,7 @@ import pytest
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.llm.keys import Address
-from cotgraph.sampling import continuing, probe
+from cotgraph.sampling import continuations
 from cotgraph.sampling.prefixes import Prefix, draw_prefixes, pick_prefixes
 from cotgraph.sampling.templates import TextTemplate
 from tests.files import rows_of, write_rows
@@ -18,7 +18,9 @@ PLAIN = {"response": "The answer is 4."}
 def continuing_with(reply):
     """A server that passes the probe, and gives `reply` to every other request."""
     respond = in_turn(*reply) if isinstance(reply, list) else in_turn(reply)
-    return lambda body: probe.REST if probe.PROMPT in str(body) else respond(body)
+    return lambda body: (
+        continuations.PROBE_REST if continuations.PROBE_PROMPT in str(body) else respond(body)
+    )
 
 
 @pytest.fixture
@@ -84,10 +86,10 @@ def test_the_whole_reply_is_graded(serve, resample, out, rollout, reply, verdict
     ("head", "opener", "reply"),
     [
         ("{prompt}<think>\n", "", "</think>Answer: 4"),
-        ("{prompt}<|start|>assistant", continuing.ANALYSIS, "assistantfinalAnswer: 4"),
+        ("{prompt}<|start|>assistant", continuations.ANALYSIS, "assistantfinalAnswer: 4"),
         (
             "{prompt}<|start|>assistant",
-            continuing.ANALYSIS,
+            continuations.ANALYSIS,
             "<|end|><|start|>assistant<|channel|>final<|message|>Answer: 4",
         ),
     ],
@@ -107,7 +109,11 @@ def test_the_reasoning_is_opened_once_in_the_models_way(serve, resample, out, he
 )
 def test_prefill_leaves_the_last_message_open(serve, resample, out, reply):
     def respond(body):
-        return chat(probe.REST, "length") if probe.PROMPT in str(body) else reply
+        return (
+            chat(continuations.PROBE_REST, "length")
+            if continuations.PROBE_PROMPT in str(body)
+            else reply
+        )
 
     server = serve(respond)
     assert resample(server, "--via", "prefill").status == 0
@@ -118,7 +124,12 @@ def test_prefill_leaves_the_last_message_open(serve, resample, out, reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["Seven purple walruses", chat(probe.REST, reasoning="Okay, the user wants"), Raw(422)]
+    "reply",
+    [
+        "Seven purple walruses",
+        chat(continuations.PROBE_REST, reasoning="Okay, the user wants"),
+        Raw(422),
+    ],
 )
 def test_a_server_that_starts_again_is_refused_before_spending(serve, resample, out, reply):
     server = serve(lambda body: reply)
@@ -218,7 +229,7 @@ def test_a_rollout_is_cut_at_its_first_visit_to_a_cluster():
 
 def continuer_at(url, extra=None):
     """Only chooses and builds: no request goes to these addresses."""
-    return continuing.choose_continuer(Address(url, None), "m", "auto", None, extra or {})
+    return continuations.choose_continuer(Address(url, None), "m", "auto", None, extra or {})
 
 
 @pytest.mark.parametrize(
@@ -236,8 +247,8 @@ def test_what_a_provider_cannot_do_is_said_without_a_call(url, mend):
 
 
 def test_hosted_providers_get_their_own_prefill():
-    deepseek = continuer_at("https://api.deepseek.com/beta").open("Q", "So", True)
+    deepseek = continuer_at("https://api.deepseek.com/beta").request("Q", "So", True)
     turn = {"role": "assistant", "content": "", "reasoning_content": "So", "prefix": True}
     assert deepseek.body["messages"][-1] == turn
     pinned = continuer_at("https://openrouter.ai/api/v1", {"provider": {"only": ["a"]}})
-    assert pinned.open("Q", "So", True).body.keys() == {"messages"}
+    assert pinned.request("Q", "So", True).body.keys() == {"messages"}

@@ -1,4 +1,4 @@
-"""Continuing prefixes many times, of which a second run makes only the missing ones."""
+"""Continuing prefixes many times. A second run makes only the missing continuations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,10 @@ from pathlib import Path
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.endpoint import DryRun
 from cotgraph.progress import note, stage
-from cotgraph.sampling.continuing import Continuation, Continuer, Opening
-from cotgraph.sampling.journal import Row, open_journal
-from cotgraph.sampling.outcomes import Marker
+from cotgraph.sampling.continuations import Continuation, ContinuationRequest, Continuer
+from cotgraph.sampling.files import Row, open_output
+from cotgraph.sampling.grading import Grading
 from cotgraph.sampling.prefixes import Prefix
-from cotgraph.sampling.probe import require_continuing
 from cotgraph.sampling.resample_file import ResampleFile
 from cotgraph.sampling.settings import Sampling, warn_if_greedy
 
@@ -19,7 +18,7 @@ from cotgraph.sampling.settings import Sampling, warn_if_greedy
 @dataclass(frozen=True)
 class _Draw:
     prefix: Prefix
-    opening: Opening
+    request: ContinuationRequest
     sampling: Sampling
     seed: int
 
@@ -32,7 +31,7 @@ class Resampler:
     caller: Caller
     continuer: Continuer
     sampling: Sampling
-    marker: Marker
+    grading: Grading
     probe: bool = True
 
     def run(
@@ -43,16 +42,16 @@ class Resampler:
         `choice` says how the prefixes were chosen, and is recorded with the settings.
         """
         settings = {**self._settings(), **choice}
-        with open_journal(out, "prefix") as journal:
-            file = ResampleFile(journal, prefixes, settings, self.marker.recorded())
+        with open_output(out, "prefix") as output:
+            file = ResampleFile(output, prefixes, settings, self.grading.recorded())
             missing = [draw for prefix in prefixes for draw in self._missing(prefix, n, file)]
             if self.caller.endpoint.dry_run:
                 raise self._estimate(missing, n * len(prefixes))
-            journal.mend()
-            if changed := file.regrade(self._mark):
+            output.prepare()
+            if changed := file.regrade(self._grade):
                 note(f"{changed:,} outcomes in {out} changed on being graded again.")
             self._continue(missing, file)
-            file.tidy()
+            file.compact()
         note(f"Added {len(missing):,} continuations of {len(prefixes):,} prefixes to {out}.")
         counts = [_counts(prefix, list(file.outcomes(prefix).values())) for prefix in prefixes]
         warn_if_greedy([(row["resamples"], row["distinct"]) for row in counts], self.sampling)
@@ -66,23 +65,23 @@ class Resampler:
             **self.sampling.recorded(self.continuer.host),
         }
 
-    def _open(self, prefix: Prefix) -> Opening:
-        return self.continuer.open(prefix.rollout.prompt or "", prefix.text, prefix.in_thinking)
+    def _request(self, prefix: Prefix) -> ContinuationRequest:
+        return self.continuer.request(prefix.rollout.prompt or "", prefix.text, prefix.in_thinking)
 
-    def _mark(self, prefix: Prefix, outcome: Row) -> Row:
-        whole = self._open(prefix).whole(outcome["text"])
-        return self.marker.outcome(whole, bool(outcome.get("truncated")))
+    def _grade(self, prefix: Prefix, outcome: Row) -> Row:
+        whole = self._request(prefix).whole(outcome["text"])
+        return self.grading.outcome(whole, bool(outcome.get("truncated")))
 
     def _missing(self, prefix: Prefix, n: int, file: ResampleFile) -> list[_Draw]:
-        opening = self._open(prefix)
+        request = self._request(prefix)
         sampling = self.sampling
-        if sampling.max_tokens:
+        if sampling.max_tokens and (template := self.continuer.template):
             # With a limit of its own, a continuation could finish where its rollout was cut off.
-            left = sampling.max_tokens - self.continuer.tokens_used(prefix.text)
+            left = sampling.max_tokens - template.count(prefix.text)
             sampling = replace(sampling, max_tokens=max(left, 1))
         seeds = (sampling.seed_of(number, *prefix.key) for number in range(n))
         present = file.outcomes(prefix)
-        return [_Draw(prefix, opening, sampling, seed) for seed in seeds if seed not in present]
+        return [_Draw(prefix, request, sampling, seed) for seed in seeds if seed not in present]
 
     def _estimate(self, missing: Sequence[_Draw], total: int) -> DryRun:
         limits = sum(draw.sampling.max_tokens or 0 for draw in missing)
@@ -97,17 +96,17 @@ class Resampler:
 
     def _continue(self, missing: Sequence[_Draw], file: ResampleFile) -> None:
         if missing and self.probe:
-            thinks = any(draw.opening.opener for draw in missing)
-            require_continuing(self.caller, self.continuer, self._fields(self.sampling), thinks)
+            thinks = any(draw.request.opener for draw in missing)
+            self.continuer.probe(self.caller, self._fields(self.sampling), thinks)
         with stage("Resampling", len(missing)) as advance:
             for draw, added in self.caller.run(missing, self._fetch):
-                outcome = self.marker.outcome(draw.opening.whole(added.text), added.truncated)
+                outcome = self.grading.outcome(draw.request.whole(added.text), added.truncated)
                 file.add(draw.prefix, {**outcome, "seed": draw.seed, "text": added.text})
                 advance(1)
 
     def _fetch(self, draw: _Draw) -> Continuation:
-        body = {**self._fields(draw.sampling), **draw.opening.body, "seed": draw.seed}
-        return self.caller.post(draw.opening.path, body, draw.opening.read)
+        body = {**self._fields(draw.sampling), **draw.request.body, "seed": draw.seed}
+        return self.caller.post(draw.request.path, body, draw.request.read)
 
     def _fields(self, sampling: Sampling) -> Row:
         return {"model": self.model, **sampling.request(self.continuer.host)}

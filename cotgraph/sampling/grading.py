@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import Grader, grade
+from cotgraph.interface import option
 from cotgraph.llm.replies import parse_text
 from cotgraph.progress import note
-from cotgraph.sampling.journal import Row
+from cotgraph.sampling.files import Row
 
 
 @dataclass(frozen=True)
-class Marker:
+class Grading:
+    """The right answer and the grader."""
+
     expected: str | None
     grader: Grader
 
@@ -35,13 +38,13 @@ class Marker:
             if any(rollout.correct is not None for rollout in rollouts):
                 raise InputError(
                     "The rollouts are marked right or wrong, but nothing says which answer is "
-                    "right, so continuations could not be. Give --expected."
+                    f"right, so continuations could not be. Give {option('expected')}."
                 )
-            note("With no --expected, outcomes get an answer and are neither right nor wrong.")
+            note(f"With no {option('expected')}, outcomes are neither right nor wrong.")
         bare = [replace(rollout, answer=None, correct=None) for rollout in rollouts]
         pairs = zip(rollouts, grade(bare, self.expected, self.grader), strict=True)
         if differing := sum(given.correct != own.correct for given, own in pairs):
             note(
                 f"Warning: {differing:,} of {len(rollouts):,} rollouts are marked otherwise than "
-                "this grader marks them, and it will grade the continuations. See --grader."
+                f"the {option('grader')} that will grade the continuations marks them."
             )

@@ -1,11 +1,14 @@
-"""The ways to make a server go on from a prefix, and to read what it added."""
+"""How a server is made to go on from a prefix, and the probe that shows whether it does."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from cotgraph.errors import InputError
-from cotgraph.llm.errors import Transient
+from cotgraph.data.settings import require
+from cotgraph.errors import InputError, ModelError
+from cotgraph.interface import option
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.http import Rejected, Transient
 from cotgraph.llm.keys import OPENAI_HOST, Address
 from cotgraph.sampling.templates import Template, load_template
 
@@ -21,6 +24,13 @@ _CANNOT_CONTINUE = (OPENAI_HOST, "api.anthropic.com")
 _CLOSING_TOKENS = 3
 """The most tokens that a model spends on ending its turn without a word."""
 
+# The cut falls inside a word. A model that starts a new turn does not begin with half of one,
+# even where it can see the turn before.
+_SENTENCE = "Seven purple walruses juggle marmalade in Tombuvale before breakfast."
+PROBE_PROMPT = f"Write this sentence ten times: {_SENTENCE}"
+PROBE_REST = "uvale before breakfast."
+_PROBE_PREFIX = "\n".join([_SENTENCE] * 3).removesuffix(PROBE_REST)
+
 
 @dataclass(frozen=True)
 class Continuation:
@@ -31,7 +41,7 @@ class Continuation:
 
 
 @dataclass(frozen=True)
-class Opening:
+class ContinuationRequest:
     """A request that leaves a reply open. `opener` is what marks the prefix as reasoning."""
 
     path: str
@@ -86,7 +96,7 @@ class Continuer:
     def via(self) -> Via:
         return "completion" if self.template else "prefill"
 
-    def open(self, prompt: str, prefix: str, thinks: bool) -> Opening:
+    def request(self, prompt: str, prefix: str, thinks: bool) -> ContinuationRequest:
         """The request to go on from `prefix`, inside a reasoning block if the model `thinks`."""
         if self.template is None:
             return self._prefill(prompt, prefix, THINK if thinks else "")
@@ -99,13 +109,31 @@ class Continuer:
             opener = added = ANALYSIS
         else:
             opener = added = THINK if thinks else ""
-        return Opening("/completions", {"prompt": head + added + prefix}, opener, prefix)
+        return ContinuationRequest(
+            "/completions", {"prompt": head + added + prefix}, opener, prefix
+        )
 
-    def tokens_used(self, prefix: str) -> int:
-        """How much of a reply's token limit the prefix takes, or 0 with no tokenizer to tell."""
-        return (self.template and self.template.count(prefix)) or 0
+    def probe(self, caller: Caller, fields: dict[str, Any], thinks: bool) -> None:
+        """Refuse a server that does not finish a sentence which it has only to copy."""
+        request = self.request(PROBE_PROMPT, _PROBE_PREFIX, thinks)
+        body = {**fields, **request.body, "temperature": 0, "max_tokens": 12}
+        other = option("via", "prefill" if self.template else "completion")
 
-    def _prefill(self, prompt: str, prefix: str, opener: str) -> Opening:
+        def ask(_: None) -> str:
+            try:
+                return caller.post(request.path, body, request.read).text
+            except Rejected as error:
+                raise ModelError(f"{error}\nCheck the settings, or try {other}.") from None
+
+        [(_, text)] = caller.run([None], ask)
+        if not text.startswith(PROBE_REST[:3]):
+            raise ModelError(
+                f"{caller.address.url} does not continue a prefix by {self.via}: after "
+                f"{_PROBE_PREFIX[-17:]!r} it wrote {text[:60]!r}, not {PROBE_REST!r}. Nothing was "
+                f"resampled.\nTry {other}, another {option('template')} or another server."
+            )
+
+    def _prefill(self, prompt: str, prefix: str, opener: str) -> ContinuationRequest:
         turn: dict[str, Any] = {"role": "assistant", "content": opener + prefix}
         body: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}, turn]}
         if self.host == _DEEPSEEK:
@@ -114,31 +142,25 @@ class Continuer:
                 turn.update(content="", reasoning_content=prefix)
         elif self.host != _OPENROUTER:
             body.update(continue_final_message=True, add_generation_prompt=False)
-        return Opening("/chat/completions", body, opener, prefix)
+        return ContinuationRequest("/chat/completions", body, opener, prefix)
 
 
 def choose_continuer(
     address: Address, model: str, via: Via, template: str | None, extra: Mapping[str, Any]
 ) -> Continuer:
     """The way to continue at an address. What is known not to work is refused without a call."""
-    if via not in get_args(Via):
-        raise InputError(f"--via is auto, completion or prefill, not {via!r}.")
+    require("via", via, via in get_args(Via), "auto, completion or prefill")
     if address.host in _CANNOT_CONTINUE:
-        raise InputError(
-            f"{address.host} cannot continue a model's reasoning. "
-            "Resample an open model, with --base-url."
-        )
+        raise InputError(f"{address.host} cannot continue reasoning. Resample an open model.")
     if address.host == _DEEPSEEK and not address.url.endswith("/beta"):
-        raise InputError(
-            f"DeepSeek continues a prefix only at --base-url https://{_DEEPSEEK}/beta."
-        )
+        raise InputError(f"DeepSeek continues a prefix only at https://{_DEEPSEEK}/beta.")
     if address.host == _OPENROUTER and not _pins_one(extra.get("provider")):
         raise InputError(
             "Only some of OpenRouter's providers continue a prefix, so pin one: "
-            """--extra '{"provider": {"only": ["NAME"]}}'."""
+            f"""give {option("extra")} {{"provider": {{"only": ["NAME"]}}}}."""
         )
     if via == "prefill" and template:
-        raise InputError("--template is for --via completion. Leave one of them out.")
+        raise InputError(f"{option('via', via)} takes no {option('template')}. Leave one out.")
     hosted = address.host in (_DEEPSEEK, _OPENROUTER)
     if via == "prefill" or (via == "auto" and hosted and not template):
         return Continuer(address.host)
