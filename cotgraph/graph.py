@@ -2,11 +2,15 @@
 
 A method is a signature, a docstring and a call of the module that does the work. It imports that
 module itself, so that a quick command does not wait for the libraries of a slow one.
+
+The tests run every `Example`, with `graph` as the bundled example and `endpoint` as a stand-in
+server. The output is checked where it is shown.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +22,7 @@ from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings, PathLike
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.public import public
+from cotgraph.public import fields_of, public
 from cotgraph.store import console, graphs, querying
 from cotgraph.store.database import Database
 from cotgraph.store.py2neo_graph import py2neo_graph
@@ -90,30 +94,76 @@ class Graph:
         max_rows: int | None = QUERY_ROWS,
         **named: object,
     ) -> pd.DataFrame:
-        """Run a named query, or read-only Cypher in which `$graph` is this graph's name."""
+        """Run a named query, or read-only Cypher in which `$graph` is this graph's name.
+
+        Args:
+            query: The name of a query from `named_queries`, or Cypher.
+            parameters: The values of the query's parameters.
+            timeout: The seconds after which the query is stopped, or None for no limit.
+            max_rows: The rows after which the result is cut, or None for no limit.
+            **named: More parameters, as keywords.
+
+        Example:
+            >>> graph.query("top_clusters", limit=5)
+            >>> graph.query("MATCH (r:Rollout {graph: $graph}) RETURN count(r) AS n")["n"].item()
+            300
+        """
         now, given = self._now, {**(parameters or {}), **named}
         return querying.run(
             now.database, now.stored, query, given, console.Limits(timeout, max_rows)
         )
 
-    def summary(self) -> pd.DataFrame:
-        """One row: counts, accuracy, lengths, and the graph's size against the text's."""
+    def summary(self, *, where: Where = None) -> pd.DataFrame:
+        """One row: counts, accuracy, lengths, and the graph's size against the text's.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.summary(where={"model": "SmolLM2-360M-Instruct"})["rollouts"].item()
+            150
+        """
         from cotgraph.analysis.summary import summarise
 
-        return summarise(self._now)
+        return summarise(self._now, where)
 
-    def records(self) -> list[Rollout]:
-        """The rollouts with their texts. A rollout's ordinal is its index."""
-        return list(self._now.records)
+    def records(self, *, where: Where = None) -> list[Rollout]:
+        """The rollouts with their texts, in the order of their ordinals.
 
-    def traces(self) -> Traces:
-        """The graph as arrays and tables, for analyses of your own. Do not change them."""
-        return self._now.traces
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.records()[0].answer
+            '17'
+        """
+        now = self._now
+        return list(compress(now.records, now.traces.members(where)) if where else now.records)
+
+    def traces(self, *, where: Where = None) -> Traces:
+        """The graph as arrays and tables, for analyses of your own. Do not change them.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> traces = graph.traces()
+            >>> traces.clusters["text"][traces.paths[0]]  # The clusters of the first rollout.
+        """
+        return self._now.traces.only(where)
 
     # Themes and strategies
 
     def themes(self, count: int | None = None) -> pd.DataFrame:
-        """The themes. With `count`, they are first found anew."""
+        """A row for each theme.
+
+        Args:
+            count: First find this many themes anew, and store them.
+
+        Example:
+            >>> len(graph.themes(8))
+            8
+        """
         if count is not None:
             from cotgraph.pipeline.levels import redo_themes
 
@@ -121,40 +171,87 @@ class Graph:
         return self.query("themes")
 
     def strategies(self, cues: Cues | None = None, *, min_span: int | None = None) -> pd.DataFrame:
-        """How the strategies are used. With `cues` or `min_span`, the graph is first relabelled."""
+        """A row for each strategy: how much it is used, and how its rollouts end.
+
+        Args:
+            cues: First label the graph with this cue dictionary, or its JSON or YAML file.
+            min_span: First label the graph again, with at least this many steps in a span.
+
+        Example:
+            >>> graph.strategies()
+        """
         from cotgraph.pipeline.levels import redo_strategies
 
         redo_strategies(self._now, cues, min_span)
         return self.query("strategy_usage")
 
     def cues(self) -> dict[str, dict[str, Any]]:
-        """The cue dictionary that labels the graph; empty if there is none."""
+        """The cue dictionary that labels the graph; empty if there is none.
+
+        Example:
+            >>> graph.cues()["by-kind"]["description"]
+            'Count the roses and the tulips apart'
+        """
         from cotgraph.pipeline.levels import stored_cues
 
         return stored_cues(self._now)
 
     def check_cues(self, cues: Cues | None = None) -> CueCheck:
-        """How a dictionary, by default the graph's own, fits the text. Nothing is changed."""
+        """How well a cue dictionary fits the text. Nothing is changed.
+
+        Args:
+            cues: A cue dictionary, or its JSON or YAML file. By default the graph's own.
+
+        Example:
+            >>> graph.check_cues({"roses": {"description": "Count roses", "cues": ["roses"]}}).cues
+        """
         from cotgraph.pipeline.levels import check_cues
 
         return check_cues(self._now, cues)
 
     # Statistics
 
-    def groups(self, by: str | None = None) -> pd.DataFrame:
-        """For each value of a property: accuracy with its interval, unanswered, length, switches."""
+    def groups(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
+        """For each value of a property: accuracy with its interval, unanswered, length, switches.
+
+        Args:
+            by: The property that defines the groups. With none, all rollouts are one group.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.groups("model")["rollouts"].tolist()
+            [150, 150]
+        """
         from cotgraph.analysis.groups import group_figures
 
-        return group_figures(self._now.traces, by)
+        return group_figures(self.traces(where=where), by)
 
-    def distances(self, by: str, *, pool: bool = False) -> pd.DataFrame:
-        """How far apart the transition tables of each two groups are, at each level."""
+    def distances(self, by: str, *, where: Where = None, pool: bool = False) -> pd.DataFrame:
+        """How far apart the transition tables of each two groups are, at each level.
+
+        Args:
+            by: The property that defines the groups.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            pool: For the distance by chance, shuffle across models and prompts, not within each.
+
+        Example:
+            >>> graph.distances("model")
+        """
         from cotgraph.analysis.groups import distances
 
-        return distances(self._now.traces, by, pool=pool)
+        return distances(self.traces(where=where), by, pool=pool)
 
     def compare(self, by: str, *, pool: bool = False, min_rollouts: int = 5) -> pd.DataFrame:
-        """What the groups pass through at different rates, with effects, intervals and q-values."""
+        """Find what one group of rollouts does more often than the others.
+
+        Args:
+            by: The property that defines the groups, such as "model".
+            pool: Test across models and prompts, not within each.
+            min_rollouts: Leave out the clusters and transitions of fewer rollouts.
+
+        Example:
+            >>> graph.compare("model").query("significant")
+        """
         from cotgraph.analysis.compare import compare
 
         return compare(self._now.traces, by, pool=pool, min_rollouts=min_rollouts)
@@ -162,7 +259,16 @@ class Graph:
     def forks(
         self, target: str = "correct", *, pool: bool = False, significant_only: bool = True
     ) -> pd.DataFrame:
-        """The clusters and themes whose ways out lead to different values of `target`."""
+        """The clusters and themes whose ways out lead to different values of `target`.
+
+        Args:
+            target: The outcome: "correct", "answer" or any other property.
+            pool: Test across models and prompts, not within each.
+            significant_only: Leave out the nodes whose ways out do not differ significantly.
+
+        Example:
+            >>> graph.forks("correct")
+        """
         from cotgraph.analysis.forks import find_forks
 
         forks = find_forks(self._now.traces, target, pool=pool)
@@ -180,7 +286,22 @@ class Graph:
         model: str | None = None,
         endpoint: Endpoint | None = None,
     ) -> pd.DataFrame:
-        """A row for each prefix: `p_correct`, the `distribution` over the target's values, and why."""
+        """Predict how a rollout will end from its first steps.
+
+        A row for each prefix: `p_correct`, the `distribution` over the target's values, and the
+        steps that moved the estimate.
+
+        Args:
+            prefix: The reasoning so far, or several such texts.
+            method: "calibrated", "window-lcs", an ablation or a baseline.
+            target: The outcome: "correct", "answer" or any other property.
+            where: Learn only from the rollouts with these values.
+            model: The language model of the "llm" methods.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.predict("There are 3 * 5 = 15 roses.")["p_correct"]
+        """
         from cotgraph.prediction.run import predict, train
 
         now = self._now
@@ -196,15 +317,55 @@ class Graph:
         where: Where = None,
         without: int | None = None,
     ) -> pd.DataFrame:
-        """A row for each step of a prefix: its cluster, and the estimate once it has been read."""
+        """A row for each step of a prefix: its cluster, and the estimate once it has been read.
+
+        Args:
+            prefix: The reasoning so far.
+            method: "calibrated", "window-lcs", an ablation or a baseline.
+            target: The outcome: "correct", "answer" or any other property.
+            value: The value of the target whose chance is followed.
+            where: Learn only from the rollouts with these values.
+            without: Do not learn from the rollout with this ordinal, as when the prefix is its own.
+
+        Example:
+            >>> graph.explain(graph.records()[0].reasoning, without=0)
+        """
         from cotgraph.prediction.run import explain, train
 
         now = self._now
         return explain(now, prefix, train(now, method, target, where, without=without), value)
 
-    def evaluate(self, truth: PathLike | None = None, **options: Any) -> pd.DataFrame:
-        """The scores of `evaluation`: a row for each method, with intervals and skill."""
-        return self.evaluation(truth, **options).scores
+    def evaluate(
+        self,
+        truth: PathLike | None = None,
+        *,
+        methods: Sequence[str] | None = None,
+        target: str = "correct",
+        where: Where = None,
+        pool: bool = False,
+        prefixes: int = 2000,
+        seed: int = 0,
+        model: str | None = None,
+        endpoint: Endpoint | None = None,
+    ) -> pd.DataFrame:
+        """Score the prediction methods: a row for each, with its interval and skill.
+
+        Args:
+            truth: A file of resampled prefixes, from `resample`. With none, rollouts are held out.
+            methods: The methods to score, or `["all"]`. By default a large graph gets the quick
+                ones.
+            target: The outcome: "correct", "answer" or any other property.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            pool: Test across models and prompts, not within each.
+            prefixes: About how many held-out prefixes to score.
+            seed: The seed of the folds, the cuts and the bootstrap.
+            model: The language model of the "llm" methods.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.evaluate(methods=["calibrated"], prefixes=100)
+        """
+        return Graph.evaluation(**locals()).scores
 
     def evaluation(
         self,
@@ -219,7 +380,23 @@ class Graph:
         model: str | None = None,
         endpoint: Endpoint | None = None,
     ) -> Evaluation:
-        """Score methods on about `prefixes` held-out prefixes, or on the resampled ones in `truth`."""
+        """The `scores` that `evaluate` gives, with their `measure` and the methods' `calibration`.
+
+        Args:
+            truth: A file of resampled prefixes, from `resample`. With none, rollouts are held out.
+            methods: The methods to score, or `["all"]`. By default a large graph gets the quick
+                ones.
+            target: The outcome: "correct", "answer" or any other property.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            pool: Test across models and prompts, not within each.
+            prefixes: About how many held-out prefixes to score.
+            seed: The seed of the folds, the cuts and the bootstrap.
+            model: The language model of the "llm" methods.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.evaluation(methods=["base-rate"], prefixes=100).calibration
+        """
         from cotgraph.prediction.run import evaluate
 
         path = None if truth is None else Path(truth)
@@ -239,7 +416,20 @@ class Graph:
         replace: bool = False,
         endpoint: Endpoint | None = None,
     ) -> pd.DataFrame:
-        """Have a model answer a question about each rollout, and store that as the property `name`."""
+        """Have a language model answer a question about each rollout, and store it as a property.
+
+        Args:
+            name: The new property's name.
+            question: What to ask about each rollout.
+            model: The language model, by the server's name for it.
+            values: The possible answers. By default yes and no, stored as true and false.
+            replace: Overwrite a property of that name.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.label("checks", "Does it check its result?", "my-model", endpoint=endpoint)
+            >>> graph.groups("checks")
+        """
         from cotgraph.pipeline.judging import label
 
         return label(self._now, name, question, model, values, replace, endpoint)
@@ -250,15 +440,37 @@ class Graph:
         out: PathLike | None = None,
         *,
         sample: int = 100,
+        replace: bool = False,
         endpoint: Endpoint | None = None,
     ) -> dict[str, dict[str, Any]]:
-        """A cue dictionary that a model proposes, also written to `out`. The graph is not changed."""
+        """Have a language model propose a cue dictionary. The graph is not changed.
+
+        Args:
+            model: The language model, by the server's name for it.
+            out: A JSON file to write the dictionary to.
+            sample: How many rollouts the model is shown.
+            replace: Overwrite `out` if it exists.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> cues = graph.discover("my-model", "proposed.cues.json", sample=20, endpoint=endpoint)
+            >>> graph.check_cues(cues).findings()
+        """
         from cotgraph.pipeline.judging import discover
 
-        return discover(self._now, model, None if out is None else Path(out), sample, endpoint)
+        path = None if out is None else Path(out)
+        return discover(self._now, model, path, sample, replace, endpoint)
 
     def name_themes(self, model: str, *, endpoint: Endpoint | None = None) -> pd.DataFrame:
-        """Have a model name the themes."""
+        """Have a language model name the themes, and store the names.
+
+        Args:
+            model: The language model, by the server's name for it.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.name_themes("my-model", endpoint=endpoint)
+        """
         from cotgraph.pipeline.judging import name_themes
 
         name_themes(self._now, model, endpoint)
@@ -267,39 +479,140 @@ class Graph:
     def judge_roles(
         self, model: str, *, min_rollouts: int = 2, endpoint: Endpoint | None = None
     ) -> pd.DataFrame:
-        """Have a model give each cluster its role. Those of fewer rollouts keep the rule's."""
+        """Have a language model give each cluster its role, and store the roles.
+
+        Args:
+            model: The language model, by the server's name for it.
+            min_rollouts: A cluster of fewer rollouts keeps the role that it has.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.judge_roles("my-model", min_rollouts=20, endpoint=endpoint)
+        """
         from cotgraph.pipeline.judging import judge_roles
 
         return judge_roles(self._now, model, min_rollouts, endpoint)
 
     # Pictures, files and other libraries
 
-    def flow(self, level: str = "theme", *, where: Where = None, **filters: Any) -> Flow:
-        """The nodes and edges of a level. `filters` are the fields of `FlowFilter`."""
+    def flow(
+        self,
+        level: str = "theme",
+        *,
+        where: Where = None,
+        length: tuple[int, int] | None = None,
+        theme: int | None = None,
+        min_rollouts: int = 1,
+        entropy: tuple[float, float] | None = None,
+        text: str = "",
+        hide_restatements: bool = False,
+        collapse_loops: bool = False,
+        max_nodes: int | None = None,
+        max_answers: int | None = None,
+        max_edges: int | None = None,
+    ) -> Flow:
+        """The `nodes` and `edges` of a level, as tables. An edge bridges the nodes left out.
+
+        Args:
+            level: "cluster", "theme" or "strategy".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            length: Only the rollouts whose number of steps lies in this range.
+            theme: Only the clusters of this theme.
+            min_rollouts: Only the nodes that at least this many rollouts pass through.
+            entropy: Only the nodes whose outcomes have an entropy in this range.
+            text: Only the nodes whose text contains this.
+            hide_restatements: Leave out the clusters that restate the prompt.
+            collapse_loops: Cut each path's loops out, so that it meets no node twice.
+            max_nodes: Keep this many nodes: those that most rollouts pass through.
+            max_answers: Keep this many answers, and gather the rarer ones in one node.
+            max_edges: Keep this many edges: the strongest.
+
+        Example:
+            >>> graph.flow("cluster", min_rollouts=20).edges
+        """
+        from cotgraph.analysis.flows import FlowFilter
         from cotgraph.pipeline.export import flow
 
-        return flow(self._now, level, where, **filters)
+        return flow(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
 
-    def figure(self, level: str = "theme", *, where: Where = None, **filters: Any) -> Figure:
-        """A Matplotlib figure of a level, which says what it leaves out to stay readable."""
+    def figure(
+        self,
+        level: str = "theme",
+        *,
+        where: Where = None,
+        length: tuple[int, int] | None = None,
+        theme: int | None = None,
+        min_rollouts: int = 1,
+        entropy: tuple[float, float] | None = None,
+        text: str = "",
+        hide_restatements: bool = False,
+        collapse_loops: bool = False,
+        max_nodes: int | None = 150,
+        max_answers: int | None = 4,
+        max_edges: int | None = None,
+    ) -> Figure:
+        """A Matplotlib figure of a level, which says what it leaves out to stay readable.
+
+        Args:
+            level: "cluster", "theme" or "strategy".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            length: Only the rollouts whose number of steps lies in this range.
+            theme: Only the clusters of this theme.
+            min_rollouts: Only the nodes that at least this many rollouts pass through.
+            entropy: Only the nodes whose outcomes have an entropy in this range.
+            text: Only the nodes whose text contains this.
+            hide_restatements: Leave out the clusters that restate the prompt.
+            collapse_loops: Cut each path's loops out, so that it meets no node twice.
+            max_nodes: Keep this many nodes: those that most rollouts pass through.
+            max_answers: Keep this many answers, and gather the rarer ones in one node.
+            max_edges: Keep this many edges: the strongest. By default 300 for clusters, else 36.
+
+        Example:
+            >>> graph.figure("strategy").savefig("strategies.pdf")
+        """
+        from cotgraph.analysis.flows import FlowFilter
         from cotgraph.pipeline.export import figure
 
-        return figure(self._now, level, where, **filters)
+        return figure(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
 
     def export(
         self, out: PathLike, *, level: str | None = None, where: Where = None, replace: bool = False
     ) -> None:
-        """Write rollouts (.jsonl, .parquet), a level (.graphml) or its figure (.svg, .png)."""
+        """Write the graph to a file, in the form that its extension names.
+
+        Args:
+            out: The file: rollouts (.jsonl, .parquet), a level (.graphml) or a figure (.svg, .png).
+            level: "cluster" (the default for GraphML), "theme" (for a figure) or "strategy".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            replace: Overwrite `out` if it exists.
+
+        Example:
+            >>> graph.export("wrong.jsonl", where={"correct": False})
+        """
         from cotgraph.pipeline.export import export
 
         export(self._now, Path(out), level, where, replace)
 
     def to_networkx(self, level: str = "cluster", *, where: Where = None) -> nx.DiGraph[str]:
-        """All of one level, from the start to the answers."""
+        """All of one level as a NetworkX graph, from the start to the answers.
+
+        Args:
+            level: "cluster", "theme" or "strategy".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.to_networkx("theme").nodes["answer:21"]["correct"]
+            True
+        """
         from cotgraph.analysis.exports import to_networkx
 
         return to_networkx(self.flow(level, where=where))
 
     def to_py2neo(self) -> Any:
-        """A `py2neo.Graph` on the database that holds this graph. Unlike `query`, it can write."""
+        """A `py2neo.Graph` on the database that holds this graph. Unlike `query`, it can write.
+
+        Example:
+            >>> graph.to_py2neo().nodes.match("Rollout", graph="florist").count()
+            300
+        """
         return py2neo_graph(self._open_database().connection)

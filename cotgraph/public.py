@@ -3,7 +3,8 @@
 import difflib
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import fields
 from typing import Any, TypeVar, cast
 
 from cotgraph.errors import InputError
@@ -39,3 +40,9 @@ def public(target: Public) -> Public:
         return result
 
     return cast(Public, call)
+
+
+def fields_of(kind: type[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that are fields of a dataclass, and not None. Pass a method's `locals()`."""
+    given = {field.name: arguments.get(field.name) for field in fields(kind)}
+    return {name: value for name, value in given.items() if value is not None}

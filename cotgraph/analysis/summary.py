@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cotgraph.analysis.groups import group_figures
+from cotgraph.analysis.items import sequences
 from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
+from cotgraph.data.filter import Where
 from cotgraph.data.settings import COUNTS
 
 SIZE_METHOD = (
@@ -17,10 +19,13 @@ SIZE_METHOD = (
 )
 
 
-def summarise(graph: Snapshot) -> pd.DataFrame:
-    fields = graph.stored.fields
+def summarise(graph: Snapshot, where: Where) -> pd.DataFrame:
+    fields, traces = {**graph.stored.fields}, graph.traces.only(where)
+    if where:
+        texts = [graph.records[ordinal].reasoning for ordinal in traces.rollouts["ordinal"]]
+        fields |= _counts(traces) | {"text_bytes": sum(len(text.encode()) for text in texts)}
     counts = {name: fields.get(name) for name in ["name", "expected", *COUNTS]}
-    figures = summary_figures(graph.traces, fields["text_bytes"])
+    figures = summary_figures(traces, fields["text_bytes"])
     return pd.DataFrame([counts | figures | {"settings": asdict(graph.stored.settings)}])
 
 
@@ -32,7 +37,7 @@ def summary_figures(traces: Traces, text_bytes: int) -> dict[str, object]:
     paths = _size(
         [[path.tolist(), answer] for path, answer in zip(traces.paths, answers, strict=True)]
     )
-    graph = paths + _size(traces.clusters["text"].tolist())
+    graph = paths + _size(traces.clusters["text"][np.unique(traces.paths.items)].tolist())
     return {
         **whole[["graded", "accuracy", "low", "high"]].rename(
             {"low": "accuracy_low", "high": "accuracy_high"}
@@ -45,6 +50,20 @@ def summary_figures(traces: Traces, text_bytes: int) -> dict[str, object]:
         "text_to_graph": text_bytes / graph,
         "text_to_paths": text_bytes / paths,
         "properties": traces.properties,
+    }
+
+
+def _counts(traces: Traces) -> dict[str, int]:
+    """What the store counts for all rollouts, counted for some of them."""
+    met = {level: len(np.unique(paths.items)) for level, paths in sequences(traces).items()}
+    return {
+        "rollouts": len(traces.paths),
+        "unanswered": int(traces.rollouts["answer"].isna().sum()),
+        "truncated": int(traces.rollouts["truncated"].sum()),
+        "steps": len(traces.paths.items),
+        "clusters": met["cluster"],
+        "themes": met["theme"],
+        "strategies": met.get("strategy", 0),
     }
 
 

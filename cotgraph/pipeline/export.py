@@ -1,5 +1,6 @@
 """A stored graph as a file: its rollouts, one of its levels, or a figure."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,15 +17,16 @@ if TYPE_CHECKING:
 _KINDS = (".jsonl", ".parquet", ".graphml", ".svg", ".png")
 
 
-def flow(graph: Snapshot, level: str, where: Where, **filters: object) -> Flow:
-    return make_flow(graph.traces, level, graph.traces.members(where), FlowFilter(**filters))  # type: ignore[arg-type]
+def flow(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> Flow:
+    return make_flow(graph.traces, level, graph.traces.members(where), wanted)
 
 
-def figure(graph: Snapshot, level: str, where: Where, **filters: object) -> "Figure":
+def figure(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> "Figure":
     from cotgraph.plotting.figures import flow_figure
 
-    readable = {"max_answers": 4, "max_nodes": 150, "max_edges": 300 if level == "cluster" else 36}
-    return flow_figure(flow(graph, level, where, **readable | filters))
+    if wanted.max_edges is None:
+        wanted = dataclasses.replace(wanted, max_edges=300 if level == "cluster" else 36)
+    return flow_figure(flow(graph, level, where, wanted))
 
 
 def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace: bool) -> None:
@@ -36,10 +38,12 @@ def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace
 
 def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> bytes:
     if kind == ".graphml":
-        return exports.as_graphml(exports.to_networkx(flow(graph, level or "cluster", where)))
+        whole = flow(graph, level or "cluster", where, FlowFilter())
+        return exports.as_graphml(exports.to_networkx(whole))
     if kind in (".svg", ".png"):
         from cotgraph.plotting.figures import render
 
-        return render(figure(graph, level or "theme", where), kind[1:])
+        readable = FlowFilter(max_nodes=150, max_answers=4)
+        return render(figure(graph, level or "theme", where, readable), kind[1:])
     rows = exports.labelled_rows(graph.records, graph.steps, graph.traces.only(where))
     return exports.as_json_lines(rows) if kind == ".jsonl" else exports.as_parquet(list(rows))

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.files import check_writable, write_file
 from cotgraph.data.records import STORED_NAMES
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.columns import NAMES, plain_name
@@ -58,16 +59,21 @@ def label(
 
 
 def discover(
-    graph: Snapshot, model: str, out: Path | None, sample: int, endpoint: Endpoint | None
+    graph: Snapshot,
+    model: str,
+    out: Path | None,
+    sample: int,
+    replace: bool,
+    endpoint: Endpoint | None,
 ) -> dict[str, dict[str, Any]]:
-    if out is not None and out.exists():
-        raise InputError(f"{out} exists. Label with it (--cues), or choose another --out.")
+    if out is not None:
+        check_writable(out, replace=replace)
     if sample < 1:
         raise InputError(f"{option('sample')} must be at least 1, not {sample}.")
     client = ChatClient(model, endpoint)
     cues = as_dictionary(discovery.discover(client, graph.records, graph.steps, sample))
     if out is not None:
-        out.write_text(json.dumps(cues, ensure_ascii=False, indent=2) + "\n", "utf-8")
+        write_file(out, json.dumps(cues, ensure_ascii=False, indent=2) + "\n", replace=replace)
     return cues
 
 

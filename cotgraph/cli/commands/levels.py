@@ -9,7 +9,7 @@ import typer
 import cotgraph
 from cotgraph.cli import build_options as build
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, GraphName, print_table
+from cotgraph.cli.output import Format, GraphName, ReplaceFile, print_table
 from cotgraph.errors import InputError
 from cotgraph.progress import note
 
@@ -53,6 +53,7 @@ def strategies(
     sample: Annotated[
         int, typer.Option(help="The rollouts that --discover shows the model.")
     ] = 100,
+    replace: ReplaceFile = False,
     style: Format = "table",
     *,
     endpoint: cotgraph.Endpoint,
@@ -64,7 +65,7 @@ def strategies(
         graph = workspace.graph(name)
         if model:
             cues = out or Path(re.sub(r"[^\w-]+", "-", name) + ".cues.json")
-            graph.discover(model, cues, sample=sample, endpoint=endpoint)
+            graph.discover(model, cues, sample=sample, replace=replace, endpoint=endpoint)
             note(f"The cues are in {cues}. Edit them, and label again with --cues.")
         print_table(graph.strategies(cues, min_span=min_span), style, "Strategies")
         if style == "table":
