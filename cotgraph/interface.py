@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 Interface: TypeAlias = Literal["python", "terminal", "dashboard"]
 
-_FLAGS = {"n": "-n", "methods": "--method"}
+_FLAGS = {"n": "-n", "methods": "--method", "columns": "--column"}
 """The options whose flag is not their name."""
 
 _current: Interface = "python"
@@ -45,6 +45,7 @@ def option(name: str, value: object = None) -> str:
         return spelled(
             python=f"{name}={value}", terminal=flag, dashboard=label + " off" * (not value)
         )
+    typed = " ".join(f"{k}={v}" for k, v in value.items()) if isinstance(value, dict) else value
     return spelled(
-        python=f"{name}={value!r}", terminal=f"{flag} {value}", dashboard=f"{label} set to {value}"
+        python=f"{name}={value!r}", terminal=f"{flag} {typed}", dashboard=f"{label} set to {typed}"
     )

@@ -391,7 +391,5 @@ class Workspace:
             append=given["append"],
         )
         options = ReadOptions(**fields_of(ReadOptions, given))
-        study = run.Study(
-            given["source"], options, given["name"], single, request, given["scheduler"]
-        )
-        return run.ingest(study, lambda: self.database)
+        naming = {"name": given["name"], "single": single, "scheduler": given["scheduler"]}
+        return run.ingest(given["source"], options, request, lambda: self.database, **naming)

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from cotgraph.data.settings import Connection
 from cotgraph.errors import CotgraphError, InputError
+from cotgraph.interface import option
 from cotgraph.pipeline import job as ingesting
 from cotgraph.pipeline.job import Job
 from cotgraph.progress import note, stage
@@ -17,10 +18,13 @@ def run_on_cluster(jobs: Sequence[Job], connection: Connection, address: str) ->
         from distributed import Client, as_completed
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install cotgraph with the extra [dask]."
+            f"{option('scheduler')} needs Dask. Install cotgraph with the extra [dask]."
         ) from None
     if any(job.endpoint.dry_run or job.endpoint.max_calls is not None for job in jobs):
-        raise InputError("--dry-run and --max-calls count in one process: leave out --scheduler.")
+        raise InputError(
+            f"{option('dry_run')} and {option('max_calls')} count in one process: "
+            f"leave out {option('scheduler')}."
+        )
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -37,7 +41,7 @@ def run_on_cluster(jobs: Sequence[Job], connection: Connection, address: str) ->
     if failures:
         raise CotgraphError(
             f"{len(failures)} of {len(jobs)} graphs were not built, the first being {failures[0]}.\n"
-            "The others are stored. Run the command again with --append to build what is missing."
+            f"The others are stored. To go on, add {option('append', True)}."
         )
 
 

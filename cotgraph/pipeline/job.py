@@ -11,6 +11,7 @@ from cotgraph.embeddings.backends import encoder_for
 from cotgraph.errors import InputError
 from cotgraph.ingest.build import Services, build_graph
 from cotgraph.ingest.clusters.judges import Judge, local_judge
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
@@ -38,10 +39,12 @@ class Job:
         if not any(rollout.reasoning.strip() for rollout in self.rollouts):
             raise InputError(
                 f"No rollout has any reasoning in {self.name}. See how they are read with "
-                "cotgraph preview, or choose other problems with --problem."
+                f"preview, or choose other problems with {option('problem')}."
             )
         if self.endpoint.dry_run and self.settings.embeds_remotely:
-            raise InputError("A dry run has to embed the steps, so it needs a local --embedder.")
+            raise InputError(
+                f"A dry run has to embed the steps, so it needs a local {option('embedder')}."
+            )
         if len(self.rollouts) > MAX_ROLLOUTS:
             raise InputError(
                 f"{self.name} would have {len(self.rollouts):,} rollouts; "

@@ -10,6 +10,7 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.read import Problem
 from cotgraph.ingest.read.append import graded_alike, join, one_expected
 from cotgraph.ingest.strategies.cues import Cues, load_cues
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.pipeline.job import Job
 from cotgraph.progress import note
@@ -43,7 +44,7 @@ class Request:
         append: bool = False,
     ) -> "Request":
         if replace and append:
-            raise InputError("Choose --replace or --append, not both.")
+            raise InputError(f"Choose {option('replace')} or {option('append')}, not both.")
         given = {name: value for name, value in settings.items() if value is not None}
         BuildSettings(**given)
         return cls(
@@ -76,12 +77,12 @@ class Request:
         )
 
     def _inheriting(self, graph: StoredGraph) -> BuildSettings:
-        """A key stays with its own address, and a graph does not remember its judge's."""
+        """The graph's settings under the given ones. Another embedder never gets the old one's key."""
         settings = graph.settings
         if settings.judge not in LOCAL_JUDGES and "judge" not in self.settings:
             raise InputError(
-                f"{graph.name} was judged by {settings.judge}. Give --judge and its --base-url "
-                "again, or --judge local."
+                f"{graph.name} was judged by {settings.judge}. Give {option('judge')} and its "
+                f"{option('base_url')} again, or {option('judge', 'local')}."
             )
         if self.settings.get("embedder", settings.embedder) != settings.embedder:
             settings = replace(settings, embedder_key_env=None)
@@ -128,7 +129,10 @@ def plan_merge(database: Database, name: str, sources: Sequence[str], request: R
 def _appending(database: Database, old: StoredGraph, problem: Problem, request: Request) -> Job:
     expected = one_expected([old.expected, problem.expected], old.name)
     if request.grader not in (None, old.fields.get("grader")):
-        note(f"--grader applies to the new rollouts only; those in {old.name} keep their answers.")
+        note(
+            f"{option('grader')} applies to the new rollouts only; "
+            f"those in {old.name} keep their answers."
+        )
     rollouts = join(read.load_rollouts(database, old), problem.rollouts)
     strategies = read.load_strategies(database, old) or _own_cues(problem)
     return request.job(
@@ -143,6 +147,6 @@ def _own_cues(problem: Problem) -> list[Strategy]:
 def _check_name(name: str) -> None:
     if not (0 < len(name) <= _LONGEST_NAME and name == name.strip() and name.isprintable()):
         raise InputError(
-            f"{name[:_LONGEST_NAME]!r} cannot name a graph. Give a --name of 1 to {_LONGEST_NAME} "
-            "printable characters, with no space at its ends."
+            f"{name[:_LONGEST_NAME]!r} cannot name a graph. Give a {option('name')} of 1 to "
+            f"{_LONGEST_NAME} printable characters, with no space at its ends."
         )

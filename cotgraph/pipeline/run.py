@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,8 @@ from cotgraph.data.settings import own_server
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import CotgraphError, InputError
 from cotgraph.ingest.read import Problem, Reading, ReadOptions, Source, read
+from cotgraph.ingest.read.notes import count_sentence
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import DryRun
 from cotgraph.pipeline import job as ingesting
 from cotgraph.pipeline.job import Job
@@ -29,24 +31,25 @@ _SIZES = ["rollouts", "steps", "clusters", "themes"]
 _ALREADY = "already in the graph"
 
 
-@dataclass(frozen=True)
-class Study:
-    source: Source
-    options: ReadOptions
-    name: str | None
-    single: bool
-    """The input must hold one problem only."""
-    request: Request
-    scheduler: str | None
+def ingest(
+    source: Source,
+    options: ReadOptions,
+    request: Request,
+    open_database: Callable[[], Database],
+    *,
+    name: str | None,
+    single: bool,
+    scheduler: str | None,
+) -> pd.DataFrame:
+    """Build and store every graph. Nothing is stored unless all of them can be planned.
 
-
-def ingest(study: Study, open_database: Callable[[], Database]) -> pd.DataFrame:
-    """Build and store every graph. Nothing is stored unless all of them can be planned."""
-    request = study.request
-    if isinstance(study.options.grader, str) and study.options.grader != "auto":
-        request = replace(request, grader=study.options.grader)
-    reading = read(study.source, study.options, partial(_grading, study, open_database))
-    if study.single and len(reading.problems) > 1:
+    With `single`, the input must hold one problem only.
+    """
+    if isinstance(options.grader, str) and options.grader != "auto":
+        request = replace(request, grader=options.grader)
+    grading = partial(_grading, options, name, open_database) if request.append else None
+    reading = read(source, options, grading)
+    if single and len(reading.problems) > 1:
         raise InputError(
             f"The input holds {len(reading.problems)} problems: "
             f"{some([problem.name for problem in reading.problems], 5)}. "
@@ -55,26 +58,28 @@ def ingest(study: Study, open_database: Callable[[], Database]) -> pd.DataFrame:
     database = _opened_while_loading(open_database)
     database.require_gds()
     jobs = [
-        plan_ingest(database, _name(study, problem.name, len(reading.problems)), problem, request)
+        plan_ingest(database, _name(name, problem.name, len(reading.problems)), problem, request)
         for problem in reading.problems
     ]
-    _run([job for job in jobs if not _changes_nothing(job, request)], database, study.scheduler)
+    _run([job for job in jobs if not _changes_nothing(job, request)], database, scheduler)
     return _counts(reading, jobs, database)
 
 
-def _name(study: Study, problem: str, problems: int) -> str:
-    if study.name is None:
+def _name(name: str | None, problem: str, problems: int) -> str:
+    if name is None:
         return problem
-    return study.name if problems == 1 else f"{study.name}-{problem}"
+    return name if problems == 1 else f"{name}-{problem}"
 
 
 def _grading(
-    study: Study, open_database: Callable[[], Database], problem: str, problems: int
+    options: ReadOptions,
+    name: str | None,
+    open_database: Callable[[], Database],
+    problem: str,
+    problems: int,
 ) -> ReadOptions:
     """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
-    options = study.options
-    graph = study.request.append and graphs.find(open_database(), _name(study, problem, problems))
-    if not graph:
+    if not (graph := graphs.find(open_database(), _name(name, problem, problems))):
         return options
     grader = graph.fields.get("grader", "auto") if options.grader == "auto" else options.grader
     return replace(options, grader=grader, usually_expected=graph.expected)
@@ -122,7 +127,9 @@ def _run(jobs: list[Job], database: Database, scheduler: str | None) -> None:
             dry_runs.append(dry_run)
         except CotgraphError:
             if number > 1:
-                note(f"{number - 1} of the graphs are stored. To go on, run this with --append.")
+                note(
+                    f"{number - 1} of the graphs are stored. To go on, add {option('append', True)}."
+                )
             raise
     if dry_runs:
         raise DryRun.total("Judging cluster pairs", dry_runs)
@@ -136,14 +143,10 @@ def _counts(reading: Reading, jobs: list[Job], database: Database) -> pd.DataFra
         if len(rows) > 1:
             rows.append(dict.fromkeys(_COUNTS, 0))
         rows[-1] |= {"read": rows[-1]["read"] + lost, "refused": rows[-1]["refused"] + lost}
-    table = from_rows(rows, ["graph", *_COUNTS, *_SIZES])
-    why = ", ".join(f"{count:,} {cause}" for cause, count in refused.items() if count)
     note(
-        "Read {read:,}: stored {stored:,} ({unanswered:,} unanswered, {truncated:,} truncated), "
-        "refused {refused:,}".format(**table[_COUNTS].sum())
-        + (f" ({why})." if why else ".")
+        count_sentence("stored", [r for job in jobs for r in job.rollouts[_before(job) :]], refused)
     )
-    return table
+    return from_rows(rows, ["graph", *_COUNTS, *_SIZES])
 
 
 def _row(problem: Problem, job: Job, database: Database) -> dict[str, Any]:

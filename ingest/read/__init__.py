@@ -1,17 +1,21 @@
 """From files, frames or objects to graded rollouts, problem by problem."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 
+from cotgraph.data.filter import Filter
+from cotgraph.data.records import Rollout
+from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
 from cotgraph.ingest.read import notes as reading_notes
 from cotgraph.ingest.read.collect import Candidate, Tally, gather
+from cotgraph.ingest.read.notes import count_sentence
 from cotgraph.ingest.read.options import ReadOptions
 from cotgraph.ingest.read.problems import Problem, by_problem, graded
-from cotgraph.ingest.read.selecting import GRADED, matches, nothing_matches
 from cotgraph.ingest.read.sources import Source
+from cotgraph.interface import option
 from cotgraph.progress import note
 from cotgraph.text import some
 
@@ -19,8 +23,7 @@ __all__ = ["Problem", "ReadOptions", "Reading", "Source", "read"]
 
 Groups = dict[str, list[Candidate]]
 
-_BY_WHERE = "left out by --where"
-_BY_PROBLEM = "left out by --problem"
+_GRADES = ("answer", "correct", "expected")
 
 
 @dataclass(frozen=True)
@@ -35,25 +38,9 @@ class Reading:
     def kept(self) -> int:
         return sum(len(problem.rollouts) for problem in self.problems)
 
-    @property
-    def counts(self) -> dict[str, int]:
-        """Read is kept plus refused. The unanswered and the truncated are among the kept."""
-        rollouts = [rollout for problem in self.problems for rollout in problem.rollouts]
-        return {
-            "read": self.read,
-            "kept": self.kept,
-            "unanswered": sum(rollout.answer is None for rollout in rollouts),
-            "truncated": sum(rollout.truncated for rollout in rollouts),
-            "refused": sum(self.refused.values()),
-        }
-
     def summary(self) -> str:
         """The counts as a sentence."""
-        reasons = ", ".join(f"{count} {why}" for why, count in self.refused.items())
-        return (
-            "Read {read}: kept {kept} ({unanswered} unanswered, {truncated} truncated), "
-            "refused {refused}".format(**self.counts)
-        ) + (f" ({reasons})." if reasons else ".")
+        return count_sentence("kept", [r for p in self.problems for r in p.rollouts], self.refused)
 
 
 def read(
@@ -71,16 +58,22 @@ def read(
     total = len(candidates) + tally.refused.total()
     # Names are given before any choice is made, so that a problem keeps its name.
     groups = _chosen_problems(by_problem(candidates), options, tally.refused)
-    groups = _chosen_rollouts(groups, options, tally.refused)
+    # Conditions that need no grading come first, since they may settle what is expected.
+    passed = _passing([c.rollout for c in chain(*groups.values())], options, tally, graded=False)
+    groups = {name: kept for name in groups if (kept := [c for c in groups[name] if next(passed)])}
     problems = [
         graded(name, group, options_for(name, len(groups)) if options_for else options)
         for name, group in groups.items()
     ]
     doubts = chain(*(reading_notes.on_given_grades(p, groups[p.name]) for p in problems))
     notes = [*reading_notes.on_refusals(tally), *reading_notes.on_fields(tally), *islice(doubts, 5)]
-    problems = _chosen_outcomes(problems, options, tally.refused)
+    passed = _passing([r for p in problems for r in p.rollouts], options, tally, graded=True)
+    problems = [replace(p, rollouts=[r for r in p.rollouts if next(passed)]) for p in problems]
+    problems = [problem for problem in problems if problem.rollouts]
     if options.expected is not None and len(problems) > 1:
-        notes.append(f"--expected {options.expected} holds for all {len(problems)} problems.")
+        notes.append(
+            f"{option('expected', options.expected)} holds for all {len(problems)} problems."
+        )
     for text in chain(notes, reading_notes.on_problems(problems)):
         note(text)
     return Reading(problems, total, dict(+tally.refused))
@@ -100,7 +93,9 @@ def _require_rollouts(candidates: list[Candidate], options: ReadOptions, tally: 
     for field, column in options.columns.items():
         if column and field not in tally.remarks["columns"]:
             known = some(sorted(candidates[0].rollout.properties)) or "none"
-            raise InputError(f"--column: {name} has no {column}. Its other fields are: {known}.")
+            raise InputError(
+                f"{option('columns')}: {name} has no {column}. Its other fields are: {known}."
+            )
 
 
 def _chosen_problems(groups: Groups, options: ReadOptions, refused: Counter[str]) -> Groups:
@@ -112,27 +107,23 @@ def _chosen_problems(groups: Groups, options: ReadOptions, refused: Counter[str]
     if missing := wanted.difference(*known.values()):
         raise InputError(f"There is no problem {min(missing)}. There is: {some(list(groups))}.")
     chosen = {name: group for name, group in groups.items() if known[name] & wanted}
-    refused[_BY_PROBLEM] += sum(len(groups[name]) for name in groups if name not in chosen)
+    left_out = sum(len(groups[name]) for name in groups if name not in chosen)
+    refused[f"left out by {option('problem')}"] += left_out
     return chosen
 
 
-def _chosen_rollouts(groups: Groups, options: ReadOptions, refused: Counter[str]) -> Groups:
-    """The conditions that need no grading come first, since they may settle what is expected."""
-    where = {name: value for name, value in options.where.items() if name not in GRADED}
-    chosen = {n: [c for c in group if matches(c.rollout, where)] for n, group in groups.items()}
-    if not any(chosen.values()):
-        raise nothing_matches([c.rollout for group in groups.values() for c in group], where)
-    refused[_BY_WHERE] += sum(len(groups[name]) - len(chosen[name]) for name in groups)
-    return {name: group for name, group in chosen.items() if group}
-
-
-def _chosen_outcomes(
-    problems: list[Problem], options: ReadOptions, refused: Counter[str]
-) -> list[Problem]:
-    where = {name: value for name, value in options.where.items() if name in GRADED}
-    before = [rollout for problem in problems for rollout in problem.rollouts]
-    chosen = [replace(p, rollouts=[r for r in p.rollouts if matches(r, where)]) for p in problems]
-    if not (kept := sum(len(problem.rollouts) for problem in chosen)):
-        raise nothing_matches(before, where)
-    refused[_BY_WHERE] += len(before) - kept
-    return [problem for problem in chosen if problem.rollouts]
+def _passing(
+    rollouts: Sequence[Rollout], options: ReadOptions, tally: Tally, *, graded: bool
+) -> Iterator[bool]:
+    """Whether each rollout meets the conditions of `where` on grades, or its other conditions."""
+    where = Filter(
+        tuple(c for c in Filter.of(options.where).conditions if (c[0] in _GRADES) == graded)
+    )
+    if not where:
+        return repeat(True)
+    rows = [rollout.flat() for rollout in rollouts]
+    passed = where.mask(from_rows(rows, dict.fromkeys(chain(*rows))))
+    if not passed.any():
+        raise InputError(f"{option('where')}: no rollout meets all the conditions at once.")
+    tally.refused[f"left out by {option('where')}"] += int((~passed).sum())
+    return iter(passed.tolist())

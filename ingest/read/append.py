@@ -9,7 +9,9 @@ from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
-from cotgraph.ingest.read.ids import short_id
+from cotgraph.ingest.read.collect import short_id
+from cotgraph.ingest.read.columns import column_option
+from cotgraph.interface import option
 
 _DIGEST = re.compile(r"[0-9a-f]{16}")
 _SURELY_OVERLAP = 5
@@ -30,7 +32,7 @@ def join(
             return join(known, [replace(r, id=f"{name}/{r.id}") for r in batch])
         raise InputError(
             f"The graph has the id {other.id} on another rollout of that model and prompt. "
-            "Make the ids differ, or keep them as a property with --column id=."
+            f"Make the ids differ, or keep them as a property with {column_option('id')}."
         )
     if _met_by_chance(met, known, batch, merging=name is not None):
         fresh = {r.key: replace(r, id=short_id(r.id, len(known))) for r in met}
@@ -53,7 +55,8 @@ def _met_by_chance(
     if unique and not merging:
         raise InputError(
             f"{len(met)} rollouts with no id equal stored ones, and may or may not be the same.\n"
-            "If this batch is new, add --set batch=NAME. If not, ingest all of it with --replace."
+            f"If this batch is new, add {option('set', {'batch': 'NAME'})}. "
+            f"If not, ingest all of it with {option('replace', True)}."
         )
     return True
 

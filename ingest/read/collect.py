@@ -1,13 +1,16 @@
 """From sources to checked rollouts with ids, counting all that is refused on the way."""
 
+import hashlib
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from cotgraph.data import settings
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
+from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.entries import (
     INVALID,
     REPEATED,
@@ -17,10 +20,10 @@ from cotgraph.ingest.read.entries import (
     Request,
     Row,
 )
-from cotgraph.ingest.read.ids import Identities
 from cotgraph.ingest.read.options import ReadOptions
 from cotgraph.ingest.read.rollouts import Remarks, to_rollout
 from cotgraph.ingest.read.sources import Source, Stream, streams
+from cotgraph.interface import option
 from cotgraph.progress import note
 
 
@@ -48,11 +51,46 @@ class Tally:
 
     def refuse(self, refusal: Refusal) -> None:
         if refusal.why == INVALID and not self.skip_invalid:
-            mend = "" if "--column" in refusal.detail else " Mend it, or pass --skip-invalid."
-            mend = mend if refusal.place not in self.names else ""
+            advised = option("columns") in refusal.detail or refusal.place in self.names
+            mend = "" if advised else f" Mend it, or pass {option('skip_invalid', True)}."
             raise InputError(f"{refusal.place} {refusal.detail}{mend}")
         self.refused[refusal.why] += 1
         self.first.setdefault(refusal.why, refusal)
+
+
+class _Ids:
+    """Ids for rollouts with none: a digest of the content and of how many equal ones came before.
+
+    Equal texts stay two rollouts, in one file or in two, and a file read twice gets the same ids.
+    """
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+        self._files: dict[str, list[str]] = {}
+        self.shared = 0
+        """How many rollouts without an id equal one of another file."""
+
+    def assign(self, rollouts: Sequence[Rollout]) -> list[Rollout]:
+        """One file's rollouts, each with an id."""
+        contents = [rollout.id or short_id(vars(rollout)) for rollout in rollouts]
+        file = short_id(contents)
+        if file not in self._files:
+            self.shared += sum(content in self._seen for content in contents)
+            self._files[file] = [
+                rollout.id or self._next_id(content)
+                for rollout, content in zip(rollouts, contents, strict=True)
+            ]
+        ids = self._files[file]
+        return [replace(rollout, id=each) for rollout, each in zip(rollouts, ids, strict=True)]
+
+    def _next_id(self, content: str) -> str:
+        self._seen[content] += 1
+        return short_id(content, self._seen[content] - 1)
+
+
+def short_id(*parts: object) -> str:
+    text = json.dumps(parts, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate]:
@@ -62,16 +100,16 @@ def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate
         (stream.name, list(_candidates(stream, options, tally, requests)))
         for stream in streams(source, options.columns, options.encoding)
     ]
-    identities = Identities()
+    ids = _Ids()
     kept: dict[object, Candidate] = {}
     for name, found in files:
         found = _with_prompts(name, found, requests)
-        rollouts = identities.assign([candidate.rollout for candidate in found])
+        rollouts = ids.assign([candidate.rollout for candidate in found])
         for candidate, rollout in zip(found, rollouts, strict=True):
             _keep(replace(candidate, rollout=rollout), kept, tally)
-    if identities.shared:
+    if ids.shared:
         note(
-            f"{identities.shared} rollouts with no id equal one in another file, and count as "
+            f"{ids.shared} rollouts with no id equal one in another file, and count as "
             "rollouts of their own. If the files overlap, leave one out."
         )
     return list(kept.values())
@@ -81,7 +119,7 @@ def check_count(count: int, name: str) -> None:
     if count > settings.MAX_ROLLOUTS:
         raise InputError(
             f"{name} has more than {settings.MAX_ROLLOUTS:,} rollouts of one problem, which is the "
-            "limit for a graph. Choose some with --where, or split the input."
+            f"limit for a graph. Choose some with {option('where')}, or split the input."
         )
 
 
@@ -158,6 +196,7 @@ def _keep(candidate: Candidate, kept: dict[object, Candidate], tally: Tally) -> 
     else:
         detail = (
             f"has the id {rollout.id}, as has another rollout of its model and prompt "
-            f"({earlier.place}). Make the ids differ, or keep them as a property with --column id=."
+            f"({earlier.place}). Make the ids differ, or keep them as a property with "
+            f"{column_option('id')}."
         )
         tally.refuse(Refusal(candidate.place, INVALID, detail))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from cotgraph.ingest.read.entries import BadRecordError, Record
+from cotgraph.interface import option
 
 _USUAL = {
     "reasoning": "reasoning_content cot cot_content chain_of_thought thinking thoughts "
@@ -34,6 +35,11 @@ _UNPACKED = ("metadata", "extra_info")
 def plain_name(name: str) -> str:
     """`Finish Reason` as `finish_reason`."""
     return re.sub(r"[\s-]+", "_", name.strip()).casefold()
+
+
+def column_option(field: str, name: str = "") -> str:
+    """The option that reads `field` from the column `name`, or from none, as a message spells it."""
+    return option("columns", {field: name})
 
 
 def field_columns(names: Iterable[str], chosen: Mapping[str, str]) -> Mapping[str, str]:
@@ -79,7 +85,7 @@ def no_text(record: Record, noun: str = "field") -> BadRecordError:
     listed = ", ".join(name[:40] for name in names[:20]) + (", ..." if names[20:] else "")
     return BadRecordError(
         f"has no reasoning or response {noun} (it has: {listed or 'nothing'}). "
-        f"Name it with --column reasoning={likeliest[:40]}."
+        f"Name it with {column_option('reasoning', likeliest[:40])}."
     )
 
 

@@ -1,9 +1,11 @@
-"""What readers yield."""
+"""What the reader of each format yields, and what it shares with the others."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from cotgraph.data import settings
+from cotgraph.errors import InputError
 from cotgraph.llm.replies import FailedCall, Reply
 
 Record: TypeAlias = Mapping[str, Any]
@@ -74,3 +76,11 @@ def from_reply(place: str, reply: Reply | FailedCall, fields: Record) -> Row | R
         "model": fields.get("model") or reply.model,
     }
     return Row(place, {**fields, **reply.properties, **own})
+
+
+def check_size(size: int, name: str) -> None:
+    if size > settings.MAX_FILE_BYTES:
+        raise InputError(
+            f"{name} holds more than {settings.MAX_FILE_BYTES / 1e9:g} GB once unpacked, "
+            "which is the limit for one file. Split it."
+        )

@@ -1,17 +1,34 @@
-"""Telling a file's format by its content, and handing it to that format's reader."""
+"""Opening a file: unpacking and decoding it within the limits, and choosing its format's reader."""
 
+import bz2
+import gzip
+import io
+import lzma
 import zipfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any, BinaryIO
 
+from cotgraph.data import settings
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.decode import check_size, first_bytes, text_lines
-from cotgraph.ingest.read.entries import Context, Entry, Refusal
+from cotgraph.ingest.read.entries import Entry, Refusal, check_size
 from cotgraph.ingest.read.formats import authors, binary_tables, harmony, inspect_log, tables
 from cotgraph.ingest.read.formats.json_text import json_values
-from cotgraph.ingest.read.records import read_record
+from cotgraph.ingest.read.records import read_records
+from cotgraph.interface import option
 
+LONGEST_LINE = 200_000_000
+"""Far more than a line of rollouts needs, and little enough to hold in memory."""
+
+_BLOCK = 1 << 22
+_PACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook. Save it as .xlsx with no password.",
     b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first, with zstd -d.",
@@ -25,7 +42,8 @@ def read_file(
 ) -> Iterator[Entry]:
     """The entries of a file. `name` is what messages call it."""
     check_size(path.stat().st_size, name)
-    magic = first_bytes(path)
+    with path.open("rb") as file:
+        magic = file.read(8)
     for mark, cause in _REFUSED.items():
         if magic.startswith(mark):
             raise InputError(f"{name} is {cause}")
@@ -34,14 +52,8 @@ def read_file(
     elif magic.startswith(b"PK\x03\x04"):
         yield from _archive(path, name, columns)
     else:
-        with text_lines(path, name, encoding) as lines:
+        with _text_lines(path, name, magic, encoding) as lines:
             yield from _text(path, name, lines, columns)
-
-
-def read_records(found: tables.Found, columns: Mapping[str, str]) -> Iterator[Entry]:
-    context = Context(columns)
-    for item in found:
-        yield from [item] if isinstance(item, Refusal) else read_record(*item, context)
 
 
 def _archive(path: Path, name: str, columns: Mapping[str, str]) -> Iterator[Entry]:
@@ -91,3 +103,61 @@ def _json(
             yield from (authors.in_folder(path, entry) for entry in entries)
             return
     yield from read_records(chain([first], values), columns)
+
+
+@contextmanager
+def _text_lines(
+    path: Path, name: str, magic: bytes, encoding: str | None
+) -> Iterator[Iterator[str]]:
+    """The lines of a file, unpacked if need be, with every kind of line ending as a newline."""
+    try:
+        with (
+            _unpacked(path, name, magic) as stream,
+            io.TextIOWrapper(stream, encoding=encoding or "utf-8") as text,
+        ):
+            yield _lines(text, name)
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding: "
+            f"{option('encoding', 'cp1252')} for CSV from Excel, "
+            f"{option('encoding', 'utf-16')} for Unicode text from Windows."
+        ) from None
+    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _unpacked(path: Path, name: str, magic: bytes) -> BinaryIO:
+    opener = next((opener for mark, opener in _PACKERS.items() if magic.startswith(mark)), None)
+    if opener is None:
+        return path.open("rb")
+    # Measuring first takes a moment, and a file that is too large is refused before any of it is kept.
+    with opener(path, "rb") as stream:
+        size = line = 0
+        while block := stream.read(_BLOCK):
+            size += len(block)
+            line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+            check_size(size, name)
+            if line > LONGEST_LINE:
+                raise _line_too_long(name)
+    unpacked: BinaryIO = opener(path, "rb")
+    return unpacked
+
+
+def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
+    longest = settings.MAX_FILE_BYTES if name.lower().endswith(".json") else LONGEST_LINE
+    line = text.readline(longest).removeprefix("\ufeff")
+    if "\0" in line[:4]:
+        raise UnicodeError  # UTF-16 and UTF-32 can pass for UTF-8 that is full of nulls.
+    while line:
+        if len(line) >= longest - 1:
+            raise _line_too_long(name)
+        yield line
+        line = text.readline(longest)
+
+
+def _line_too_long(name: str) -> InputError:
+    return InputError(
+        f"{name} has a line of more than {LONGEST_LINE:,} characters. The limits are "
+        f"{settings.MAX_ROLLOUT_CHARACTERS:,} characters in a rollout and "
+        f"{settings.MAX_FILE_BYTES / 1e9:g} GB in a file once unpacked. Write one rollout a line."
+    )

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cotgraph.data.records import Rollout
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.read.collect import Candidate, Tally
+from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.entries import FAILED, INVALID
 from cotgraph.ingest.read.problems import Problem
+from cotgraph.interface import option
 from cotgraph.text import some
 
 FEW_ROLLOUTS = 10
@@ -17,7 +19,7 @@ FEW_ROLLOUTS = 10
 _DECIMAL_COMMA = r"-?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})"
 _REMARKS = {
     "nested": "Left out, because a property is a single value: {}.",
-    "replaced": "--set replaced values that the input gave for: {}.",
+    "replaced": "{set} replaced values that the input gave for: {}.",
     "broken": "Half a character was replaced by U+FFFD in: {}.",
 }
 _KINDS = {
@@ -28,15 +30,21 @@ _KINDS = {
 }
 
 
+def count_sentence(verb: str, kept: Sequence[Rollout], refused: Mapping[str, int]) -> str:
+    """How many rollouts were read, how many of them were kept, and why the others were not."""
+    lost, unanswered = sum(refused.values()), sum(rollout.answer is None for rollout in kept)
+    why = ", ".join(f"{count:,} {cause}" for cause, count in refused.items() if count)
+    return (
+        f"Read {len(kept) + lost:,}: {verb} {len(kept):,} ({unanswered:,} unanswered, "
+        f"{sum(rollout.truncated for rollout in kept):,} truncated), refused {lost:,}"
+    ) + (f" ({why})." if why else ".")
+
+
 def on_refusals(tally: Tally) -> Iterator[str]:
     if first := tally.first.get(INVALID):
         yield f"Skipped {tally.refused[INVALID]} invalid. The first: {first.place} {first.detail}"
     if first := tally.first.get(FAILED):
-        calls = (
-            "1 failed call"
-            if tally.refused[FAILED] == 1
-            else f"{tally.refused[FAILED]} failed calls"
-        )
+        calls = f"{tally.refused[FAILED]} failed call" + "s" * (tally.refused[FAILED] > 1)
         yield f"Left out {calls}. The first: {first.place}: {first.detail[:200]}"
 
 
@@ -45,7 +53,7 @@ def on_fields(tally: Tally) -> Iterator[str]:
         yield f"{name} is a built-in name, so that field is kept as input_{name}."
     for kind, sentence in _REMARKS.items():
         if tally.remarks[kind]:
-            yield sentence.format(some(sorted(tally.remarks[kind]), 5))
+            yield sentence.format(some(sorted(tally.remarks[kind]), 5), set=option("set"))
 
 
 def on_problems(problems: Sequence[Problem]) -> Iterator[str]:
@@ -76,7 +84,7 @@ def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterat
             yield (
                 f"{problem.name}: the given correct of {differing} rollouts disagrees with their "
                 f"answer and the expected {problem.expected}. It is used as it is; "
-                "--column correct= grades afresh."
+                f"{column_option('correct')} grades afresh."
             )
         right = sorted({r.answer for r in problem.rollouts if r.correct and r.answer})
         if problem.expected is None and len(right) > 1:
@@ -87,7 +95,8 @@ def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterat
         if differing := sum(rollout.correct is False for rollout in stated):
             yield (
                 f"{problem.name}: every rollout is given the same answer, yet {differing} state "
-                "another. If that field is the right answer, pass --column expected=answer."
+                "another. If that field is the right answer, pass "
+                f"{column_option('expected', 'answer')}."
             )
 
 

@@ -10,10 +10,10 @@ from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
-from cotgraph.ingest.read.collect import Candidate, check_count
-from cotgraph.ingest.read.ids import short_id
+from cotgraph.ingest.read.collect import Candidate, check_count, short_id
 from cotgraph.ingest.read.options import ReadOptions
 from cotgraph.ingest.read.scalars import field_text, whole_characters
+from cotgraph.interface import option
 
 LONGEST_NAME = 60
 
@@ -61,17 +61,12 @@ def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> 
     expected = expected or options.usually_expected
     # An exported rollout with no answer was graded already, perhaps by a stricter grader.
     regrade = options.grader != "auto" or options.expected is not None
-    settled = [c.graded and not regrade for c in candidates]
-    rollouts = [
-        replace(c.rollout, response="") if done else c.rollout
-        for c, done in zip(candidates, settled, strict=True)
+    hidden = [
+        replace(c.rollout, response="") if c.graded and not regrade else c.rollout
+        for c in candidates
     ]
-    rollouts = [
-        replace(rollout, response=candidate.rollout.response)
-        for rollout, candidate in zip(
-            grade(rollouts, expected, options.grader), candidates, strict=True
-        )
-    ]
+    pairs = zip(grade(hidden, expected, options.grader), candidates, strict=True)
+    rollouts = [replace(rollout, response=given.rollout.response) for rollout, given in pairs]
     cues = next((candidate.cues for candidate in candidates if candidate.cues), None)
     return Problem(name, rollouts, expected, cues)
 
@@ -86,6 +81,6 @@ def _expected(name: str, candidates: Sequence[Candidate]) -> str | None:
             raise InputError(
                 f"{name} expects both {expected[:40]} ({places[expected]}) and {other[:40]} "
                 f"({places[other]}), but a graph has one right answer. Tell the problems apart "
-                "with a problem or prompt field, or pass --expected."
+                f"with a problem or prompt field, or pass {option('expected')}."
             )
     return expected

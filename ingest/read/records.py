@@ -6,6 +6,7 @@ from typing import Any
 from cotgraph.ingest.read.columns import TEXT_FIELDS, no_text, renamed
 from cotgraph.ingest.read.entries import (
     INVALID,
+    RESAMPLED,
     BadRecordError,
     Context,
     Entry,
@@ -14,11 +15,25 @@ from cotgraph.ingest.read.entries import (
     Row,
     from_reply,
 )
-from cotgraph.ingest.read.formats import authors, batch, chat, generations, inspect_log, lm_eval
+from cotgraph.ingest.read.formats import (
+    authors,
+    batch,
+    chat,
+    generations,
+    inspect_log,
+    lm_eval,
+    tables,
+)
 from cotgraph.ingest.read.rollouts import LABELS
 from cotgraph.llm.replies import failed_call
 
 _WRAPPED = ("rollouts", "data", "rows", "records", "results", "samples", "items")
+
+
+def read_records(found: tables.Found, columns: Mapping[str, str]) -> Iterator[Entry]:
+    context = Context(columns)
+    for item in found:
+        yield from [item] if isinstance(item, Refusal) else read_record(*item, context)
 
 
 def read_record(place: str, record: object, context: Context) -> Iterator[Entry]:
@@ -55,7 +70,7 @@ def _fields(place: str, record: Record, context: Context) -> Iterator[Entry]:
     fields = chat.with_plain_prompt(renamed(record, context.columns))
     texts = [fields[name] for name in TEXT_FIELDS if fields.get(name) is not None]
     if authors.is_resample(record):
-        yield authors.resample(place)
+        yield Refusal(place, RESAMPLED)
     elif fields.get("finish_reason") == "error" or (record.get("error") and not any(texts)):
         yield from_reply(place, failed_call(record.get("error") or "it ended in an error"), {})
     elif any(isinstance(text, list) for text in texts):

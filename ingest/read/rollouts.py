@@ -26,19 +26,16 @@ def to_rollout(row: Row, remarks: Remarks) -> Rollout:
     if any(isinstance(text, str) and whole_characters(text) != text for text in given.values()):
         remarks["broken"].add(row.place)
     cut_off = not row.exact and is_cut_off(given.get("finish_reason"))
-    labels = {
-        name: (texts[name] or "").strip() or None
-        for name in ("model", "id", "problem", "expected", "answer")
-    }
+    label = {name: (text or "").strip() or None for name, text in texts.items()}
     return Rollout(
         reasoning=reply.reasoning,
         response=reply.response,
         prompt=texts["prompt"] or None,
-        model=labels["model"],
-        id=labels["id"],
-        problem=labels["problem"],
-        expected=labels["expected"],
-        answer=labels["answer"],
+        model=label["model"],
+        id=label["id"],
+        problem=label["problem"],
+        expected=label["expected"],
+        answer=label["answer"],
         correct=as_truth("correct", given.get("correct")),
         truncated=as_truth("truncated", given.get("truncated")) or reply.truncated or cut_off,
         properties={**reply.properties, **_properties(given, remarks)},

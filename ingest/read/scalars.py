@@ -6,6 +6,7 @@ from datetime import date, time
 from decimal import Decimal
 
 from cotgraph.data.records import Scalar
+from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.entries import BadRecordError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -43,7 +44,7 @@ def field_text(name: str, value: object) -> str | None:
     if is_nested(value):
         raise BadRecordError(
             f"has a {'list' if isinstance(value, list) else 'nested value'} as its {name}, "
-            f"where text belongs. Name another field with --column {name}=NAME."
+            f"where text belongs. Name another field with {column_option(name, 'NAME')}."
         )
     value = scalar(value)
     if isinstance(value, bool):
@@ -58,7 +59,7 @@ def as_truth(name: str, value: object) -> bool | None:
     if text not in _TRUTHS and text not in _GAPS:
         raise BadRecordError(
             f"has {text[:40]!r} as its {name}, which is neither true nor false. "
-            f"Mend it, or keep the field as a property with --column {name}=."
+            f"Mend it, or keep the field as a property with {column_option(name)}."
         )
     return _TRUTHS.get(text)
 

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -14,11 +15,10 @@ import pandas as pd
 from cotgraph.data.records import Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.decode import check_size
-from cotgraph.ingest.read.entries import Context, Entry, Row
-from cotgraph.ingest.read.files import read_file, read_records
+from cotgraph.ingest.read.entries import Context, Entry, Row, check_size
+from cotgraph.ingest.read.files import read_file
 from cotgraph.ingest.read.formats import authors, binary_tables
-from cotgraph.ingest.read.records import read_record
+from cotgraph.ingest.read.records import read_record, read_records
 from cotgraph.ingest.read.rollouts import FIELDS
 from cotgraph.progress import note
 
@@ -98,11 +98,8 @@ def _piped(
     """A pipe can be read only once, and most formats need to seek."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "piped")
-        if pipe is None:
-            _copy(sys.stdin.buffer, path, name)
-        else:
-            with pipe.open("rb") as stream:
-                _copy(stream, path, name)
+        with pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as stream:
+            _copy(stream, path, name)
         yield from read_file(path, name, columns, encoding)
 
 

@@ -25,17 +25,13 @@ def is_resample(record: Record) -> bool:
     return "cot_content" in record and record.get("prefix_index") is not None
 
 
-def resample(place: str) -> Refusal:
-    return Refusal(place, RESAMPLED)
-
-
 def in_folder(path: Path, entry: Entry) -> Entry:
     """An entry of `prompts/{prompt}/{model}/rollouts/{seed}.json`, with what the path tells."""
     if not isinstance(entry, Row):
         return entry
     folders = path.absolute().parents
     if "resamples" in (folder.name for folder in folders[:2]):
-        return resample(entry.place)
+        return Refusal(entry.place, RESAMPLED)
     if path.absolute().parent.name != "rollouts" or len(folders) < 4:
         return entry
     fields = {name: value for name, value in entry.fields.items() if name not in _OWN_LABELS}
@@ -63,7 +59,7 @@ def read_graph(place: str, record: Record) -> Iterator[Entry]:
     for index, response in responses.items():
         where = f"{place}, response {index}"
         if isinstance(response, Mapping) and response.get("resampled"):
-            yield resample(where)
+            yield Refusal(where, RESAMPLED)
         elif steps := _steps(response):
             own = {name: response[name] for name in ("seed", "model", "answer") if name in response}
             own |= {"reasoning": " ".join(steps), "correct": response.get("correctness")}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.decode import check_size
+from cotgraph.ingest.read.entries import check_size
 from cotgraph.ingest.read.formats import tables
 from cotgraph.progress import note
 

@@ -12,7 +12,7 @@ import pytest
 
 from cotgraph.data import settings
 from cotgraph.data.records import Rollout
-from cotgraph.ingest.read import ReadOptions, decode, read
+from cotgraph.ingest.read import ReadOptions, files, read
 from tests.ingest.read.support import refusal, rollouts
 
 ROW = {"reasoning": "Six twos.", "response": "12", "expected": "12"}
@@ -31,8 +31,8 @@ def test_equal_texts_stay_two_rollouts_and_a_file_read_twice_adds_nothing(write)
 
 
 def test_equal_texts_in_two_files_stay_two_rollouts(write, capsys):
-    files = [write([{"reasoning": name}, ROW], f"{name}.jsonl") for name in "ab"]
-    assert len(rollouts(files)) == 4
+    paths = [write([{"reasoning": name}, ROW], f"{name}.jsonl") for name in "ab"]
+    assert len(rollouts(paths)) == 4
     assert "If the files overlap" in capsys.readouterr().err
 
 
@@ -84,7 +84,7 @@ def test_what_a_choice_leaves_out_is_counted(options, seeds, refused):
     [
         ({"problem": "c"}, "There is: a, b"),
         ({"where": {"model": "z"}}, "Its values are: x, y"),
-        ({"where": {"sed": "1"}}, "There is: model, seed"),
+        ({"where": {"sed": "1"}}, "No rollout has a value for sed. The properties are: seed"),
         ({"columns": {"answer": "guess"}}, "has no guess"),
         ({"columns": {"thought": "x"}}, "thought is not a field"),
         ({"encoding": "base64"}, "--encoding base64 is unknown"),
@@ -165,7 +165,7 @@ def test_packed_files_are_read_up_to_the_limit(write, monkeypatch, pack):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_line_without_end_is_refused(write, monkeypatch, pack):
-    monkeypatch.setattr(decode, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(files, "LONGEST_LINE", 1000)
     assert "a line of more than 1,000 characters" in refusal(write(pack(b"a" * 2000)))
 
 
