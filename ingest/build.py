@@ -11,6 +11,7 @@ from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.transitions import next_edges
 from cotgraph.embeddings import Encoder, Vectors, embed
+from cotgraph.embeddings.threshold import check_threshold
 from cotgraph.ingest.clusters import cluster_texts, counts
 from cotgraph.ingest.clusters.communities import Leiden
 from cotgraph.ingest.clusters.conflicts import Conflicts
@@ -41,6 +42,7 @@ def build_graph(
 ) -> BuiltGraph:
     steps = split_all([rollout.reasoning for rollout in rollouts], settings.split)
     vectors = embed(steps.texts, services.encoder)
+    check_threshold(vectors, services.encoder, settings.threshold)
     labels, verdicts = _cluster(steps, vectors, settings, services)
     paths = steps.wordings.map(labels)
     with stage("Describing clusters"):

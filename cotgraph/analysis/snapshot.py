@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from cotgraph.data.arrays import Steps, Traces
 from cotgraph.data.records import Rollout
+from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import collecting, note
 from cotgraph.queries.catalog import statement
 from cotgraph.store import querying, read
@@ -22,6 +23,8 @@ class Snapshot:
 
     def __init__(self, database: Database, stored: StoredGraph) -> None:
         self.database, self.stored = database, stored
+        self.endpoint: Endpoint | None = None
+        """The limits on calls to a remote embedder."""
         self._cache: dict[Hashable, tuple[Any, list[str]]] = {}
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -62,4 +65,6 @@ class Snapshot:
         from cotgraph.embeddings import embed
         from cotgraph.embeddings.backends import encoder_for
 
-        return embed(texts, self.cached("encoder", lambda: encoder_for(self.stored.settings)))
+        return embed(
+            texts, self.cached("encoder", lambda: encoder_for(self.stored.settings, self.endpoint))
+        )

@@ -1,12 +1,18 @@
 """Choosing the encoder that a graph's settings name."""
 
+from dataclasses import replace
+
 from cotgraph.data.settings import BuildSettings
 from cotgraph.embeddings import Encoder, local_encoder
 from cotgraph.errors import InputError
 from cotgraph.interface import option
+from cotgraph.llm.endpoint import Endpoint
 
 
-def encoder_for(settings: BuildSettings) -> Encoder:
+def encoder_for(
+    settings: BuildSettings, endpoint: Endpoint | None = None, *, building: bool = False
+) -> Encoder:
+    """A remote encoder takes the time-out, retries and concurrency of `endpoint`, and no more."""
     if not settings.embeds_remotely:
         return local_encoder(settings.embedder)
     url, _, model = settings.embedder.partition("#")
@@ -14,4 +20,7 @@ def encoder_for(settings: BuildSettings) -> Encoder:
         raise InputError(f"Name the model after the address: {option('embedder', 'URL#MODEL')}.")
     from cotgraph.embeddings.remote import RemoteEncoder
 
-    return RemoteEncoder(model, url, settings.embedder_key_env)
+    own = replace(
+        endpoint or Endpoint(), base_url=url, api_key_env=settings.embedder_key_env, max_calls=None
+    )
+    return RemoteEncoder(model, own, recheck=building)

@@ -18,7 +18,8 @@ _BATCH = 32
 
 def entails(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     """For each (premise, hypothesis), whether entailment is the likeliest relation. Cached."""
-    store = Cache("verdicts", LOCAL_JUDGE_MODEL, local.best_precision())
+    revision = local.revision(LOCAL_JUDGE_MODEL, _model)
+    store = Cache("verdicts", LOCAL_JUDGE_MODEL, local.best_precision(), revision)
     keys = [digest(*pair) for pair in pairs]
     verdicts = list(store.get_many(keys))
     missing = [at for at, verdict in enumerate(verdicts) if verdict is None]

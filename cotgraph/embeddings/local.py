@@ -1,10 +1,12 @@
 """Embeddings from a model on this machine. Importing this module does not load torch."""
 
+import os
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _TOKENS_A_BATCH = 1536
+_FEWEST_TOKENS = 100
 
 
 class LocalEncoder:
@@ -29,11 +32,7 @@ class LocalEncoder:
 
     @cached_property
     def identity(self) -> tuple[object, ...]:
-        folder = Path(self.name)
-        # A folder can be trained further, or mean another model from another working directory.
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
-        stamps = [(str(path.resolve()), path.stat().st_mtime_ns) for path in files]
-        return self.name, best_precision(), stamps
+        return self.name, best_precision(), revision(self.name, lambda: self._model)
 
     @cached_property
     def _model(self) -> "SentenceTransformer":
@@ -88,22 +87,60 @@ def best_precision() -> Literal["float32", "bfloat16"]:
     return "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
 
 
+def revision(name: str, download: Callable[[], object]) -> object:
+    """What tells a model's weights from others that had its name: a commit, or a folder's dates."""
+    if Path(name).is_dir():
+        files = sorted(path for path in Path(name).rglob("*") if path.is_file())
+        return [(str(path.resolve()), path.stat().st_mtime_ns) for path in files]
+    if not _commit(name):
+        download()
+    return _commit(name)
+
+
 def load(make: Callable[..., T], name: str) -> T:
-    """Load a sentence-transformers model. The hub is asked only if the model is not on disk."""
+    """Load a sentence-transformers model. The hub is asked only for what is not on disk."""
     import transformers
 
     transformers.utils.logging.set_verbosity_error()
     transformers.utils.logging.disable_progress_bar()
-    options = {"model_kwargs": {"dtype": best_precision()}}
-    try:
-        return make(name, local_files_only=True, **options)
-    except (OSError, ValueError):
+
+    def attempt(local_files_only: bool) -> T:
+        model: Any = make(
+            name,
+            revision=_commit(name),
+            local_files_only=local_files_only,
+            model_kwargs={"dtype": best_precision()},
+        )
+        # Without its files, a tokenizer loads all the same, and knows no word.
+        if getattr(model.tokenizer, "vocab_size", _FEWEST_TOKENS) < _FEWEST_TOKENS:
+            raise FileNotFoundError("its tokenizer's files are missing")
+        return cast(T, model)
+
+    # The hub, its HTTP client and the loaders share no root error.
+    if not Path(name).is_dir():
+        with suppress(Exception):
+            return attempt(local_files_only=True)
         note(f"Downloading {name} from Hugging Face (once).")
     try:
-        return make(name, **options)
-    except Exception as error:  # The hub, its HTTP client and the loaders share no root error.
+        return attempt(local_files_only=False)
+    except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"The model {name} could not be loaded: {cause}\n"
-            "Check its name and the network, or give a folder that holds the model."
+            "Check its name and the network, or give a folder that holds all of the model's files."
         ) from error
+
+
+def _hub_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(os.environ.get("SENTENCE_TRANSFORMERS_HOME") or constants.HF_HUB_CACHE)
+
+
+def _commit(name: str) -> str | None:
+    """The commit of a model that was downloaded, or whose download has begun."""
+    for repository in (name, f"sentence-transformers/{name}"):
+        path = _hub_folder() / f"models--{repository.replace('/', '--')}" / "refs" / "main"
+        if path.is_file():
+            return path.read_text().strip()
+    return None

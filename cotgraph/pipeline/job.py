@@ -55,7 +55,8 @@ class Job:
 def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = None) -> None:
     """Jobs that share `clients` share one count of calls."""
     judge = _judge(job, {} if clients is None else clients)
-    services = Services(encoder_for(job.settings), judge, partial(leiden, database))
+    encoder = encoder_for(job.settings, job.endpoint, building=True)
+    services = Services(encoder, judge, partial(leiden, database))
     built = build_graph(job.rollouts, job.strategies, job.settings, services)
     if job.endpoint.dry_run:  # A judge with anything to ask has ended the run already.
         raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)

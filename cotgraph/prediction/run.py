@@ -68,6 +68,7 @@ def evaluate(
         raise InputError(
             f"{option('prefixes')} must be at least 10, and {option('seed')} at least 0."
         )
+    graph.endpoint = endpoint
     names, chosen = _methods(graph, methods, model), graph.traces.members(where)
     groups = target_of(graph.traces, target, chosen)
     strata = Strata.around(graph.traces, groups, pool=pool, outcome=True)
@@ -89,6 +90,7 @@ def train(
     endpoint: Endpoint | None = None,
     without: int | None = None,
 ) -> Fitted:
+    graph.endpoint = endpoint
     [name, *others] = _methods(graph, [method], model)
     if others:
         raise InputError(f"A prediction takes one {option('method')}.")

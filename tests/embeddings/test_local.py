@@ -1,15 +1,18 @@
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from cotgraph.data.cache import Cache
+from cotgraph.data.settings import LOCAL_JUDGE_MODEL
 from cotgraph.embeddings import embed, entailment, local, local_encoder
 from cotgraph.embeddings.parallel_batches import map_batches
-from cotgraph.errors import ModelError
+from cotgraph.embeddings.threshold import check_threshold
+from cotgraph.errors import InputError, ModelError
 from tests.conftest import SMALL_EMBEDDER
 
 TEXTS = [
@@ -123,3 +126,49 @@ def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
         assert entailment.entails(pairs) == [True, False]
     assert not np.array_equal(*found)
     assert (found[0] * found[1]).sum(axis=1) == pytest.approx(1, abs=2e-3)
+
+
+def private_copy(make, name, folder, monkeypatch):
+    """A model's download in a hub folder of the test's own, and the folder of its files."""
+    local.load(make, name)
+    repository = f"models--{name.replace('/', '--')}"
+    shutil.copytree(local._hub_folder() / repository, folder / "hub" / repository, symlinks=True)
+    monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(folder / "hub"))
+    return folder / "hub" / repository / "snapshots" / local._commit(name)
+
+
+def test_another_revision_of_a_model_has_a_cache_of_its_own(tmp_path, monkeypatch):
+    files = private_copy(SentenceTransformer, SMALL_EMBEDDER, tmp_path, monkeypatch)
+    before = local.LocalEncoder(SMALL_EMBEDDER).identity
+    assert local.LocalEncoder(SMALL_EMBEDDER.split("/")[1]).identity[1:] == before[1:]
+    (files.parents[1] / "refs" / "main").write_text("f" * 40)
+    assert local.LocalEncoder(SMALL_EMBEDDER).identity != before
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "lost"),
+    [
+        (SentenceTransformer, SMALL_EMBEDDER, "1_Pooling/config.json"),
+        (CrossEncoder, LOCAL_JUDGE_MODEL, "tokenizer.json"),
+    ],
+)
+def test_an_interrupted_download_is_finished(tmp_path, monkeypatch, make, name, lost):
+    files = private_copy(make, name, tmp_path, monkeypatch)
+    (files / lost).unlink()
+    (files / "spm.model").unlink(missing_ok=True)
+    with pytest.raises(ModelError, match="could not be loaded"):
+        local.load(make, str(files))
+    assert local.load(make, name).tokenizer.vocab_size > 30_000
+    assert (files / lost).exists()
+
+
+def test_a_threshold_that_unrelated_texts_pass_is_refused_with_a_better_one(encoder, capsys):
+    texts = [f"Pen {at} holds many goats." for at in range(20)]
+    check_threshold(embed(texts, encoder), encoder, 0.75)
+    e5 = local.LocalEncoder("intfloat/e5-small-v2")
+    with pytest.raises(InputError, match=r"threshold=0\.93"):
+        check_threshold(embed(texts, e5), e5, 0.75)
+    check_threshold(embed(texts, e5), e5, 0.93)
+    assert "Warning" not in capsys.readouterr().err
+    check_threshold(embed(texts, e5), e5, 0.82)
+    assert "Warning" in capsys.readouterr().err

@@ -107,7 +107,7 @@ def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, s
             assert options["name"] not in workspace.graphs()["name"].tolist(), stage
             assert workspace.query("MATCH (n {graph: 'killed-new'}) RETURN n").empty, stage
     assert strays(workspace) > 0
-    embedded = len(served.requests)
+    embedded = len(served.requests) + 1  # One call asks which model answers.
     graph = workspace.ingest(NEW, **options)
     assert (len(graph.records()), strays(workspace), len(served.requests)) == (40, 0, embedded)
     assert_reconciles(graph)
