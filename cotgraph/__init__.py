@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cotgraph.sampling.run import resample, sample
     from cotgraph.sampling.settings import Sampling
     from cotgraph.store.querying import named_queries
+    from cotgraph.study import Study
     from cotgraph.workspace import Workspace, connect
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Graph",
     "Rollout",
     "Sampling",
+    "Study",
     "Workspace",
     "connect",
     "named_queries",
@@ -38,6 +40,7 @@ __all__ = [
 _MODULES = {
     "Graph": "graph",
     "Sampling": "sampling.settings",
+    "Study": "study",
     "Workspace": "workspace",
     "connect": "workspace",
     "named_queries": "store.querying",

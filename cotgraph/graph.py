@@ -20,8 +20,9 @@ from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
-from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, BuildSettings, PathLike
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
 from cotgraph.llm.endpoint import Endpoint
+from cotgraph.pipeline.fill import filled
 from cotgraph.public import fields_of, public
 from cotgraph.store import console, graphs, querying
 from cotgraph.store.database import Database
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cotgraph.analysis.flows import Flow
+    from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.strategies import CueCheck
     from cotgraph.ingest.strategies.cues import Cues
     from cotgraph.prediction.evaluation import Evaluation
@@ -62,9 +64,12 @@ class Graph:
     def _now(self) -> Snapshot:
         """The graph as the store holds it now, with all that is cached for this version."""
         database, last = self._open_database(), self._last
-        stored = graphs.get(database, self.name)
-        if not (last and last.database is database and last.stored.version == stored.version):
-            last = self._last = Snapshot(database, stored)
+        stored = filled(database, graphs.get(database, self.name))
+        if not (last and last.database is database):
+            last = Snapshot(database, stored)
+        elif last.stored.version != stored.version:
+            last = last.succeeded_by(stored)
+        last.stored, self._last = stored, last
         return last
 
     # Reading
@@ -90,15 +95,19 @@ class Graph:
         /,
         parameters: Mapping[str, object] | None = None,
         *,
+        where: Where = None,
         timeout: float | None = QUERY_SECONDS,
         max_rows: int | None = QUERY_ROWS,
         **named: object,
     ) -> pd.DataFrame:
         """Run a named query, or read-only Cypher in which `$graph` is this graph's name.
 
+        `$projection` is a GDS projection of the graph. The parameters `level` and `direction` shape it.
+
         Args:
             query: The name of a query from `named_queries`, or Cypher.
             parameters: The values of the query's parameters.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             timeout: The seconds after which the query is stopped, or None for no limit.
             max_rows: The rows after which the result is cut, or None for no limit.
             **named: More parameters, as keywords.
@@ -108,9 +117,18 @@ class Graph:
             >>> graph.query("MATCH (r:Rollout {graph: $graph}) RETURN count(r) AS n")["n"].item()
             300
         """
-        now, given = self._now, {**(parameters or {}), **named}
+        now, parsed, limits = (
+            self._now,
+            querying.read_query(query),
+            console.Limits(timeout, max_rows),
+        )
+        if parsed.reads_ideas:
+            from cotgraph.pipeline.findings import store_ideas
+
+            store_ideas(now)
+        given = {**(parameters or {}), **named}
         return querying.run(
-            now.database, now.stored, query, given, console.Limits(timeout, max_rows)
+            now.database, [now.stored], {"graph": self.name}, parsed, given, where, limits
         )
 
     def summary(self, *, where: Where = None) -> pd.DataFrame:
@@ -152,30 +170,184 @@ class Graph:
         """
         return self._now.traces.only(where)
 
-    # Themes and strategies
+    # Findings
 
-    def themes(self, count: int | None = None) -> pd.DataFrame:
+    def why(
+        self,
+        target: str = "correct",
+        *,
+        where: Where = None,
+        within: str | Sequence[str] | None = None,
+    ) -> pd.DataFrame:
+        """Find the few ideas that best explain an outcome: a row for each, with its `finding`.
+
+        With nothing significant, the one row is the nearest miss, and the notes say how large an
+        effect these rollouts could have shown.
+
+        Args:
+            target: The outcome: "correct", "answer" or any other property.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            within: Also hold this property fixed, or these.
+
+        Example:
+            >>> graph.why().query("significant")["finding"].tolist()
+        """
+        from cotgraph.pipeline.findings import why
+
+        return why(self._now, target, where, within)
+
+    def passages(self, idea: int, *, where: Where = None, closing: bool = False) -> pd.DataFrame:
+        """A row for each rollout that says an idea: the first such step, with the text around it.
+
+        Args:
+            idea: The idea's id, from `why` or `compare`.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            closing: Also look in the last 15% of each rollout, as `compare` does and `why` does not.
+
+        Example:
+            >>> graph.passages(graph.why()["idea"][0])[["ordinal", "correct", "text"]]
+        """
+        from cotgraph.analysis.passages import passages
+
+        own = self._now.material(where)
+        steps = own.ideas.steps(own.ideas.row(idea), own.wordings, closing=closing)
+        return passages(own.rollouts, own.steps, own.traces, steps)
+
+    def routes(self, *, where: Where = None) -> pd.DataFrame:
+        """For each common answer, a typical real rollout cut down to its telling `steps`.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.routes().query("answer == '21'")["steps"].tolist()
+        """
+        from cotgraph.analysis.routes import find_routes
+
+        return find_routes(self._now.material(where))
+
+    def leanings(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
+        """Each rollout's first and last leaning, its changes of mind, and where it settles.
+
+        The table's `attrs["findings"]` says in sentences what they show.
+
+        Args:
+            by: Give a row for each value of this property, in place of each rollout.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.leanings("model")["rollouts"].tolist()
+            [150, 150]
+        """
+        from cotgraph.analysis.leanings import leanings_with_findings
+
+        return leanings_with_findings(self.traces(where=where), by)
+
+    # Labels
+
+    def tag(
+        self,
+        name: str,
+        *,
+        regex: str | None = None,
+        like: str | Sequence[str] | None = None,
+        unlike: str | Sequence[str] | None = None,
+        threshold: float = TAG_THRESHOLD,
+        function: Callable[[str], object] | None = None,
+        table: Table | None = None,
+        remove: bool = False,
+    ) -> pd.DataFrame:
+        """Mark steps with a tag of your own. Gives the texts that matched, and the doubtful ones.
+
+        The tag is also a property, true of each rollout with a marked step.
+
+        Args:
+            name: The tag's name. A tag of that name is replaced.
+            regex: Mark the steps in which this regular expression matches, in any letter case.
+            like: Mark the steps that are like these sentences.
+            unlike: But not those that are more like these.
+            threshold: The least score of a step that is `like` the examples.
+            function: Mark the steps for whose text this gives true.
+            table: Mark the steps that a DataFrame or a file lists, by `id` or `ordinal`, and `index`.
+            remove: Remove the tag.
+
+        Example:
+            >>> graph.tag("adds", regex=r"\\badd")
+            >>> graph.groups("adds")
+            >>> graph.tag("adds", remove=True)
+        """
+        options = {key: value for key, value in locals().items() if key != "self"}
+        from cotgraph.pipeline.tags import tag
+
+        return tag([self._now], **options)
+
+    def add_properties(self, table: Table, *, replace: bool = False) -> pd.DataFrame:
+        """Add each column of a table as a property of the rollouts that its rows name.
+
+        Args:
+            table: A DataFrame or a file, with a column `id` or `ordinal`.
+            replace: Overwrite properties of those names.
+
+        Example:
+            >>> import pandas as pd
+            >>> graph.add_properties(pd.DataFrame({"ordinal": [0, 1], "read": True}))["rollouts"].item()
+            2
+        """
+        from cotgraph.pipeline.properties import add_properties
+
+        return add_properties([self._now], table, replace)
+
+    def roles(self, *, where: Where = None) -> pd.DataFrame:
+        """A row for each role: how many rollouts have a step with it, and how they end.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.roles()["role"].tolist()[:3]
+            ['restatement', 'plan', 'work']
+        """
+        return self.query("strategy_usage", level="role", where=where).rename(
+            columns={"strategy": "role"}
+        )
+
+    def themes(
+        self,
+        count: int | None = None,
+        *,
+        rename: Mapping[int, str] | None = None,
+        join: Sequence[int] | Sequence[Sequence[int]] | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
         """A row for each theme.
 
         Args:
             count: First find this many themes anew, and store them.
+            rename: New names, by id. They are kept when rollouts are appended.
+            join: The ids of themes to make one, or several such lists. Later ids move up.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
 
         Example:
             >>> len(graph.themes(8))
             8
+            >>> graph.themes(rename={0: "Reads the problem"}, join=[1, 2])["label"][0]
+            'Reads the problem'
         """
-        if count is not None:
-            from cotgraph.pipeline.levels import redo_themes
+        if count is not None or rename or join:
+            from cotgraph.pipeline.levels import change_themes
 
-            redo_themes(self._now, count)
-        return self.query("themes")
+            change_themes(self._now, count, rename or {}, join or [])
+        return self.query("themes", where=where)
 
-    def strategies(self, cues: Cues | None = None, *, min_span: int | None = None) -> pd.DataFrame:
+    def strategies(
+        self, cues: Cues | None = None, *, min_span: int | None = None, where: Where = None
+    ) -> pd.DataFrame:
         """A row for each strategy: how much it is used, and how its rollouts end.
 
         Args:
             cues: First label the graph with this cue dictionary, or its JSON or YAML file.
             min_span: First label the graph again, with at least this many steps in a span.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
 
         Example:
             >>> graph.strategies()
@@ -183,7 +355,7 @@ class Graph:
         from cotgraph.pipeline.levels import redo_strategies
 
         redo_strategies(self._now, cues, min_span)
-        return self.query("strategy_usage")
+        return self.query("strategy_usage", where=where)
 
     def cues(self) -> dict[str, dict[str, Any]]:
         """The cue dictionary that labels the graph; empty if there is none.
@@ -209,7 +381,7 @@ class Graph:
 
         return check_cues(self._now, cues)
 
-    # Statistics
+    # Differences
 
     def groups(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
         """For each value of a property: accuracy with its interval, unanswered, length, switches.
@@ -241,28 +413,48 @@ class Graph:
 
         return distances(self.traces(where=where), by, pool=pool)
 
-    def compare(self, by: str, *, pool: bool = False, min_rollouts: int = 5) -> pd.DataFrame:
+    def compare(
+        self,
+        by: str,
+        *,
+        where: Where = None,
+        within: str | Sequence[str] | None = None,
+        pool: bool = False,
+        min_rollouts: int = 5,
+    ) -> pd.DataFrame:
         """Find what one group of rollouts does more often than the others.
+
+        The significant differences of substance come first, each with its `finding`.
 
         Args:
             by: The property that defines the groups, such as "model".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            within: Also hold this property fixed, or these.
             pool: Test across models and prompts, not within each.
             min_rollouts: Leave out the clusters and transitions of fewer rollouts.
 
         Example:
             >>> graph.compare("model").query("significant")
         """
-        from cotgraph.analysis.compare import compare
+        from cotgraph.pipeline.comparing import compare
 
-        return compare(self._now.traces, by, pool=pool, min_rollouts=min_rollouts)
+        return compare(self._now, by, where, within, pool, min_rollouts)
 
     def forks(
-        self, target: str = "correct", *, pool: bool = False, significant_only: bool = True
+        self,
+        target: str = "correct",
+        *,
+        where: Where = None,
+        within: str | Sequence[str] | None = None,
+        pool: bool = False,
+        significant_only: bool = True,
     ) -> pd.DataFrame:
         """The clusters and themes whose ways out lead to different values of `target`.
 
         Args:
             target: The outcome: "correct", "answer" or any other property.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            within: Also hold this property fixed, or these.
             pool: Test across models and prompts, not within each.
             significant_only: Leave out the nodes whose ways out do not differ significantly.
 
@@ -271,7 +463,7 @@ class Graph:
         """
         from cotgraph.analysis.forks import find_forks
 
-        forks = find_forks(self._now.traces, target, pool=pool)
+        forks = find_forks(self.traces(where=where), target, pool=pool, within=within)
         return forks[forks["significant"]] if significant_only else forks
 
     # Prediction
@@ -514,7 +706,7 @@ class Graph:
         """The `nodes` and `edges` of a level, as tables. An edge bridges the nodes left out.
 
         Args:
-            level: "cluster", "theme" or "strategy".
+            level: "cluster", "theme", "strategy" or "role".
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             length: Only the rollouts whose number of steps lies in this range.
             theme: Only the clusters of this theme.
@@ -554,7 +746,7 @@ class Graph:
         """A Matplotlib figure of a level, which says what it leaves out to stay readable.
 
         Args:
-            level: "cluster", "theme" or "strategy".
+            level: "cluster", "theme", "strategy" or "role".
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             length: Only the rollouts whose number of steps lies in this range.
             theme: Only the clusters of this theme.
@@ -597,7 +789,7 @@ class Graph:
         """All of one level as a NetworkX graph, from the start to the answers.
 
         Args:
-            level: "cluster", "theme" or "strategy".
+            level: "cluster", "theme", "strategy" or "role".
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
 
         Example:

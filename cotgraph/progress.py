@@ -47,6 +47,7 @@ class Terminal:
 
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
+_quiet = ContextVar("quiet", default=False)
 
 
 @contextmanager
@@ -70,10 +71,22 @@ def collecting() -> Iterator[list[str]]:
         _collectors.reset(token)
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep this thread's notes from the user, and from those who collect them already."""
+    tokens = _collectors.set(()), _quiet.set(True)
+    try:
+        yield
+    finally:
+        _collectors.reset(tokens[0])
+        _quiet.reset(tokens[1])
+
+
 def note(text: str) -> None:
     for notes in _collectors.get():
         notes.append(text)
-    (_reporter.get() or Terminal()).note(text)
+    if not _quiet.get():
+        (_reporter.get() or Terminal()).note(text)
 
 
 def stage(title: str, total: int | None = None) -> AbstractContextManager[Advance]:

@@ -40,6 +40,39 @@ def unlisted(text: str) -> str:
     return re.sub(r"^(?:(?:#{1,6}|[*•-]|\d{1,3}[.)]) )++", "", line)
 
 
+_LATEX = {
+    "times": "×",
+    "cdot": "·",
+    "div": "÷",
+    "leq": "≤",
+    "geq": "≥",
+    "neq": "≠",
+    "pm": "±",
+    "approx": "≈",
+}
+_LATEX |= {
+    "Rightarrow": "⇒",
+    "implies": "⇒",
+    "rightarrow": "→",
+    "left": "",
+    "right": "",
+    "quad": " ",
+}
+
+
+def plain_text(text: str) -> str:
+    """A step as it would be read aloud: on one line, without Markdown or LaTeX's wrapping."""
+    text = re.sub(
+        r"(?<![\w)])\*\*|\*\*(?![\w(])|`|\\[()\[\]]|\$\$|(?<!\w)\$(?!\d+\b[^$]*$)|(?<=\S)\$",
+        "",
+        text,
+    )
+    text = re.sub(r"\\(?:text\w{0,2}|math\w{2}|boxed)\{([^{}]*)\}", r"\1", text)
+    text = re.sub(r"\\[dt]?frac\{([\w.]+)\}\{([\w.]+)\}", r"\1/\2", text)
+    text = re.sub(r"\\([a-zA-Z]+)", lambda match: _LATEX.get(match[1], match[0]), text)
+    return unlisted(re.sub(r"(?:^|\s)(?:-{3,}|#{1,6})(?=\s|$)", " ", text))
+
+
 def caption(key: str, name: str) -> str:
     """A theme's or a strategy's id with its name, as tables give only the id."""
     return name if key == name else f"{key} · {name}"

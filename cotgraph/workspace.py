@@ -24,14 +24,18 @@ from cotgraph.errors import InputError
 from cotgraph.graph import Graph
 from cotgraph.interface import option, spelled
 from cotgraph.llm.endpoint import Endpoint
+from cotgraph.progress import note
 from cotgraph.public import fields_of, public
-from cotgraph.store import console, graphs, querying
+from cotgraph.store import console, graphs, querying, studies
 from cotgraph.store.database import Database
+from cotgraph.study import Study
 from cotgraph.text import some
 
 if TYPE_CHECKING:
+    from cotgraph.embeddings.own import Embedder
     from cotgraph.ingest.grading import Grader
     from cotgraph.ingest.read import Source
+    from cotgraph.ingest.steps.own import Splitter
     from cotgraph.ingest.strategies.cues import Cues
 
 
@@ -77,6 +81,7 @@ class Workspace:
         self._own = connection
         self._database: Database | None = None
         self._graphs: dict[str, Graph] = {}
+        self._studies: dict[str, Study] = {}
         self._opening = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -99,25 +104,78 @@ class Workspace:
     def database(self) -> Database:
         """The open connection. The managed server is started if need be."""
         with self._opening:
-            if self._database is None:
+            if self._database is None or self._database.lost:
                 self._database = Database(self._own or server.start())
             return self._database
 
     def graphs(self) -> pd.DataFrame:
-        """A row for each graph, with its counts.
+        """A row for each graph, with its counts and the `studies` that it is in.
 
         Example:
             >>> "florist" in workspace.graphs()["name"].tolist()
             True
         """
-        rows = [graph.fields for graph in graphs.all_graphs(self.database)]
-        return from_rows(rows, ["name", "expected", *COUNTS, "created"])
+        member = [
+            (g.name, each.name) for each in studies.all_studies(self.database) for g in each.graphs
+        ]
+        rows = [
+            {**graph.fields, "studies": [study for name, study in member if name == graph.name]}
+            for graph in graphs.all_graphs(self.database)
+        ]
+        return from_rows(rows, ["name", "expected", *COUNTS, "created", "studies"])
 
-    def graph(self, name: str | None = None) -> Graph:
+    def studies(self) -> pd.DataFrame:
+        """A row for each study, with its counts.
+
+        Example:
+            >>> workspace.studies()
+        """
+        rows = [
+            {"name": each.name, "graphs": len(each.graphs)}
+            | {name: sum(graph.fields[name] for graph in each.graphs) for name in COUNTS[:4]}
+            for each in studies.all_studies(self.database)
+        ]
+        return from_rows(rows, ["name", "graphs", *COUNTS[:4]])
+
+    def study(
+        self, name: str, members: Sequence[str] | None = None, *, replace: bool = False
+    ) -> Study:
+        """Open a study, or gather graphs in a new one.
+
+        Args:
+            name: The study's name.
+            members: The graphs to gather, or studies whose graphs to gather.
+            replace: Replace a study of that name. Its graphs are kept.
+
+        Example:
+            >>> workspace.study("pair", ["goats-3", "goats-4"])
+            Study('pair')
+        """
+        if members is not None:
+            from cotgraph.pipeline.plan import gather_study
+
+            gather_study(self.database, name, members, replace)
+        studies.get(self.database, name)
+        return self._studies.setdefault(name, Study(name, lambda: self.database, self.graph))
+
+    def open(self, name: str) -> Graph | Study:
+        """Open a graph or a study, which share one set of names.
+
+        Args:
+            name: Its name.
+
+        Example:
+            >>> workspace.open("florist")
+            Graph('florist')
+        """
+        return self.study(name) if studies.find(self.database, name) else self.graph(name)
+
+    def graph(self, name: str | None = None, *, embedder: "Embedder | None" = None) -> Graph:
         """Open a stored graph.
 
         Args:
             name: The graph's name. It can be left out if there is only one graph.
+            embedder: The function or object that embedded it, if one did. New text needs it again.
 
         Example:
             >>> workspace.graph("florist")
@@ -130,21 +188,30 @@ class Workspace:
                 mend = f"Choose one {how}: {some(names)}." if names else "Ingest one first."
                 raise InputError(f"There are {len(names)} graphs. {mend}")
             name = str(names[0])
-        graphs.get(self.database, name)
+        stored = graphs.get(self.database, name)
+        if embedder is not None:
+            from cotgraph.embeddings.own import give_again
+
+            give_again(embedder, stored.settings.embedder)
         return self._graphs.setdefault(name, Graph(name, lambda: self.database))
 
     def remove(self, name: str) -> None:
-        """Delete a graph.
+        """Delete a graph, or a study. The graphs that were ingested as a study go with it.
 
         Args:
-            name: The graph's name.
+            name: The name of the graph or the study.
 
         Example:
             >>> rows = [{"reasoning": "2 and 2 make 4.", "response": "4", "expected": 4}]
             >>> workspace.ingest(rows, "scratch")
             >>> workspace.remove("scratch")
         """
-        graphs.remove(self.database, name)
+        if study := studies.find(self.database, name):
+            gone = studies.remove(self.database, study)
+            note(f"Removed the study {name}, and {len(gone)} of its {len(study.graphs)} graphs.")
+        else:
+            graphs.remove(self.database, graphs.get(self.database, name).name)
+            note(f"Removed {name}.")
         self._graphs.pop(name, None)
 
     def query(
@@ -153,6 +220,7 @@ class Workspace:
         /,
         parameters: Mapping[str, object] | None = None,
         *,
+        where: Where = None,
         timeout: float | None = QUERY_SECONDS,
         max_rows: int | None = QUERY_ROWS,
     ) -> pd.DataFrame:
@@ -160,19 +228,37 @@ class Workspace:
 
         Args:
             query: The name of a query from `named_queries`, or Cypher.
-            parameters: The values of the query's parameters. `graph` names a graph.
+            parameters: The values of the query's parameters. `graph` names a graph, and `study` a study.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             timeout: The seconds after which the query is stopped, or None for no limit.
             max_rows: The rows after which the result is cut, or None for no limit.
 
         Example:
             >>> workspace.query("MATCH (g:Graph) RETURN g.name AS name, g.steps AS steps")
         """
-        given = parameters or {}
-        if querying.is_name(query) or ("$graph" in query and "graph" not in given):
-            given = dict(given)
-            graph = self.graph(str(given.pop("graph")) if "graph" in given else None)
-            return graph.query(query, given, timeout=timeout, max_rows=max_rows)
-        return querying.run(self.database, None, query, given, console.Limits(timeout, max_rows))
+        given, parsed = dict(parameters or {}), querying.read_query(query)
+        limits: dict[str, Any] = {"where": where, "timeout": timeout, "max_rows": max_rows}
+        if parsed.uses("study") and "study" in given:
+            return self.study(str(given.pop("study"))).query(query, given, **limits)
+        if parsed.uses("study"):
+            raise InputError(
+                f"{parsed.name} is for a study. Name one {spelled(python='as the parameter study', terminal='with --graph')}."
+            )
+        if parsed.uses("projection") or (
+            parsed.uses("graph") and (querying.is_name(query) or "graph" not in given)
+        ):
+            return self.graph(str(given.pop("graph")) if "graph" in given else None).query(
+                query, given, **limits
+            )
+        return querying.run(
+            self.database,
+            graphs.all_graphs(self.database),
+            {},
+            parsed,
+            given,
+            where,
+            console.Limits(timeout, max_rows),
+        )
 
     def ingest(
         self,
@@ -183,6 +269,7 @@ class Workspace:
         cues: "Cues | None" = None,
         replace: bool = False,
         append: bool = False,
+        rebuild: bool = False,
         grader: "Grader" = "auto",
         columns: Mapping[str, str] | None = None,
         set: Mapping[str, Scalar] | None = None,
@@ -190,9 +277,10 @@ class Workspace:
         problem: str | Sequence[str] | None = None,
         encoding: str | None = None,
         skip_invalid: bool = False,
-        split: Split | None = None,
-        embedder: str | None = None,
+        split: "Split | Splitter | None" = None,
+        embedder: "Embedder | None" = None,
         embedder_key_env: str | None = None,
+        exact: bool | None = None,
         threshold: float | None = None,
         conflict_check: bool | None = None,
         memory_gb: float | None = None,
@@ -213,6 +301,7 @@ class Workspace:
             cues: A cue dictionary, or its JSON or YAML file.
             replace: Replace a graph of that name.
             append: Add to a graph of that name. A setting that is not given is that graph's own.
+            rebuild: When appending, cluster all steps anew, in place of placing the new ones.
             grader: How to find the answer: "auto", "boxed", "number", "choice", "text",
                 "regex:PATTERN" or a function.
             columns: For a field, the column that holds it, as in `{"reasoning": "thoughts"}`.
@@ -221,10 +310,12 @@ class Workspace:
             problem: Keep only this problem, or these.
             encoding: The encoding of files that are not UTF-8.
             skip_invalid: Go on past broken records, and count them.
-            split: What one step is: "chunks" (the default) or "sentences".
-            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), or an
-                OpenAI-compatible "URL#MODEL".
+            split: What one step is: "chunks" (the default), "sentences", or a function from a
+                reasoning to its steps.
+            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), an
+                OpenAI-compatible "URL#MODEL", a function from texts to vectors, or an object with `encode`.
             embedder_key_env: The variable that holds the key for the embedder's URL.
+            exact: Embed every text. By default, most of a large graph's vectors are inferred.
             threshold: The least cosine between two steps of a cluster (0.75).
             conflict_check: Keep steps that contradict each other apart (on).
             memory_gb: The memory for exact clustering (2).
@@ -241,7 +332,10 @@ class Workspace:
             >>> workspace.ingest(rows, "sums").records()[0].correct
             True
         """
-        return self.graph(self._ingest(locals(), single=True)["graph"].iloc[0])
+        counts = self._ingest(locals(), single=True)
+        for finding in counts.attrs["findings"]:
+            note(finding)
+        return self.graph(counts["graph"].iloc[0])
 
     def ingest_all(
         self,
@@ -252,6 +346,7 @@ class Workspace:
         cues: "Cues | None" = None,
         replace: bool = False,
         append: bool = False,
+        rebuild: bool = False,
         grader: "Grader" = "auto",
         columns: Mapping[str, str] | None = None,
         set: Mapping[str, Scalar] | None = None,
@@ -259,9 +354,10 @@ class Workspace:
         problem: str | Sequence[str] | None = None,
         encoding: str | None = None,
         skip_invalid: bool = False,
-        split: Split | None = None,
-        embedder: str | None = None,
+        split: "Split | Splitter | None" = None,
+        embedder: "Embedder | None" = None,
         embedder_key_env: str | None = None,
+        exact: bool | None = None,
         threshold: float | None = None,
         conflict_check: bool | None = None,
         memory_gb: float | None = None,
@@ -273,15 +369,18 @@ class Workspace:
         endpoint: Endpoint | None = None,
         scheduler: str | None = None,
     ) -> pd.DataFrame:
-        """Build a graph for each problem. Returns a row of counts for each graph.
+        """Build a graph for each problem, and of several a study. Gives a row of counts for each graph.
+
+        The table's `attrs` have the name of the `study`, and the best `findings`.
 
         Args:
             source: Paths of files or folders, a DataFrame, dictionaries or `Rollout` objects.
-            name: The graph's name; with several problems, the prefix of their names.
+            name: The graph's name; with several problems, the study's name and the graphs' prefix.
             expected: The right answer, in place of any that the input gives.
             cues: A cue dictionary, or its JSON or YAML file.
             replace: Replace a graph of that name.
             append: Add to a graph of that name. A setting that is not given is that graph's own.
+            rebuild: When appending, cluster all steps anew, in place of placing the new ones.
             grader: How to find the answer: "auto", "boxed", "number", "choice", "text",
                 "regex:PATTERN" or a function.
             columns: For a field, the column that holds it, as in `{"reasoning": "thoughts"}`.
@@ -290,10 +389,12 @@ class Workspace:
             problem: Keep only this problem, or these.
             encoding: The encoding of files that are not UTF-8.
             skip_invalid: Go on past broken records, and count them.
-            split: What one step is: "chunks" (the default) or "sentences".
-            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), or an
-                OpenAI-compatible "URL#MODEL".
+            split: What one step is: "chunks" (the default), "sentences", or a function from a
+                reasoning to its steps.
+            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), an
+                OpenAI-compatible "URL#MODEL", a function from texts to vectors, or an object with `encode`.
             embedder_key_env: The variable that holds the key for the embedder's URL.
+            exact: Embed every text. By default, most of a large graph's vectors are inferred.
             threshold: The least cosine between two steps of a cluster (0.75).
             conflict_check: Keep steps that contradict each other apart (on).
             memory_gb: The memory for exact clustering (2).
@@ -330,9 +431,10 @@ class Workspace:
         *,
         cues: "Cues | None" = None,
         replace: bool = False,
-        split: Split | None = None,
-        embedder: str | None = None,
+        split: "Split | Splitter | None" = None,
+        embedder: "Embedder | None" = None,
         embedder_key_env: str | None = None,
+        exact: bool | None = None,
         threshold: float | None = None,
         conflict_check: bool | None = None,
         memory_gb: float | None = None,
@@ -352,10 +454,12 @@ class Workspace:
             name: The new graph's name.
             cues: A cue dictionary, or its JSON or YAML file.
             replace: Replace a graph of that name.
-            split: What one step is: "chunks" (the default) or "sentences".
-            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), or an
-                OpenAI-compatible "URL#MODEL".
+            split: What one step is: "chunks" (the default), "sentences", or a function from a
+                reasoning to its steps.
+            embedder: A sentence-transformers model (by default paraphrase-mpnet-base-v2), an
+                OpenAI-compatible "URL#MODEL", a function from texts to vectors, or an object with `encode`.
             embedder_key_env: The variable that holds the key for the embedder's URL.
+            exact: Embed every text. By default, most of a large graph's vectors are inferred.
             threshold: The least cosine between two steps of a cluster (0.75).
             conflict_check: Keep steps that contradict each other apart (on).
             memory_gb: The memory for exact clustering (2).
@@ -389,6 +493,7 @@ class Workspace:
             given["endpoint"],
             replace=given["replace"],
             append=given["append"],
+            rebuild=given["rebuild"],
         )
         options = ReadOptions(**fields_of(ReadOptions, given))
         naming = {"name": given["name"], "single": single, "scheduler": given["scheduler"]}

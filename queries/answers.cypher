@@ -1,10 +1,9 @@
 // How the rollouts' answers are distributed. Unanswered rollouts end at (none).
 // $graph (text): the graph's name
 // $cluster (integer) = null: only rollouts through this cluster
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 MATCH (rollout:Rollout {graph: $graph})-[:ANSWERED]->(answer:Answer)
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
   AND ($cluster IS NULL OR $cluster IN rollout.cluster_path)
 WITH answer, count(rollout) AS rollouts
 WITH collect({answer: answer, rollouts: rollouts}) AS rows, sum(rollouts) AS total

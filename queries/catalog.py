@@ -9,14 +9,18 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from cotgraph.errors import QueryError
+from cotgraph.interface import spelled
 from cotgraph.text import as_text
+
+OWN = "The query"
+"""The name of a user's own query."""
 
 _FOLDER = Path(__file__).parent
 _DECLARATION = re.compile(r"// \$(\w+) \(([^)]+)\)(?: = (\S+))?: (.+)")
@@ -28,7 +32,8 @@ _TYPES: dict[str, Any] = {
     "integers": list[int],
     "texts": list[str],
 }
-_BOUND = ("graph", "projection")
+_BOUND = ("graph", "study", "projection", "where")
+_TEXT_OR_COMMENT = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|//[^\n]*|/\*.*?\*/"""
 
 
 @dataclass(frozen=True)
@@ -66,15 +71,39 @@ class NamedQuery:
     @property
     def statements(self) -> list[str]:
         """One statement, or three for GDS: project a graph, run the algorithm, drop the graph."""
-        return self.cypher.split(";\n")
+        ends = [match.start() for match in re.finditer(";", self.code)]
+        cuts = zip([0, *(end + 1 for end in ends)], [*ends, len(self.cypher)], strict=True)
+        # Blank lines keep the line numbers of Neo4j's messages those of the whole text.
+        return [
+            "\n" * self.cypher.count("\n", 0, start) + self.cypher[start:end]
+            for start, end in cuts
+            if self.code[start:end].strip()
+        ]
+
+    @cached_property
+    def code(self) -> str:
+        """The Cypher with its comments, and what its quotation marks hold, as spaces."""
+
+        def blank(match: re.Match[str]) -> str:
+            mark = "" if match[0][0] == "/" else match[0][0]
+            return mark + " " * (len(match[0]) - 2 * len(mark)) + mark
+
+        return re.sub(_TEXT_OR_COMMENT, blank, self.cypher, flags=re.DOTALL)
+
+    @property
+    def reads_ideas(self) -> bool:
+        return bool(re.search(r"\b(?:Idea|SAYS)\b", self.code))
+
+    def uses(self, parameter: str) -> bool:
+        return bool(re.search(rf"\${parameter}\b", self.code))
 
     def bind(self, given: Mapping[str, object]) -> dict[str, object]:
-        """A value for every parameter."""
+        """A value for every declared parameter. A user's own query may take others too."""
         names = [parameter.name for parameter in self.parameters]
-        if unknown := sorted(set(given) - set(names)):
+        if unknown := sorted(name for name in set(given) - set(names) if self.name != OWN):
             takes = ", ".join(names) or "none"
             raise QueryError(f"{self.name} has no parameter {unknown[0]} (it takes: {takes}).")
-        values = {}
+        values = dict(given)
         for parameter in self.parameters:
             if given.get(parameter.name) is not None:
                 values[parameter.name] = parameter.convert(given[parameter.name])
@@ -82,14 +111,17 @@ class NamedQuery:
                 values[parameter.name] = json.loads(parameter.default)
             else:
                 raise QueryError(
-                    f"{self.name} needs --param {parameter.name}=...: {parameter.meaning}."
+                    f"{self.name} needs {as_parameter(parameter.name, '...')}: {parameter.meaning}."
                 )
         return values
 
 
 @cache
 def named_queries() -> dict[str, NamedQuery]:
-    return {path.stem: _parse(path) for path in sorted(_FOLDER.glob("*.cypher"))}
+    return {
+        path.stem: parse(path.read_text("utf-8"), path.stem)
+        for path in sorted(_FOLDER.glob("*.cypher"))
+    }
 
 
 @cache
@@ -98,14 +130,19 @@ def statement(name: str) -> str:
     return (_FOLDER / "store" / f"{name}.cypher").read_text("utf-8")
 
 
-def _parse(path: Path) -> NamedQuery:
-    cypher = path.read_text("utf-8")
-    header = re.split(r"^(?!//)", cypher, maxsplit=1, flags=re.MULTILINE)[0].splitlines()
+def as_parameter(name: str, value: object) -> str:
+    """How the user gives a query's parameter."""
+    return spelled(python=f"the parameter {name}={value}", terminal=f"--param {name}={value}")
+
+
+def parse(cypher: str, name: str = OWN) -> NamedQuery:
+    """A shipped query or a user's own, whose declarations count just the same."""
+    header = re.split(r"^(?!//)", cypher.lstrip(), maxsplit=1, flags=re.MULTILINE)[0].splitlines()
     declared = [
         Parameter(*match.groups()) for line in header if (match := _DECLARATION.match(line))
     ]
     return NamedQuery(
-        path.stem,
+        name,
         " ".join(line[3:] for line in header if not line.startswith("// $")),
         tuple(parameter for parameter in declared if parameter.name not in _BOUND),
         cypher,

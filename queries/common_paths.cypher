@@ -1,11 +1,10 @@
 // The runs of clusters that most rollouts really took.
 // $graph (text): the graph's name
 // $length (integer) = 3: clusters in a run; 0 for whole rollouts
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 // $limit (integer) = 20: the most rows
 MATCH (rollout:Rollout {graph: $graph})
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
 CALL (rollout) {
   WITH rollout.cluster_path AS whole,
        CASE WHEN $length > 0 THEN $length ELSE rollout.steps END AS length

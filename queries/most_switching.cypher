@@ -1,12 +1,11 @@
 // The rollouts that change strategy most often.
 // $graph (text): the graph's name
-// $level (strategy|theme) = "strategy": which level to read
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $level (strategy|theme|role) = "strategy": which level to read
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 // $limit (integer) = 20: the most rows
 MATCH (rollout:Rollout {graph: $graph})
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
-WITH rollout, CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END AS spans WHERE size(spans) > 1
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
+WITH rollout, rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END] AS spans WHERE size(spans) > 1
 RETURN rollout.ordinal AS ordinal, rollout.id AS rollout, rollout.model AS model,
        size(spans) - 1 AS switches,
        size([at IN range(1, size(spans) - 1) WHERE spans[at] IN spans[..at]]) AS returns,

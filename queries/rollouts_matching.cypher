@@ -2,13 +2,12 @@
 // $graph (text): the graph's name
 // $pattern (texts): strategies in a row, such as 1 > 0 > 1
 // $exact (boolean) = false: the pattern must be the whole algorithm
-// $level (strategy|theme) = "strategy": which level to read
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $level (strategy|theme|role) = "strategy": which level to read
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 // $limit (integer) = 100: the most rows
 MATCH (rollout:Rollout {graph: $graph})
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
-WITH rollout, CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END AS spans
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
+WITH rollout, rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END] AS spans
 WHERE (NOT $exact OR size(spans) = size($pattern))
   AND any(first IN range(0, coalesce(size(spans), -1) - size($pattern)) WHERE
         all(at IN range(0, size($pattern) - 1) WHERE $pattern[at] IN ['*', toString(spans[first + at])]))

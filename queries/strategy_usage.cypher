@@ -1,15 +1,14 @@
 // How many rollouts use each strategy, and how many of the graded ones are right.
 // $graph (text): the graph's name
-// $level (strategy|theme) = "strategy": which level to read
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $level (strategy|theme|role) = "strategy": which level to read
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 MATCH (rollout:Rollout {graph: $graph})
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
 WITH collect(rollout) AS group
-MATCH (node:Strategy|Theme {graph: $graph}) WHERE (node:Theme) = ($level = 'theme')
+MATCH (node:Strategy|Theme|Role {graph: $graph}) WHERE toLower(labels(node)[0]) = $level
 CALL (group, node) {
   UNWIND group AS rollout
-  WITH rollout WHERE node.id IN CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END
+  WITH rollout WHERE node.id IN rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END]
   RETURN count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
          count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
 }

@@ -2,14 +2,13 @@
 // $graph (text): the graph's name
 // $source (text): the strategy that ends
 // $target (text): the strategy that begins
-// $level (strategy|theme) = "strategy": which level to read
-// $property (text) = null: count only one group of rollouts: the property that defines it
-// $value (text) = null: and that group's value of it
+// $level (strategy|theme|role) = "strategy": which level to read
+// $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 // $limit (integer) = 50: the most rows
 MATCH (rollout:Rollout {graph: $graph})
-WHERE ($property IS NULL OR coalesce(toString(rollout[$property]), '(none)') = $value)
-WITH rollout, CASE $level WHEN 'theme' THEN rollout.theme_path ELSE rollout.algorithm END AS spans,
-     CASE $level WHEN 'theme' THEN rollout.theme_starts ELSE rollout.algorithm_starts END AS starts
+WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
+WITH rollout, rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END] AS spans,
+     rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level END + '_starts'] AS starts
 UNWIND range(1, coalesce(size(spans), 0) - 1) AS at
 WITH rollout, starts[at] AS index
 WHERE toString(spans[at - 1]) = $source AND toString(spans[at]) = $target

@@ -1,1 +1,1 @@
-"""Statistics and prediction over a built graph."""
+"""Findings from a stored graph or study: why, routes, leanings, differences and forks."""

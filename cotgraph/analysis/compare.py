@@ -1,13 +1,20 @@
-"""Which clusters, themes, strategies and transitions one group passes through more than the rest."""
+"""What one group of a graph's rollouts does more than the rest."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from cotgraph.analysis.behaviours import Behaviour, behaviours, predicate
+from cotgraph.analysis.contrasts import behaviour_rows, sentence
 from cotgraph.analysis.groups import SMALLEST_GROUP
-from cotgraph.analysis.items import Items, common_items
-from cotgraph.analysis.statistics import ALPHA, Tables, q_values, wilson
+from cotgraph.analysis.items import Items, common_items, joined
+from cotgraph.analysis.ranking import ranked
+from cotgraph.analysis.statistics import ALPHA, Tables, q_values, significant, wilson
 from cotgraph.analysis.strata import Grouping, Strata, tally
+from cotgraph.analysis.why import Material
 from cotgraph.data.arrays import Bools, Floats, Ints, Traces
+from cotgraph.data.settings import require
 from cotgraph.errors import InputError
 from cotgraph.interface import option
 from cotgraph.progress import note
@@ -15,31 +22,117 @@ from cotgraph.text import some
 
 _LENGTH_BANDS = 8
 _EXAMPLES = 3
+_COLUMNS = [
+    *("group", "effect", "low", "high", "q", "significant", "length_explains", "examples"),
+    *("kind", "measure", "same_as", "finding"),
+]
 
 
-def compare(traces: Traces, by: str, *, pool: bool, min_rollouts: int) -> pd.DataFrame:
-    """A row for each item, the clearest differences first. The rollout is the unit."""
-    groups = Grouping.by(traces, by)
+def compare(
+    traces: Traces,
+    by: str,
+    *,
+    pool: bool,
+    min_rollouts: int,
+    within: str | Sequence[str] | None = None,
+    material: Material | None = None,
+) -> pd.DataFrame:
+    """A row for each item and measure, those that matter first. The rollout is the unit."""
+    require("min_rollouts", min_rollouts, min_rollouts >= 1, "at least 1")
+    groups, codes, notes = tested_groups(traces, by)
+    strata = Strata.around(traces, groups, pool=pool, within=within)
+    large, done = np.unique(codes[codes >= 0]), behaviours(traces, by)
+    # Roles and strategies are items already. An accuracy is a share of the graded only.
+    done = [
+        b for b in done if b.measure != "presence" or not b.level.startswith(("role", "strategy"))
+    ]
+    items = joined([common_items(traces, min_rollouts), *_idea_items(material, min_rollouts)])
+    focus, tests = _test(items, codes, large, strata.codes)
+    names = pd.DataFrame({"group": [groups.values[at] if at >= 0 else None for at in focus]})
+    table = pd.concat([items.table, _rates(items, groups), names, tests], axis=1).assign(
+        measure="presence"
+    )
+    table["examples"] = _examples(items, codes, focus, tests["effect"].to_numpy())
+    table = pd.concat(
+        [table, behaviour_rows(done, groups, codes, strata, general=False)], ignore_index=True
+    )
+    table["q"] = q_values(table["p"].to_numpy())
+    table["significant"] = significant(*table[["q", "low", "high"]].to_numpy().T)
+    table["length_explains"] = False
+    passed = table.index[: len(focus)]
+    table.loc[passed, "length_explains"] = _length_explains(
+        items, codes, focus, strata, table.loc[passed], traces.paths.lengths
+    )
+    ordinals = traces.rollouts["ordinal"].to_numpy()
+    table["examples"] = [ordinals[rows].tolist() for rows in table["examples"]]
+    table = ranked(table, items, traces, material)
+    table["finding"] = _findings(table, items, groups, codes, focus)
+    for text in [*strata.notes(by), *notes, *_notes(groups, large, codes, strata, table)]:
+        note(text)
+    rates = [f"rate_{name}" for name in groups.values]
+    return table[["level", "item", "text", *rates, *_COLUMNS]].reset_index(drop=True)
+
+
+def tested_groups(traces: Traces, by: str) -> tuple[Grouping, Ints, list[str]]:
+    """The groups; each rollout's, or -1 if it has none or too small a one; and notes on those."""
+    groups, notes = Grouping.by(traces, by), []
     if len(groups.values) < 2:
         raise InputError(f"Every rollout with a {by} has {groups.values[0]}: there is one group.")
-    strata = Strata.around(traces, groups, pool=pool)
-    items = common_items(traces, min_rollouts)
-    # From here on a rollout of a small group counts as one with no group.
+    if missing := int((groups.codes < 0).sum()):
+        notes.append(f"{missing:,} rollouts have no value for {by}, and are left out.")
+    if small := [
+        name
+        for name, size in zip(groups.values, groups.sizes, strict=True)
+        if size < SMALLEST_GROUP
+    ]:
+        notes.append(
+            f"Too small to support a claim (under {SMALLEST_GROUP} rollouts), and left out of the "
+            f"tests: {some(small)}."
+        )
     large = np.flatnonzero(groups.sizes >= SMALLEST_GROUP)
-    codes = np.where(np.isin(groups.codes, large), groups.codes, -1)
-    focus, tests = _test(items, codes, large, strata.codes)
-    tests["q"] = q_values(tests.pop("p").to_numpy())
-    tests["significant"] = tests["q"] <= ALPHA
-    tests["length_explains"] = _length_explains(
-        items, codes, focus, strata, tests, traces.paths.lengths
+    return groups, np.where(np.isin(groups.codes, large), groups.codes, -1), notes
+
+
+def _idea_items(material: Material | None, min_rollouts: int) -> list[Items]:
+    if material is None:
+        return []
+    ideas = material.ideas
+    presence = ideas.presence(material.wordings, closing=True)
+    kept = np.flatnonzero(np.asarray(presence.sum(axis=1)) >= min_rollouts)
+    texts = [material.steps.texts[at] for at in ideas.names[kept]]
+    rows, rollouts = presence[kept].sorted_indices().tocoo().coords
+    table = pd.DataFrame({"level": "idea", "item": ideas.ids[kept].astype(str), "text": texts})
+    return [Items(table, rollouts.astype(np.int64), rows.astype(np.int64))]
+
+
+def _findings(
+    table: pd.DataFrame, items: Items, groups: Grouping, codes: Ints, focus: Ints
+) -> list[str | None]:
+    """A sentence for each significant row. `table` is indexed as `items` is."""
+    large, through = (
+        np.unique(codes[codes >= 0]),
+        pd.Series(items.rollouts).groupby(items.rows).indices,
     )
-    tests["examples"] = _examples(items, codes, focus, tests["effect"].to_numpy())
-    names = pd.DataFrame({"group": [groups.values[at] if at >= 0 else None for at in focus]})
-    table = pd.concat([items.table, _rates(items, groups), names, tests], axis=1)
-    for text in [*strata.notes(by), *_notes(groups, large, codes, strata, table)]:
-        note(text)
-    order = np.lexsort((-table["effect"].abs().round(9), table["q"]))
-    return table.iloc[order].reset_index(drop=True)
+    found: list[str | None] = []
+    for at, row in zip(table.index, table.to_dict("records"), strict=True):
+        if not row["significant"] or at >= len(focus):
+            found.append(f"{row['finding']}." if row["significant"] else None)
+            continue
+        passes = np.bincount(items.rollouts[through[at]], minlength=len(codes)).astype(float)
+        behaviour = Behaviour(
+            row["level"], row["item"], predicate(row["level"], row["text"]), "presence", passes
+        )
+        names = [groups.values[each] for each in (focus[at], *large[large != focus[at]])]
+        said = sentence(
+            behaviour,
+            groups.name,
+            names,
+            codes == focus[at],
+            (codes != focus[at]) & (codes >= 0),
+            row,
+        )  # type: ignore[arg-type]
+        found.append(said + ", which length alone may explain" * row["length_explains"] + ".")
+    return found
 
 
 def _rates(items: Items, groups: Grouping) -> pd.DataFrame:
@@ -127,23 +220,16 @@ def _notes(
     groups: Grouping, large: Ints, codes: Ints, strata: Strata, tests: pd.DataFrame
 ) -> list[str]:
     notes = []
-    if missing := int((groups.codes < 0).sum()):
-        notes.append(f"{missing:,} rollouts have no value for {groups.name}, and are left out.")
-    if small := [name for at, name in enumerate(groups.values) if at not in large]:
-        notes.append(
-            f"Too small to support a claim (under {SMALLEST_GROUP} rollouts), and left out of the "
-            f"tests: {some(small)}."
-        )
     others = {group: strata.codes[(codes != group) & (codes >= 0)] for group in large.tolist()}
     alone = [
         groups.values[g] for g in others if not np.isin(strata.codes[codes == g], others[g]).any()
     ]
-    if alone and len(large) > 1:
+    if alone and len(large) > 1 and not set(strata.confounded) & set(strata.held):
         notes.append(
             f"Not tested, as no other group has their model and prompt: {some(alone)}. "
             f"{option('pool', True)} tests them, but differences of style then count too."
         )
-    if strata.within:
+    if strata.held:
         notes.append(
             "Rates are over whole groups, so they can differ by more or less than the effect."
         )

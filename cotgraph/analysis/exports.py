@@ -10,7 +10,7 @@ import pandas as pd
 
 from cotgraph.analysis.flows import Flow
 from cotgraph.data.arrays import Steps, Traces
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import ROLES, Rollout
 from cotgraph.data.tables import from_rows, to_rows
 from cotgraph.ingest.read.rollouts import LABELS
 from cotgraph.text import as_text
@@ -26,6 +26,8 @@ def labelled_rows(
     labelled = "strategy" in traces.spans
     names: list[str | None] = [*(traces.ids("strategy") if labelled else []), None]
     strategies = traces.labels("strategy") if labelled else None
+    roles, leanings = traces.labels("role"), traces.leanings.spans.of_steps(traces.paths)
+    leaning_names = [*traces.leanings.values, None]
     for row, ordinal in enumerate(traces.rollouts["ordinal"].tolist()):
         labels = {
             "ordinal": ordinal,
@@ -34,6 +36,14 @@ def labelled_rows(
             "clusters": traces.paths[row].tolist(),
             "themes": themes[row].tolist(),
         }
+        labels["roles"] = [ROLES[at] for at in roles[row]]
+        labels["leanings"] = [leaning_names[at] for at in leanings[row]]
+        labels |= {"parts": json.dumps(rollouts[ordinal].parts)} if rollouts[ordinal].parts else {}
+        labels |= (
+            {"tags": {name: each[row].tolist() for name, each in traces.tags.items()}}
+            if traces.tags
+            else {}
+        )
         if strategies is not None:
             labels["strategies"] = [names[at] for at in strategies[row]]
             labels["algorithm"] = [names[at] for at in traces.spans["strategy"].labels[row]]

@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, LevelName, RaggedArray, Spans, Traces
+from cotgraph.data.arrays import Bools, LevelName, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER, Rollout
-from cotgraph.data.spans import positions
+from cotgraph.data.spans import back_edges, positions, runs
 from cotgraph.data.transitions import count_pairs
 from cotgraph.errors import InputError
 from cotgraph.ingest.clusters.counts import answer_figures, binary_entropy
@@ -73,7 +73,7 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
     if not members.any():
         raise InputError("No rollout passes these filters.")
     correct = traces.rollouts["correct"].astype(float)
-    nodes, paths = _level(traces, level, members)
+    nodes, paths = _level(traces, level)
     nodes = nodes.assign(
         **_figures(paths.take(np.flatnonzero(members)), correct[members], len(nodes))
     )
@@ -94,8 +94,7 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
     table = pd.concat([start, nodes.iloc[shown], answers], ignore_index=True)
     every = count_pairs(ways.take(np.flatnonzero(members)))
     edges = _strongest(every, wanted.max_edges)
-    position = table["position"].to_numpy(float)
-    edges["back"] = position[edges["target"]] < position[edges["source"]]
+    edges["back"] = back_edges(table["position"].to_numpy(float), edges)
     flow = Flow(level, table, edges, passed, ways, correct, members).of(members)
     return replace(flow, hidden=tuple(_hidden(flow, nodes, paths, row_of > 0, every)))
 
@@ -109,19 +108,14 @@ def main_answers(answers: pd.DataFrame, column: str, most: int | None) -> pd.Dat
     ]
 
 
-def _level(traces: Traces, level: str, members: Bools) -> tuple[pd.DataFrame, RaggedArray]:
-    """The nodes of a level, with the mean relative place at which the members meet each."""
+def _level(traces: Traces, level: str) -> tuple[pd.DataFrame, RaggedArray]:
+    """The nodes of a level, each with its position among all of the graph's rollouts."""
     nodes = pd.DataFrame({"kind": level, "id": traces.ids(level), "text": traces.names(level)})
     if level == "cluster":
-        own = traces.paths.take(np.flatnonzero(members))
-        places = pd.Series((own.places + 1) / own.lengths[own.owners]).groupby(own.items).mean()
-        extra = traces.clusters[["role", "theme"]]
-        return nodes.assign(**extra, position=places.round(9).reindex(nodes.index)), traces.paths
-    spans, chosen = traces.spans[cast(LevelName, level)], np.flatnonzero(members)
-    own_spans = Spans(spans.labels.take(chosen), spans.starts.take(chosen))
-    return nodes.assign(
-        position=positions(own_spans, traces.paths.lengths[chosen], len(nodes))
-    ), spans.labels
+        position = positions(runs(traces.paths), traces.paths.lengths, len(nodes))
+        return nodes.assign(**traces.clusters[["role", "theme"]], position=position), traces.paths
+    spans = traces.spans[cast(LevelName, level)]
+    return nodes.assign(position=positions(spans, traces.paths.lengths, len(nodes))), spans.labels
 
 
 def _figures(paths: RaggedArray, correct: "pd.Series[float]", count: int) -> pd.DataFrame:

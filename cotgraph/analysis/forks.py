@@ -1,9 +1,11 @@
 """Forks: clusters and themes whose ways out lead to different outcomes. An association only."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.statistics import ALPHA, Tables, q_values
+from cotgraph.analysis.statistics import Tables, q_values, significant
 from cotgraph.analysis.strata import Grouping, Strata, tally
 from cotgraph.data.arrays import Traces
 from cotgraph.progress import note
@@ -18,12 +20,16 @@ _COLUMNS = [
 ]
 
 
-def find_forks(traces: Traces, target: str, *, pool: bool) -> pd.DataFrame:
+def find_forks(
+    traces: Traces, target: str, *, pool: bool, within: str | Sequence[str] | None = None
+) -> pd.DataFrame:
     """For each node with ways out to compare, the way that differs most from the others."""
     outcomes = Grouping.by(traces, target)
-    strata = Strata.around(traces, outcomes, pool=pool, outcome=True)
+    strata = Strata.around(traces, outcomes, pool=pool, outcome=True, within=within)
     for text in strata.notes(target):
         note(text)
+    if strata.held:
+        note("Rates are plain shares, so they can differ by more or less than the effect.")
     exits = pd.concat(
         [_first_exits(traces, level) for level in ("theme", "cluster")], ignore_index=True
     )
@@ -41,6 +47,7 @@ def find_forks(traces: Traces, target: str, *, pool: bool) -> pd.DataFrame:
         return pd.DataFrame(columns=_COLUMNS).astype({"significant": bool})
     tested = pd.concat(tests, ignore_index=True)
     tested["q"] = q_values(tested["p"].to_numpy())
+    tested["significant"] = significant(*tested[["q", "low", "high"]].to_numpy().T)
     best = tested.sort_values("p", kind="stable").drop_duplicates(["level", "node"])
     return _described(best, exits, traces, outcomes)
 
@@ -87,10 +94,9 @@ def _test_ways(exits: pd.DataFrame, value: int) -> pd.DataFrame:
     hits, size, all_hits, all_size = counts
     tables = Tables(hits, size, all_hits - hits, all_size - size)
     effect, low, high = tables.effects()
-    (way_rate, _, _), (other_rate, _, _) = tables.sides()
     tested = ways[chosen].assign(
-        way_rate=way_rate,
-        other_rate=other_rate,
+        way_rate=hits.sum(axis=1) / size.sum(axis=1),
+        other_rate=tables.other_hits.sum(axis=1) / tables.other_size.sum(axis=1),
         value=value,
         effect=effect,
         low=low,
@@ -105,7 +111,10 @@ def _described(
 ) -> pd.DataFrame:
     names = {level: traces.names(level) for level in ("theme", "cluster")}
     out_of = exits.groupby(["level", "node"]).indices
-    way_of, rollout_of = exits["way"].to_numpy(), exits["rollout"].to_numpy()
+    way_of, rollout_of = (
+        exits["way"].to_numpy(),
+        traces.rollouts["ordinal"].to_numpy()[exits["rollout"]],
+    )
     rows = []
     for fork in best.to_dict("records"):
         here, text = out_of[fork["level"], fork["node"]], names[fork["level"]]
@@ -123,7 +132,6 @@ def _described(
                 "other": str(other),
                 "other_text": text[other],
                 "other_rollouts": len(rest),
-                "significant": fork["q"] <= ALPHA,
                 "examples": rollout_of[taken[:_EXAMPLES]].tolist(),
                 "other_examples": rollout_of[rest[way_of[rest] == other][:_EXAMPLES]].tolist(),
             }

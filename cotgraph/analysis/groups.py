@@ -21,7 +21,7 @@ _MOST_GROUPS_APART = 12
 def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
     """A row for each group, or one for all rollouts. Switches are of strategy, else of theme."""
     names = pd.Series("all", traces.rollouts.index) if by is None else traces.values(by)
-    level = "strategy" if "strategy" in traces.spans else "theme"
+    level = next(each for each in ("strategy", "theme", "role") if each in traces.spans)
     spans = sequences(traces)[level]
     rollouts = traces.rollouts.assign(
         group=names.fillna(NO_ANSWER),

@@ -1,6 +1,6 @@
-"""What a rollout can pass through: clusters, themes, strategies, and transitions between them."""
+"""What a rollout can pass through: clusters, ideas, the nodes of other levels, and transitions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +25,18 @@ def sequences(traces: Traces) -> dict[str, RaggedArray]:
 
 
 def common_items(traces: Traces, min_rollouts: int) -> Items:
-    """Every theme and strategy, and all else that at least `min_rollouts` rollouts pass through."""
-    parts = [
-        part
-        for level, paths in sequences(traces).items()
-        for part in _level_items(traces, level, paths, min_rollouts)
-    ]
+    """Every theme, strategy and role, and all else that at least `min_rollouts` rollouts pass through."""
+    levels = sequences(traces).items()
+    return joined(
+        [
+            part
+            for level, paths in levels
+            for part in _level_items(traces, level, paths, min_rollouts)
+        ]
+    )
+
+
+def joined(parts: Sequence[Items]) -> Items:
     offsets = np.cumsum([0, *(len(part.table) for part in parts)])
     return Items(
         pd.concat([part.table for part in parts], ignore_index=True),

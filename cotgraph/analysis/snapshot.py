@@ -3,17 +3,20 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import numpy as np
+
 from cotgraph.data.arrays import Steps, Traces
+from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import collecting, note
-from cotgraph.queries.catalog import statement
-from cotgraph.store import querying, read
+from cotgraph.store import read
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 
 if TYPE_CHECKING:
-    from cotgraph.embeddings import Vectors
+    from cotgraph.analysis.why import Material
+    from cotgraph.embeddings import Encoder, Vectors
 
 T = TypeVar("T")
 
@@ -39,10 +42,6 @@ class Snapshot:
 
     @property
     def traces(self) -> Traces:
-        for name in ("load_rollouts", "load_clusters"):
-            querying.log(
-                querying.Ran(statement(name), {"build": self.stored.build, "whole": False})
-            )
         return self.cached("traces", lambda: read.load_traces(self.database, self.stored))
 
     @property
@@ -58,13 +57,44 @@ class Snapshot:
     @property
     def vectors(self) -> "Vectors":
         """A row for each of `steps.texts`."""
-        return self.cached("vectors", lambda: self.embed(self.steps.texts))
+        from cotgraph.embeddings.inferred import embed_steps
+
+        def load() -> "Vectors":
+            uses, basis = np.bincount(self.steps.wordings.items), self.stored.fields.get("basis")
+            return embed_steps(self.steps.texts, uses, self._encoder, basis)
+
+        return self.cached("vectors", load)
 
     def embed(self, texts: Sequence[str]) -> "Vectors":
         """Embed texts with the model that built the graph."""
         from cotgraph.embeddings import embed
+
+        return embed(texts, self._encoder)
+
+    def material(self, where: Where = None) -> "Material":
+        """The text and the ideas, for the rollouts that pass a filter."""
+        from cotgraph.analysis.why import Material
+        from cotgraph.analysis.widening import cached_ideas
+
+        traces, key = self.traces.only(where), (self.stored.build, self.stored.fields["rollouts"])
+        parts = self.records, self.steps, self.traces.paths
+        ideas = self.cached("ideas", lambda: cached_ideas(key, *parts, lambda: self.vectors))
+        return Material(self.records, self.steps, ideas, traces)
+
+    def succeeded_by(self, stored: StoredGraph) -> "Snapshot":
+        """A later version of the graph, which keeps what only its steps decide."""
+        later = Snapshot(self.database, stored)
+        if all(
+            stored.fields[name] == self.stored.fields[name]
+            for name in ("cotgraph_build", "rollouts")
+        ):
+            later._cache = {
+                k: v for k, v in self._cache.items() if k in ("steps", "vectors", "ideas")
+            }
+        return later
+
+    @property
+    def _encoder(self) -> "Encoder":
         from cotgraph.embeddings.backends import encoder_for
 
-        return embed(
-            texts, self.cached("encoder", lambda: encoder_for(self.stored.settings, self.endpoint))
-        )
+        return self.cached("encoder", lambda: encoder_for(self.stored.settings, self.endpoint))

@@ -10,16 +10,28 @@ from scipy import special, stats
 from cotgraph.data.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05
-_Z = float(special.ndtri(1 - ALPHA / 2))
+Z = float(special.ndtri(1 - ALPHA / 2))
 
 
 def wilson(rate: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
     """The 95% interval of a rate seen in `count` trials; not a number where there were none."""
     p, n = np.asarray(rate, float), np.asarray(count, float)
     with np.errstate(invalid="ignore", divide="ignore"):
-        centre = (p + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-        half = _Z * np.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+        centre = (p + Z**2 / (2 * n)) / (1 + Z**2 / n)
+        half = Z * np.sqrt(p * (1 - p) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
+
+
+def unskewed(z: Floats, skew: Floats) -> Floats:
+    """A z-score with the long tail of a skewed null drawn in, as by Wilson and Hilferty."""
+    long = np.maximum(skew * np.sign(z), 1e-3)
+    drawn_in = 6 / long * (np.cbrt(1 + long * np.abs(z) / 2) - 1) + long / 6
+    return np.asarray(np.sign(z) * np.minimum(np.abs(z), drawn_in))
+
+
+def significant(q: Floats, low: Floats, high: Floats) -> Bools:
+    """The test and the interval are different approximations, and both must agree."""
+    return np.asarray((q <= ALPHA) & (low * high > 0))
 
 
 def q_values(p: Floats) -> Floats:
@@ -43,7 +55,7 @@ class Tables:
         """Some stratum holds both sides."""
         return np.asarray((self.size * self.other_size).any(axis=1))
 
-    def sides(self) -> tuple[tuple[Floats, Floats, Floats], ...]:
+    def _sides(self) -> tuple[tuple[Floats, Floats, Floats], ...]:
         """Each side's rate with its interval, with the strata weighted alike for both."""
         weights = self.size * self.other_size / np.maximum(self.size + self.other_size, 1)
         with np.errstate(invalid="ignore"):
@@ -57,7 +69,7 @@ class Tables:
 
         Strata get Mantel-Haenszel weights. The interval is Newcombe's, on each side's effective size.
         """
-        (rate, low, high), (other, other_low, other_high) = self.sides()
+        (rate, low, high), (other, other_low, other_high) = self._sides()
         effect = rate - other
         return (
             effect,

@@ -1,21 +1,25 @@
 """Groups, and the strata within which they are compared.
 
 Models differ in style as well as in accuracy, so across models any turn of phrase predicts the
-outcome. Every test is therefore taken among rollouts of one model and one prompt.
+outcome. Every test is therefore taken among rollouts of one problem, one model and one prompt.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cotgraph.data.arrays import Ints, Traces
+from cotgraph.data.arrays import Bools, Ints, Traces
 from cotgraph.errors import InputError
+from cotgraph.ingest.language import poses_problem, same_problem
 from cotgraph.interface import option
+from cotgraph.text import some
 
 OUTCOMES = ("correct", "answer", "truncated", "finish_reason")
 MOST_VALUES = 200
+_MOST_PROMPTS = 300
 
 
 @dataclass(frozen=True)
@@ -48,43 +52,94 @@ class Grouping:
 @dataclass(frozen=True)
 class Strata:
     codes: Ints
-    within: list[str]
-    """The properties that the strata hold fixed."""
+    problems: Ints
+    held: dict[str, Ints]
+    """The properties that the strata hold fixed, with each rollout's value as a number."""
     confounded: list[str]
-    """Those that were left out because they alone settle which group a rollout is in."""
+    """Those that alone settle which group a rollout is in."""
 
     @classmethod
     def around(
-        cls, traces: Traces, groups: Grouping, *, pool: bool, outcome: bool = False
+        cls,
+        traces: Traces,
+        groups: Grouping,
+        *,
+        pool: bool,
+        outcome: bool = False,
+        within: str | Sequence[str] | None = None,
     ) -> "Strata":
         """`outcome` says that the groups are what is to be explained, whatever their name."""
-        codes = np.zeros(len(traces.rollouts), np.int64)
-        within, confounded = [], []
-        for name in () if pool else ("model", "prompt"):
-            own, values = pd.factorize(traces.rollouts[name], use_na_sentinel=False)
-            if name == groups.name or len(np.unique(own[groups.codes >= 0])) < 2:
+        own_names = [within] if isinstance(within, str) else list(within or ())
+        if groups.name in own_names:
+            raise InputError(
+                f"{option('within')} cannot hold {groups.name} fixed, as that is tested."
+            )
+        problems = _problems(traces, groups)
+        codes, held, confounded = np.zeros(len(problems), np.int64), {}, []
+        for name in dict.fromkeys(["problem", *own_names, *(() if pool else ("model", "prompt"))]):
+            column = traces.column(name) if name in own_names else traces.rollouts.get(name)
+            own = problems if name == "problem" else pd.factorize(column, use_na_sentinel=False)[0]  # type: ignore[call-overload]
+            finer = pd.factorize(codes * (own.max() + 1) + own)[0]
+            grouped = groups.codes >= 0
+            if name == groups.name or len(np.unique(finer[grouped])) == len(
+                np.unique(codes[grouped])
+            ):
                 continue
             # A condition with a prompt of its own is that prompt. An outcome never is.
-            if not (outcome or groups.name in OUTCOMES) and _settles(own, groups.codes):
-                confounded.append(name)
-            else:
-                within.append(name)
-                codes = pd.factorize(codes * len(values) + own)[0]
-        return cls(codes, within, confounded)
+            if not (outcome or groups.name in OUTCOMES) and _settles(finer, groups.codes):
+                confounded += [name] * (not _settles(codes, groups.codes))
+                if name != "problem" and name not in own_names:
+                    continue
+            held[name], codes = own, finer
+        return cls(codes, problems, held, confounded)
+
+    @property
+    def within(self) -> str:
+        """What is held fixed, in words."""
+        *first, last = [*self.held] or [""]
+        return f"{', '.join(first)} and {last}" if first else last
 
     def notes(self, name: str) -> list[str]:
-        held = " and ".join(self.within)
-        return [
-            *(
-                [f"Taken within each {held}; {option('pool', True)} turns that off."]
-                if held
-                else []
-            ),
-            *(
-                f"The {each} settles {name}, so the two cannot be told apart."
-                for each in self.confounded
-            ),
-        ]
+        notes = []
+        if self.held:
+            poolable = " and ".join(f"{each}s" for each in ("model", "prompt") if each in self.held)
+            mixing = f"; {option('pool', True)} mixes the {poolable}" * bool(poolable)
+            notes.append(f"Taken within each {self.within}{mixing}.")
+        for each in self.confounded:
+            untested = " Nothing is tested." * (each in self.held)
+            notes.append(f"The {each} settles {name}, so the two cannot be told apart.{untested}")
+        return notes
+
+    def describe(self, traces: Traces, chosen: Bools) -> str:
+        """The strata of some rollouts, each with its number of them."""
+        names = []
+        for stratum in pd.unique(self.codes[chosen]):
+            rows = np.flatnonzero(chosen & (self.codes == stratum))
+            cells = {
+                name: f"{name} {own[rows[0]] + 1}"
+                if name == "prompt" or name not in traces.properties
+                else str(traces.rollouts[name].iloc[rows[0]])
+                for name, own in self.held.items()
+            }
+            names.append(f"{', '.join(cells.values())} ({len(rows):,})")
+        return some(names, 8)
+
+
+def _problems(traces: Traces, groups: Grouping) -> Ints:
+    """A number for each rollout's problem. Where rollouts name none, their prompts tell."""
+    if groups.name in ("problem", "prompt"):
+        return np.zeros(len(traces.rollouts), np.int64)
+    if "problem" in traces.properties and traces.rollouts["problem"].notna().all():
+        return pd.factorize(traces.rollouts["problem"])[0]
+    codes, prompts = pd.factorize(traces.rollouts["prompt"].fillna(""))
+    if len(prompts) <= len(groups.values) and not any(map(poses_problem, prompts)):
+        return 0 * codes
+    problem = np.arange(len(prompts))
+    order = sorted(range(len(prompts)), key=lambda at: len(prompts[at]))[:_MOST_PROMPTS]
+    for place, at in enumerate(order):
+        alike = (each for each in order[:place] if same_problem(prompts[each], prompts[at]))
+        problem[at] = problem[next(alike, at)]
+    return pd.factorize(problem[codes])[0]
 
 
 def _settles(cause: Ints, groups: Ints) -> bool:

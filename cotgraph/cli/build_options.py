@@ -33,6 +33,13 @@ EmbedderKeyEnv: TypeAlias = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The variable that holds the key for the embedder's URL."),
 ]
+Exact: TypeAlias = Annotated[
+    bool | None,
+    typer.Option(
+        "--exact/--no-exact",
+        help="Embed every text. [default: infer most vectors of a large graph]",
+    ),
+]
 Threshold: TypeAlias = Annotated[
     float | None, _option("threshold", "The least cosine in a cluster.")
 ]

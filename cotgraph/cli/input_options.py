@@ -4,6 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
+from cotgraph.cli import output
 from cotgraph.cli.output import assignments
 
 Files: TypeAlias = Annotated[
@@ -29,10 +30,7 @@ Set: TypeAlias = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Give every rollout this property."),
 ]
-Where: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option("--where", metavar="NAME=VALUE", help="Keep only rollouts with this property."),
-]
+Where: TypeAlias = output.Where
 Problem: TypeAlias = Annotated[
     list[str] | None, typer.Option("--problem", metavar="NAME", help="Keep only this problem.")
 ]
@@ -59,17 +57,13 @@ def read_options(
     from cotgraph.ingest.read.columns import NAMES
     from cotgraph.ingest.read.scalars import typed
 
-    wanted: dict[str, list[str]] = {}
-    for pair in where or ():
-        for name, value in assignments([pair], "--where").items():
-            wanted.setdefault(name, []).append(value)
     given = assignments(set, "--set")
     return {
         "expected": expected,
         "grader": grader,
         "columns": assignments(columns, "--column"),
         "set": {name: text if name in NAMES else typed(text) for name, text in given.items()},
-        "where": wanted,
+        "where": where,
         "problem": problem or None,
         "encoding": encoding,
         "skip_invalid": skip_invalid,

@@ -1,7 +1,9 @@
 """Printing tables, and the options that many commands share."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
@@ -17,6 +19,13 @@ Format: TypeAlias = Annotated[
     Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
 ]
 GraphName: TypeAlias = Annotated[str, typer.Argument(metavar="GRAPH", help="The graph's name.")]
+AnyName: TypeAlias = Annotated[
+    str, typer.Argument(metavar="GRAPH|STUDY", help="The name of a graph or a study.")
+]
+Within: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--within", metavar="PROPERTY", help="Also hold this property fixed; repeat it."),
+]
 Where: TypeAlias = Annotated[
     list[str] | None,
     typer.Option(
@@ -36,7 +45,7 @@ Pool: TypeAlias = Annotated[
 ]
 
 PIPED_WIDTH = 160
-_LONGEST_WORD = 20
+_LONGEST_WORD, _LONGEST_CELL = 20, 600
 
 
 def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> None:
@@ -49,6 +58,24 @@ def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> 
         sys.stdout.write(tables.to_csv(table))
     else:
         _draw([str(name) for name in table.columns], tables.to_rows(table), title)
+
+
+def print_paragraphs(title: str | None, paragraphs: Iterable[str]) -> None:
+    """Print numbered paragraphs. The lines after a paragraph's first are its details."""
+    width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
+    if title:
+        print(f"\n{printable(title)}")
+    for number, paragraph in enumerate(paragraphs, 1):
+        print()
+        for at, line in enumerate(printable(paragraph).split("\n")):
+            print(
+                textwrap.fill(
+                    line,
+                    width,
+                    initial_indent="   " if at else f"{number}. ",
+                    subsequent_indent="   ",
+                )
+            )
 
 
 def assignments(pairs: Iterable[str] | None, flag: str) -> dict[str, str]:
@@ -92,5 +119,11 @@ def _shown(cell: object) -> str:
             return f"{cell:.{places_needed([cell], 3)}g}"
         return f"{cell:.3g}" if abs(cell) < 10 else f"{cell:.1f}".removesuffix(".0")
     if isinstance(cell, list | dict | bool):
-        return printable(json.dumps(cell, ensure_ascii=False))
-    return "" if cell is None else printable(str(cell))
+        cell = json.dumps(cell, ensure_ascii=False)
+    text = "" if cell is None else printable(str(cell))
+    more = len(text) - _LONGEST_CELL
+    return (
+        text
+        if more < 100
+        else f"{text[:_LONGEST_CELL]}… ({more:,} more characters in --format json)"
+    )

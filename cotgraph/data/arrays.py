@@ -1,7 +1,7 @@
 """A graph in memory. Steps are many, so they are held as arrays rather than as objects."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cotgraph.data.filter import Filter, Where
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import STORED_NAMES, Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
 from cotgraph.text import as_text, caption, some
@@ -19,7 +19,7 @@ from cotgraph.text import as_text, caption, some
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
-LevelName: TypeAlias = Literal["theme", "strategy"]
+LevelName: TypeAlias = Literal["theme", "strategy", "role"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class RaggedArray:
     def __iter__(self) -> Iterator[Ints]:
         return (self.items[start:end] for start, end in pairwise(self.bounds))
 
+    @classmethod
+    def where(cls, chosen: Bools, like: "RaggedArray") -> "RaggedArray":
+        """For each rollout, the places of the chosen items of `like`."""
+        return cls(like.places[chosen], np.concatenate([[0], np.cumsum(chosen)])[like.bounds])
+
     @cached_property
     def lengths(self) -> Ints:
         return np.diff(self.bounds)
@@ -63,6 +68,10 @@ class RaggedArray:
 
     def take(self, rollouts: Iterable[int]) -> "RaggedArray":
         return RaggedArray.of(self[rollout] for rollout in rollouts)
+
+    def __add__(self, other: "RaggedArray") -> "RaggedArray":
+        bounds = np.concatenate([self.bounds, other.bounds[1:] + self.bounds[-1]])
+        return RaggedArray(np.concatenate([self.items, other.items]), bounds)
 
     def pairs(self, gap: int = 1) -> tuple[Ints, Ints, Ints]:
         """(rollout, item, the item `gap` places later) for every such pair within a rollout."""
@@ -85,6 +94,12 @@ class Steps:
     starts: RaggedArray
     ends: RaggedArray
 
+    def of_texts(self, labels: RaggedArray) -> Ints:
+        """For each distinct text, the label of its last step."""
+        found = np.empty(len(self.texts), np.int64)
+        found[self.wordings.items] = labels.items
+        return found
+
 
 class Spans(NamedTuple):
     """For each rollout, the stretches that share a label: each one's label and first step."""
@@ -92,16 +107,44 @@ class Spans(NamedTuple):
     labels: RaggedArray
     starts: RaggedArray
 
+    def take(self, rollouts: Ints) -> "Spans":
+        return Spans(self.labels.take(rollouts), self.starts.take(rollouts))
+
+    def of_steps(self, paths: RaggedArray) -> RaggedArray:
+        """The label of each step: its span's, or -1 before the first span."""
+        begins = paths.bounds[self.starts.owners] + self.starts.items
+        span = np.searchsorted(begins, np.arange(len(paths.items)), side="right") - 1
+        owners, labels = np.append(self.starts.owners, -1), np.append(self.labels.items, -1)
+        return RaggedArray(np.where(owners[span] == paths.owners, labels[span], -1), paths.bounds)
+
+
+class Leanings(NamedTuple):
+    """The stretches over which each rollout favours one answer. A label is an index in `values`."""
+
+    values: list[str]
+    spans: Spans
+
+
+class Mark(NamedTuple):
+    """An idea or a tag, and for each rollout the indices of the steps that have it."""
+
+    fields: Mapping[str, Any]
+    steps: RaggedArray
+
 
 @dataclass(frozen=True)
 class Level:
-    """The themes or the strategies of a graph. A label is a row number in `nodes`."""
+    """The themes, strategies or roles of a graph. A label is a row number in `nodes`."""
 
     name: LevelName
     nodes: pd.DataFrame
     spans: Spans
     switches: pd.DataFrame
     of_cluster: Ints | None = None
+
+    @cached_property
+    def ids(self) -> NDArray[Any]:
+        return self.nodes["id"].to_numpy()
 
 
 @dataclass(frozen=True)
@@ -117,6 +160,10 @@ class BuiltGraph:
     """`NEXT` edges. Source -1 is the start, and target `len(clusters) + k` is answer `k`."""
     verdicts: pd.DataFrame
     levels: Sequence[Level]
+    leanings: Leanings
+    tags: Sequence[Mark] = ()
+    basis: str | None = None
+    """What names the vectors, if most were inferred."""
 
 
 @dataclass(frozen=True)
@@ -128,12 +175,17 @@ class Traces:
     clusters: pd.DataFrame
     nodes: dict[LevelName, pd.DataFrame]
     spans: dict[LevelName, Spans]
+    leanings: Leanings
+    tags: dict[str, RaggedArray] = field(default_factory=dict)
+    """For each tag and rollout, the indices of the tagged steps."""
+    calls: Sequence[Sequence[str]] = ()
+    """For each rollout, the tools that it calls in turn; empty if no rollout calls any."""
 
     @property
     def properties(self) -> list[str]:
         """The columns that can split rollouts into groups."""
-        columns = self.rollouts.drop(columns=["ordinal", "id", "steps"]).dropna(axis=1, how="all")
-        return [str(name) for name in columns]
+        columns = self.rollouts.dropna(axis=1, how="all").columns
+        return [str(name) for name in columns if name not in {"id", "expected", *STORED_NAMES}]
 
     def column(self, name: str) -> "pd.Series[Any]":
         if name not in self.properties:
@@ -165,34 +217,28 @@ class Traces:
             self,
             rollouts=self.rollouts.iloc[rows].reset_index(drop=True),
             paths=self.paths.take(rows),
-            spans={
-                level: Spans(spans.labels.take(rows), spans.starts.take(rows))
-                for level, spans in self.spans.items()
-            },
+            spans={level: spans.take(rows) for level, spans in self.spans.items()},
+            leanings=self.leanings._replace(spans=self.leanings.spans.take(rows)),
+            tags={name: steps.take(rows) for name, steps in self.tags.items()},
+            calls=self.calls and [self.calls[row] for row in rows.tolist()],
         )
 
     def labels(self, level: LevelName) -> RaggedArray:
         """The label of each step: its span's, or -1 before the first span."""
-        spans = self.spans[level]
-        begins = self.paths.bounds[spans.starts.owners] + spans.starts.items
-        span = np.searchsorted(begins, np.arange(len(self.paths.items)), side="right") - 1
-        owners, labels = np.append(spans.starts.owners, -1), np.append(spans.labels.items, -1)
-        return RaggedArray(
-            np.where(owners[span] == self.paths.owners, labels[span], -1), self.paths.bounds
-        )
+        return self.spans[level].of_steps(self.paths)
 
     def names(self, level: str) -> list[str]:
-        """Readable text for each cluster, theme or strategy."""
+        """Readable text for each node of a level."""
         if level == "cluster":
             return self.clusters["text"].tolist()
         if level == "theme":
             return self.nodes["theme"]["label"].tolist()
-        nodes = self.nodes["strategy"]
+        nodes = self.nodes[cast(LevelName, level)]
         return [text or name for name, text in zip(nodes["id"], nodes["description"], strict=True)]
 
     def captions(self, level: str) -> list[str]:
         pairs = zip(self.ids(level), self.names(level), strict=True)
-        return [caption(key, name) for key, name in pairs]
+        return [name if level == "role" else caption(key, name) for key, name in pairs]
 
     def ids(self, level: str) -> list[str]:
         table = self.clusters if level == "cluster" else self.nodes[cast(LevelName, level)]

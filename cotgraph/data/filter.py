@@ -57,11 +57,11 @@ class Filter:
 
     def among(self, values_of: Callable[[str], Sequence[str]]) -> "Filter":
         """This filter in the spelling of the values that exist. A value that none has is an error."""
-        spelled = {}
+        spelled: dict[str, list[str]] = {}
         for name, wanted in self.conditions:
             known = values_of(name)
             found = {_whole(find_value(name, value, known)) for value in wanted}
-            spelled[name] = [value for value in known if _whole(value) in found]
+            spelled[name] = [value for value in spelled.get(name, known) if _whole(value) in found]
         return Filter.of(spelled)
 
     def mask(self, rollouts: pd.DataFrame) -> NDArray[np.bool_]:

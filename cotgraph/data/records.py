@@ -1,28 +1,60 @@
 """The records that stages hand to each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, field, fields
+from typing import Literal, NamedTuple, TypeAlias
 
 Scalar: TypeAlias = str | int | float | bool
 
 NO_ANSWER = "(none)"
 """The answer node at which an unanswered rollout ends."""
 
+ROLE_NAMES = {
+    "restatement": "restate the problem",
+    "plan": "plan",
+    "work": "work on the problem",
+    "check": "check",
+    "doubt": "doubt or backtrack",
+    "answer": "state an answer",
+    "other": "make a passing remark",
+    "action": "call a tool",
+    "observation": "read a result or the user",
+}
+"""What a step does. The last two are for agents."""
+ROLES = tuple(ROLE_NAMES)
+REASONING_ROLES = ROLES[:-2]
+
 STORED_NAMES = frozenset(
     {
         "algorithm",
         "algorithm_starts",
+        "changes",
         "cluster_path",
         "cotgraph_build",
+        "cotgraph_parts",
         "graph",
+        "leaning_path",
+        "leaning_starts",
         "ordinal",
+        "role_path",
+        "role_starts",
+        "settled",
         "steps",
         "theme_path",
         "theme_starts",
     }
 )
 """What the store adds to a rollout. An input field of such a name is kept as `input_<name>`."""
+
+
+class Part(NamedTuple):
+    """A stretch of a rollout's reasoning whose bounds are known. All but `text` are one step."""
+
+    start: int
+    end: int
+    kind: Literal["text", "step", "action", "result", "error", "user"]
+    turn: int | None = None
+    tool: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,20 +72,29 @@ class Rollout:
     correct: bool | None = None
     truncated: bool = False
     properties: Mapping[str, Scalar] = field(default_factory=dict)
+    parts: tuple[Part, ...] = ()
+    """The turns of an agent's transcript, or a user's own steps. With none, the text is split."""
 
     @property
     def key(self) -> tuple[str | None, str | None, str | None]:
         """What tells rollouts apart: an id need only be unique within a model and prompt."""
         return self.model, self.prompt, self.id
 
+    @property
+    def texts(self) -> tuple[str | None, ...]:
+        """Who was asked what, and all that they said."""
+        return self.model, self.prompt, self.reasoning, self.response
+
     def flat(self) -> dict[str, Scalar | None]:
         """The fields and the properties side by side, as in a line of the input format."""
-        named = {name: value for name, value in vars(self).items() if name != "properties"}
-        return {**self.properties, **named}
+        return {**self.properties, **{name: getattr(self, name) for name in FIELDS}}
 
     @property
     def answer_node(self) -> str:
         return NO_ANSWER if self.answer is None else self.answer
+
+
+FIELDS = tuple(each.name for each in fields(Rollout) if each.name not in ("properties", "parts"))
 
 
 class Step(NamedTuple):

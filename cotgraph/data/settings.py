@@ -17,10 +17,12 @@ MAX_STEPS = 5_000_000
 MAX_FILE_BYTES = 4_000_000_000
 QUERY_SECONDS = 30.0
 QUERY_ROWS = 10_000
+TAG_THRESHOLD = 0.65
 
 COUNTS = ("rollouts", "unanswered", "truncated", "steps", "clusters", "themes", "strategies")
 """What the store counts for each graph."""
 
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-mpnet-base-v2"
 LOCAL_JUDGES = ("local", "none")
 LOCAL_JUDGE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
@@ -53,8 +55,10 @@ class BuildSettings:
     """How rollouts become a graph. A graph stores the settings that built it."""
 
     split: Split = "chunks"
-    embedder: str = "sentence-transformers/paraphrase-mpnet-base-v2"
+    embedder: str = DEFAULT_EMBEDDER
     embedder_key_env: str | None = None
+    exact: bool | None = None
+    """Embed every text. None leaves that to the graph's size, and a stored graph says which held."""
     threshold: float = 0.75
     conflict_check: bool = True
     memory_gb: float = 2.0

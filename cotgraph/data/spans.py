@@ -1,12 +1,18 @@
-"""From a label on each step to spans, switches and back edges, for strategies and themes alike."""
+"""From a label on each step to spans, switches and back edges, for every level alike."""
 
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Floats, Ints, Level, LevelName, RaggedArray, Spans
+from cotgraph.data.arrays import Bools, Floats, Ints, Level, LevelName, RaggedArray, Spans
 from cotgraph.data.transitions import count_pairs
 
 UNLABELLED = -1
+SPAN_FIELDS: dict[LevelName, tuple[str, str]] = {
+    "theme": ("theme_path", "theme_starts"),
+    "strategy": ("algorithm", "algorithm_starts"),
+    "role": ("role_path", "role_starts"),
+}
+"""The properties of a stored rollout that hold its spans: their labels, and their first steps."""
 
 
 def find_spans(labels: RaggedArray, min_span: int) -> tuple[Spans, int]:
@@ -50,8 +56,13 @@ def positions(spans: Spans, lengths: Ints, count: int) -> Floats:
     owners = spans.labels.owners
     ends = pd.Series(span_ends(spans, lengths) / lengths[owners])
     last = ends.groupby([spans.labels.items, owners]).max()
-    # Rounded as in the queries, so that the order of a sum cannot turn a tie into a back edge.
+    # Rounded, so that the order of a sum cannot turn a tie into a back edge.
     return np.asarray(last.groupby(level=0).mean().reindex(range(count)).round(9), np.float64)
+
+
+def back_edges(position: Floats, edges: pd.DataFrame) -> Bools:
+    """Which edges lead to a node that rollouts use earlier. This is the one definition."""
+    return np.asarray(position[edges["target"]] < position[edges["source"]])
 
 
 def make_level(
@@ -64,8 +75,18 @@ def make_level(
     """A level whose nodes carry their use and position, and whose switches are marked `back`."""
     position = positions(spans, lengths, len(nodes))
     switches = count_pairs(spans.labels)
-    switches["back"] = position[switches["target"]] < position[switches["source"]]
+    switches["back"] = back_edges(position, switches)
     rollouts = np.bincount(spans.labels.visits()[1], minlength=len(nodes))
     return Level(
         name, nodes.assign(position=position, rollouts=rollouts), spans, switches, of_cluster
     )
+
+
+def runs(labels: RaggedArray) -> Spans:
+    """A span for each run of one label, however short. A label carries on over unlabelled steps."""
+    labelled = np.flatnonzero(labels.items != UNLABELLED)
+    keys = np.stack([labels.owners[labelled], labels.items[labelled]])
+    opens = np.zeros(len(labels.items), bool)
+    opens[labelled] = np.diff(keys, prepend=-1).any(axis=0)
+    starts = RaggedArray.where(opens, labels)
+    return Spans(RaggedArray(labels.items[opens], starts.bounds), starts)

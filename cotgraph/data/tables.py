@@ -2,12 +2,15 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_NUMBER = re.compile(r"[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 def plain(value: object) -> object:
@@ -52,7 +55,11 @@ def to_csv(table: pd.DataFrame) -> str:
 def _csv_cell(cell: object) -> object:
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False)
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+    if (
+        isinstance(cell, str)
+        and cell.lstrip().startswith(("=", "+", "-", "@"))
+        and not _NUMBER.fullmatch(cell)
+    ):
         return f"'{cell}"
     return cell
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cotgraph.data.settings import BuildSettings
-from cotgraph.embeddings import Encoder, local_encoder
+from cotgraph.embeddings import Encoder, local_encoder, own
 from cotgraph.errors import InputError
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
@@ -13,6 +13,8 @@ def encoder_for(
     settings: BuildSettings, endpoint: Endpoint | None = None, *, building: bool = False
 ) -> Encoder:
     """A remote encoder takes the time-out, retries and concurrency of `endpoint`, and no more."""
+    if settings.embedder.startswith(own.PREFIX):
+        return own.OwnEncoder(settings.embedder)
     if not settings.embeds_remotely:
         return local_encoder(settings.embedder)
     url, _, model = settings.embedder.partition("#")
@@ -20,7 +22,7 @@ def encoder_for(
         raise InputError(f"Name the model after the address: {option('embedder', 'URL#MODEL')}.")
     from cotgraph.embeddings.remote import RemoteEncoder
 
-    own = replace(
+    limits = replace(
         endpoint or Endpoint(), base_url=url, api_key_env=settings.embedder_key_env, max_calls=None
     )
-    return RemoteEncoder(model, own, recheck=building)
+    return RemoteEncoder(model, limits, recheck=building)

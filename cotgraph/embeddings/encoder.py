@@ -1,5 +1,6 @@
 """What an embedder must offer, and the cache in front of every embedder."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias
 
@@ -44,12 +45,22 @@ def _vectors(texts: list[str], encoder: Encoder) -> Iterator[tuple[int | list[in
             yield index, np.frombuffer(value, np.float32)
     if not missing:
         return
-    with stage("Embedding", len(missing)) as advance:
-        for chosen, vectors in encoder.encode([texts[index] for index in missing]):
-            if not np.isfinite(vectors).all():
-                raise ModelError("The embedder gave a vector that is not finite. Choose another.")
-            unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-            indices = [missing[at] for at in chosen]
-            cache.put_many((keys[i], row.tobytes()) for i, row in zip(indices, unit, strict=True))
-            advance(len(chosen))
-            yield indices, unit
+    unsaved: list[tuple[bytes, bytes]] = []
+    saved_at = time.monotonic()
+    try:
+        with stage("Embedding", len(missing)) as advance:
+            for chosen, vectors in encoder.encode([texts[index] for index in missing]):
+                if not np.isfinite(vectors).all():
+                    raise ModelError(
+                        "The embedder gave a vector that is not finite. Choose another."
+                    )
+                unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+                indices = [missing[at] for at in chosen]
+                unsaved += [(keys[i], row.tobytes()) for i, row in zip(indices, unit, strict=True)]
+                if time.monotonic() - saved_at >= getattr(encoder, "seconds_between_saves", 0):
+                    cache.put_many(unsaved)
+                    unsaved, saved_at = [], time.monotonic()
+                advance(len(chosen))
+                yield indices, unit
+    finally:
+        cache.put_many(unsaved)

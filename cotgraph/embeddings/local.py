@@ -27,6 +27,9 @@ _FEWEST_TOKENS = 100
 class LocalEncoder:
     """A sentence-transformers model, on a GPU where there is one."""
 
+    seconds_between_saves = 5
+    """A save waits for the disk. What is paid for is saved at once; this can be done again."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -129,6 +132,20 @@ def load(make: Callable[..., T], name: str) -> T:
             f"The model {name} could not be loaded: {cause}\n"
             "Check its name and the network, or give a folder that holds all of the model's files."
         ) from error
+
+
+def download(name: str) -> None:
+    """Fetch a model's files ahead of its use, unless its download has begun before."""
+    from huggingface_hub import snapshot_download
+
+    if not (_commit(name) or Path(name).is_dir()):
+        wanted = ["*.json", "*.txt", "*.model", "model.safetensors"]
+        snapshot_download(
+            name,
+            allow_patterns=wanted,
+            ignore_patterns=["onnx/*", "openvino/*"],
+            cache_dir=_hub_folder(),
+        )
 
 
 def _hub_folder() -> Path:

@@ -1,1 +1,1 @@
-"""The stages of a build, joined up."""
+"""Building graphs, and changing stored ones."""

@@ -41,7 +41,7 @@ def run_on_cluster(jobs: Sequence[Job], connection: Connection, address: str) ->
     if failures:
         raise CotgraphError(
             f"{len(failures)} of {len(jobs)} graphs were not built, the first being {failures[0]}.\n"
-            f"The others are stored. To go on, add {option('append', True)}."
+            "The others are stored. Run the same again to finish."
         )
 
 

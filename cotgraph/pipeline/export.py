@@ -1,12 +1,14 @@
 """A stored graph as a file: its rollouts, one of its levels, or a figure."""
 
 import dataclasses
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cotgraph.analysis import exports
 from cotgraph.analysis.flows import Flow, FlowFilter, make_flow
 from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.arrays import Traces
 from cotgraph.data.files import check_writable, write_file
 from cotgraph.data.filter import Where
 from cotgraph.errors import InputError
@@ -36,6 +38,29 @@ def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace
     write_file(path, content(graph, kind, level, where), replace=replace)
 
 
+def export_study(graphs: Sequence[Snapshot], chosen: Traces, path: Path, replace: bool) -> None:
+    """Each rollout names its problem, so that the file gives the same graphs again."""
+    if (kind := path.suffix.lower()) not in _KINDS[:2]:
+        raise InputError(
+            f"A study is exported as its rollouts, so {path} must end in .jsonl or .parquet."
+        )
+    check_writable(path, replace=replace)
+    wanted = set(zip(chosen.rollouts["graph"], chosen.rollouts["ordinal"], strict=True))
+    rows = (
+        row | {"problem": row["problem"] or graph.stored.name}
+        for graph in graphs
+        for ordinal, row in enumerate(
+            exports.labelled_rows(graph.records, graph.steps, graph.traces)
+        )
+        if (graph.stored.name, ordinal) in wanted
+    )
+    write_file(path, _rollouts(rows, kind), replace=replace)
+
+
+def _rollouts(rows: Iterator[dict[str, Any]], kind: str) -> bytes:
+    return exports.as_json_lines(rows) if kind == ".jsonl" else exports.as_parquet(list(rows))
+
+
 def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> bytes:
     if kind == ".graphml":
         whole = flow(graph, level or "cluster", where, FlowFilter())
@@ -45,5 +70,6 @@ def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> byte
 
         readable = FlowFilter(max_nodes=150, max_answers=4)
         return render(figure(graph, level or "theme", where, readable), kind[1:])
-    rows = exports.labelled_rows(graph.records, graph.steps, graph.traces.only(where))
-    return exports.as_json_lines(rows) if kind == ".jsonl" else exports.as_parquet(list(rows))
+    return _rollouts(
+        exports.labelled_rows(graph.records, graph.steps, graph.traces.only(where)), kind
+    )

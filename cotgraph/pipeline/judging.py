@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.files import check_writable, write_file
-from cotgraph.data.records import STORED_NAMES
+from cotgraph.data.records import REASONING_ROLES, ROLES
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.columns import NAMES, plain_name
-from cotgraph.ingest.roles import llm_roles
+from cotgraph.ingest.roles import llm_roles, role_level
 from cotgraph.ingest.strategies import discovery
 from cotgraph.ingest.strategies.cues import as_dictionary
 from cotgraph.ingest.themes import llm_names
@@ -20,7 +21,8 @@ from cotgraph.interface import option
 from cotgraph.llm.client import ChatClient
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.llm.labels import label_rollouts, problem_of
-from cotgraph.store import write
+from cotgraph.pipeline.properties import check_new_name
+from cotgraph.store import change
 
 
 def label(
@@ -32,13 +34,7 @@ def label(
     replace: bool,
     endpoint: Endpoint | None,
 ) -> pd.DataFrame:
-    if not name.isidentifier() or plain_name(name) in {*STORED_NAMES, *NAMES, "cotgraph"}:
-        raise InputError(f"{name!r} cannot name a label. Use a word of your own, as in eval_aware.")
-    if name in graph.traces.properties and not replace:
-        raise InputError(
-            f"{graph.stored.name} has the property {name}. "
-            f"Use another name, or {option('replace', True)}."
-        )
+    check_new_name(graph, name, replace=replace)
     if not question.strip():
         raise InputError(f"{option('question')} is empty.")
     distinct = {value.strip().casefold() for value in values or ()} - {""}
@@ -47,7 +43,9 @@ def label(
     client = ChatClient(model, endpoint)
     labels = label_rollouts(client, graph.records, question, values or ("yes", "no"))
     answers = [each.value if values else each.value == "yes" for each in labels]
-    write.update_nodes(graph.database, graph.stored, "rollouts", [{name: each} for each in answers])
+    change.update_nodes(
+        graph.database, graph.stored, "rollouts", [{name: each} for each in answers]
+    )
     return pd.DataFrame(
         {
             "ordinal": range(len(labels)),
@@ -80,19 +78,27 @@ def discover(
 def name_themes(graph: Snapshot, model: str, endpoint: Endpoint | None) -> None:
     themes = graph.traces.nodes["theme"]
     names = llm_names.name_themes(ChatClient(model, endpoint), problem_of(graph.records), themes)
-    write.update_nodes(graph.database, graph.stored, "themes", [{"label": name} for name in names])
+    rows = [{"label": name, "named": True} for name in names]
+    change.update_nodes(graph.database, graph.stored, "themes", rows, themes=True)
 
 
 def judge_roles(
     graph: Snapshot, model: str, min_rollouts: int, endpoint: Endpoint | None
 ) -> pd.DataFrame:
-    clusters = graph.traces.clusters.copy()
-    asked = clusters["rollouts"] >= min_rollouts
+    """The steps of each cluster that is judged take its role."""
+    traces, clusters = graph.traces, graph.traces.clusters.copy()
+    asked = (clusters["rollouts"] >= min_rollouts) & clusters["role"].isin(REASONING_ROLES)
     clusters.loc[asked, "role"] = llm_roles.judge_roles(
         ChatClient(model, endpoint), problem_of(graph.records), clusters["text"][asked].tolist()
     )
-    roles = [{"role": role} for role in clusters["role"]]
-    write.update_nodes(graph.database, graph.stored, "clusters", roles)
+    given = traces.paths.map(np.where(asked, clusters["role"].map(ROLES.index), -1)).items
+    roles = RaggedArray(
+        np.where(given < 0, traces.labels("role").items, given), traces.paths.bounds
+    )
+    labels = role_level(roles), traces.leanings, clusters["role"].tolist()
+    change.write_roles(
+        graph.database, graph.stored, traces.paths, *labels, roles=max(min_rollouts, 1)
+    )
     return clusters.groupby("role", as_index=False).agg(
         clusters=("id", "size"), steps=("steps", "sum")
     )

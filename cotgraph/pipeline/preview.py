@@ -1,29 +1,65 @@
 """How input is read, graded and split, with no database and no model."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from cotgraph.data.filter import Where
+from cotgraph.data.records import FIELDS, Scalar
 from cotgraph.data.settings import BuildSettings, Split
 from cotgraph.data.tables import from_rows
+from cotgraph.ingest.grading import Grader
 from cotgraph.ingest.read import ReadOptions, Source, read
-from cotgraph.ingest.read.rollouts import FIELDS
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
-from cotgraph.public import public
+from cotgraph.public import fields_of, public
 
 
 @public
-def preview(source: Source, *, split: Split = "chunks", **read_options: Any) -> pd.DataFrame:
-    """A row for each rollout: its `graph`, its fields and properties, and its `steps` as texts."""
+def preview(
+    source: Source,
+    *,
+    expected: str | int | float | None = None,
+    grader: Grader = "auto",
+    columns: Mapping[str, str] | None = None,
+    set: Mapping[str, Scalar] | None = None,
+    where: Where = None,
+    problem: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    split: Split = "chunks",
+) -> pd.DataFrame:
+    """Show how input is read, graded and split. It needs no database and no model.
+
+    A row for each rollout: its `graph`, its fields and properties, the rule that found its answer
+    (`found_by`), and its `steps` as texts.
+
+    Args:
+        source: Paths of files or folders, a DataFrame, dictionaries or `Rollout` objects.
+        expected: The right answer, in place of any that the input gives.
+        grader: How to find the answer: "auto", "boxed", "number", "choice", "text",
+            "regex:PATTERN" or a function.
+        columns: For a field, the column that holds it, as in `{"reasoning": "thoughts"}`.
+        set: Fields and properties to give every rollout.
+        where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+        problem: Keep only this problem, or these.
+        encoding: The encoding of files that are not UTF-8.
+        skip_invalid: Go on past broken records, and count them.
+        split: What one step is: "chunks" or "sentences".
+
+    Example:
+        >>> cotgraph.preview([{"response": "Two twos. The answer is 4."}], expected=4)["steps"][0]
+        ['Two twos.', 'The answer is 4.']
+    """
+    options = ReadOptions(**fields_of(ReadOptions, locals()))
     split = BuildSettings(split=split).split
-    reading = read(source, ReadOptions(**read_options))
+    reading = read(source, options)
     rows = [
         {
             "graph": problem.name,
             **{name: getattr(rollout, name) for name in FIELDS},
             **rollout.properties,
-            "steps": [step.text for step in split_steps(rollout.reasoning, split)],
+            "steps": [step.text for step in split_steps(rollout.reasoning, split, rollout.parts)],
         }
         for problem in reading.problems
         for rollout in problem.rollouts

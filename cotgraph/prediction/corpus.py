@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -14,15 +14,14 @@ from cotgraph.ingest.clusters import cluster_texts
 from cotgraph.ingest.clusters.conflicts import Conflicts
 from cotgraph.ingest.clusters.pairs import cutoff
 from cotgraph.ingest.clusters.similarity import mean_by_label, row_blocks
-from cotgraph.ingest.language.claims import claim, clash
-from cotgraph.ingest.steps import split_all
+from cotgraph.ingest.language import clash, parse
+from cotgraph.ingest.steps import kinds_of, split_all
 from cotgraph.ingest.steps.split import split_steps
 
 UNMATCHED = -1
 
 _CANDIDATES = 4
 _CLAIMS_CHECKED = 8
-_claim = lru_cache(maxsize=200_000)(claim)
 
 
 @dataclass(frozen=True)
@@ -46,18 +45,21 @@ class Corpus:
     steps: Steps
     settings: BuildSettings
     embed: Callable[[Sequence[str]], Vectors]
+    stored_vectors: Callable[[], Vectors] | None = None
+    """Those that the graph was built from, which may be inferred."""
 
     @cached_property
     def vectors(self) -> Vectors:
-        return self.embed(self.steps.texts)
+        return self.stored_vectors() if self.stored_vectors else self.embed(self.steps.texts)
 
     @cached_property
     def conflicts(self) -> Conflicts:
-        return Conflicts.among(self.steps.texts, check=self.settings.conflict_check)
+        check, kinds = self.settings.conflict_check, kinds_of(self.rollouts)
+        return Conflicts.among(self.steps.texts, check=check, kinds=kinds)
 
     @cached_property
     def by_sentences(self) -> "Corpus":
-        steps = split_all([rollout.reasoning for rollout in self.rollouts], "sentences")
+        steps = split_all(self.rollouts, "sentences")
         return Corpus(self.rollouts, steps, replace(self.settings, split="sentences"), self.embed)
 
 
@@ -139,7 +141,8 @@ class Clustering:
         if not self.corpus.settings.conflict_check:
             return True
         commonest = self._wordings[cluster][:_CLAIMS_CHECKED]
-        return not any(clash(_claim(step), _claim(self.corpus.steps.texts[at])) for at in commonest)
+        claims = (parse(self.corpus.steps.texts[at]).claim for at in commonest)
+        return not any(clash(parse(step).claim, claim) for claim in claims)
 
     @cached_property
     def _known(self) -> dict[str, int]:

@@ -148,9 +148,9 @@ def _clustering(graph: Snapshot) -> Clustering:
 
     def load() -> Clustering:
         steps, paths = graph.steps, graph.traces.paths
-        labels = np.empty(len(steps.texts), np.int64)
-        labels[steps.wordings.items] = paths.items
-        corpus = Corpus(graph.records, steps, graph.stored.settings, graph.embed)
-        return Clustering(corpus, np.arange(len(paths)), labels)
+        corpus = Corpus(
+            graph.records, steps, graph.stored.settings, graph.embed, lambda: graph.vectors
+        )
+        return Clustering(corpus, np.arange(len(paths)), steps.of_texts(paths))
 
     return graph.cached("clustering", load)

@@ -10,6 +10,7 @@ import numpy as np
 from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Traces
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.prediction.corpus import Clustering, Prefixes
 
@@ -104,7 +105,7 @@ def target_of(traces: Traces, name: str, chosen: Bools) -> Grouping:
     if np.count_nonzero(sizes) < 2:
         raise InputError(
             f"All {sizes.sum()} rollouts have {name} = {whole.values[sizes.argmax()]}, "
-            "so there is nothing to predict. Choose another --target."
+            f"so there is nothing to predict. Choose another {option('target')}."
         )
     kept = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_VALUES, np.count_nonzero(sizes))])
     renumbered = np.full(len(sizes) + 1, len(kept))

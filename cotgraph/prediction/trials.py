@@ -9,6 +9,7 @@ import numpy as np
 from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import Bools, Floats, Ints
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import DryRun
 from cotgraph.prediction.corpus import Clustering, Corpus, Prefixes
 from cotgraph.prediction.methods import fit
@@ -89,7 +90,9 @@ def cross_predict(
     if dry_runs:
         raise DryRun.total("Asking for forecasts", dry_runs)
     if np.isnan(predictions[methods[0]]).all():
-        raise InputError("No model and prompt has enough rollouts to learn from. Try --pool.")
+        raise InputError(
+            f"No model and prompt has enough rollouts to learn from. Try {option('pool', True)}."
+        )
     return predictions
 
 

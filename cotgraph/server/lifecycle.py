@@ -1,5 +1,8 @@
 """Starting, finding and stopping the managed database."""
 
+import subprocess
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -62,6 +65,34 @@ def stop(home: Path | None = None) -> bool:
             with suppress(OSError):  # A full disk must not keep the server running.
                 folder.write_record(replace(record, phase="stopping"))
         return _end_all(folder)
+
+
+def kill(home: Path | None = None) -> None:
+    """End a server that no longer listens to a stop. The next start recovers every committed write."""
+    folder = ServerFolder.under(home)
+    record = folder.read_record()
+    if record and record.phase == "running" and (server := process.identify(folder, record.pid)):
+        process.end(server, ask=False)
+
+
+def start_in_background() -> None:
+    """Have another process start the server. A command that needs it meanwhile waits for that."""
+    command = [sys.executable, "-P", "-m", "cotgraph", "server", "start"]
+    nowhere = subprocess.DEVNULL
+    child = subprocess.Popen(
+        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+    )
+    threading.Thread(target=child.wait, daemon=True).start()
+
+
+def is_new(home: Path | None = None) -> bool:
+    """Whether the server has never run, and so holds no graph."""
+    return not (ServerFolder.under(home).data / "databases").exists()
+
+
+def ran_out_of_memory(home: Path | None = None) -> bool:
+    log = ServerFolder.under(home).log
+    return log.exists() and b"OutOfMemoryError" in log.read_bytes()
 
 
 def status(home: Path | None = None) -> Status:

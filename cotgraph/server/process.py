@@ -66,9 +66,9 @@ def listens(server: psutil.Process, port: int) -> bool:
     return False
 
 
-def end(server: psutil.Process) -> None:
+def end(server: psutil.Process, *, ask: bool = True) -> None:
     """Ask the server to stop, and kill it if it will not. Neither loses a committed write."""
-    for send in (server.terminate, server.kill):
+    for send in (server.terminate, server.kill) if ask else (server.kill,):
         try:
             send()
         except psutil.NoSuchProcess:

@@ -1,8 +1,10 @@
-"""Running named queries and users' Cypher, with a time limit and a row cap."""
+"""Running one statement of a query, with a time limit and a row cap."""
 
 import re
-import uuid
+import threading
+import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -13,12 +15,17 @@ import pandas as pd
 from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
-from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
+from cotgraph import server
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, require
 from cotgraph.data.tables import from_rows
-from cotgraph.errors import InputError, QueryError
-from cotgraph.queries.catalog import NamedQuery
+from cotgraph.errors import DatabaseError, QueryError
+from cotgraph.interface import option
+from cotgraph.store import writers
 from cotgraph.store.database import Database
 from cotgraph.store.guard import check_plan
+
+_GRACE_SECONDS = 2
+"""How long after its time-out the server may take to stop a query by itself."""
 
 
 @dataclass(frozen=True)
@@ -29,39 +36,73 @@ class Limits:
     rows: int | None = QUERY_ROWS
 
     def __post_init__(self) -> None:
-        if self.seconds is not None and not 0 < self.seconds < 1e9:
-            raise InputError(f"--timeout must be above 0, not {self.seconds}.")
-        if self.rows is not None and self.rows < 1:
-            raise InputError(f"--max-rows must be at least 1, not {self.rows}.")
+        require("timeout", self.seconds, self.seconds is None or 0 < self.seconds < 1e9, "above 0")
+        require("max_rows", self.rows, self.rows is None or self.rows >= 1, "at least 1")
 
 
-def run_cypher(
-    database: Database, cypher: str, parameters: Mapping[str, object], limits: Limits
+def run_statement(
+    database: Database,
+    cypher: str,
+    parameters: Mapping[str, object],
+    limits: Limits,
+    *,
+    trusted: bool,
 ) -> pd.DataFrame:
-    """Run a user's query if all that it does is read."""
-    with _reading(database, limits) as transaction:
-        summary = transaction.run(f"EXPLAIN\n{cypher}", dict(parameters)).consume()
-        check_plan(summary.query_type, summary.plan)
-        return _table(transaction, cypher, parameters, limits)
+    """Run a statement, and return on time. One that is not `trusted` may only read."""
+    result: Future[pd.DataFrame] = Future()
+
+    def work() -> None:
+        try:
+            with _reading(database, limits) as transaction:
+                if not trusted:
+                    summary = transaction.run(f"EXPLAIN\n{cypher}", dict(parameters)).consume()
+                    check_plan(summary.query_type, summary.plan)
+                result.set_result(_table(transaction, cypher, parameters, limits))
+        except BaseException as error:
+            if not result.done():
+                result.set_exception(error)
+
+    managed, worker = database.managed, threading.Thread(target=work, daemon=True)
+    worker.start()
+    if not wait([result], limits.seconds and limits.seconds + _GRACE_SECONDS).done:
+        raise _runaway(database, limits, managed)
+    worker.join(_GRACE_SECONDS)
+    if managed and isinstance(result.exception(), DatabaseError):
+        time.sleep(0.5)  # The server closes its connections before it has logged why.
+        if server.ran_out_of_memory():
+            _restart(database)
+            raise QueryError(
+                "The query took more memory than the database has, which ended it. It is being "
+                "started again, and has lost nothing. Narrow the query, or raise COTGRAPH_SERVER_GB."
+            )
+    return result.result()
 
 
-def run_named(
-    database: Database, query: NamedQuery, parameters: Mapping[str, object], limits: Limits
-) -> pd.DataFrame:
-    def run(cypher: str) -> pd.DataFrame:
-        with _reading(database, limits) as transaction:
-            return _table(transaction, cypher, parameters, limits)
+def _runaway(database: Database, limits: Limits, managed: bool) -> QueryError:
+    """Neo4j looks at the clock only between rows, so a loop inside one expression runs on."""
+    busy = any(writers.may_live(row["writer"], row["build"]) for row in database.read("drafts"))
+    if restarting := managed and not busy:
+        _restart(database)
+    state = (
+        "is being started again, and has lost nothing" if restarting else "is still at work on it"
+    )
+    return QueryError(
+        f"{_stopped(limits)} Neo4j cannot interrupt a loop inside one expression, such as a large "
+        f"reduce, so the database {state}."
+    )
 
-    if len(query.statements) == 1:
-        return run(query.cypher)
-    database.require_gds()
-    project, algorithm, drop = query.statements
-    parameters = {**parameters, "projection": f"cotgraph-{uuid.uuid4().hex}"}
-    try:
-        run(project)
-        return run(algorithm)
-    finally:
-        run(drop)
+
+def _restart(database: Database) -> None:
+    database.lost = True
+    server.kill()
+    server.start_in_background()
+
+
+def _stopped(limits: Limits) -> str:
+    return (
+        f"The query was stopped after {limits.seconds:g} seconds. "
+        f"Narrow it, or raise {option('timeout')}."
+    )
 
 
 @contextmanager
@@ -72,10 +113,7 @@ def _reading(database: Database, limits: Limits) -> Iterator[neo4j.Transaction]:
             yield transaction
         except exceptions.Neo4jError as error:
             if limits.seconds and re.search("TimedOut|Terminated", error.code or ""):
-                raise QueryError(
-                    f"The query was stopped after {limits.seconds:g} seconds. "
-                    "Narrow it, or raise --timeout."
-                ) from error
+                raise QueryError(_stopped(limits)) from error
             raise QueryError(_without_explain(error.message or str(error))) from error
         except (OverflowError, TypeError, ValueError) as error:
             raise QueryError(f"A parameter cannot be sent to Neo4j: {error}") from error

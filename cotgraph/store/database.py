@@ -8,15 +8,17 @@ from typing import Any, TypeAlias, TypeVar
 import neo4j
 from neo4j import exceptions
 
+from cotgraph import server
 from cotgraph.data.settings import Connection
 from cotgraph.errors import DatabaseError
 from cotgraph.queries.catalog import statement
-
-FORMAT = 1
-"""The version of the graph model. A change of it needs a migration from every earlier one."""
+from cotgraph.store.migrations import FORMAT, migrate
 
 T = TypeVar("T")
 Rows: TypeAlias = list[dict[str, Any]]
+
+# Measured on real graphs, with the transaction log, and doubled.
+_BYTES_A_STEP, _BYTES_A_TEXT_BYTE = 2000, 10
 
 # The driver logs each retry, which would reach standard error beside our own message.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -35,6 +37,10 @@ class Transaction:
 class Database:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        self.lost = False
+        """The managed server was ended under this connection, so another must be opened."""
+        self.swept = False
+        """Abandoned projections were looked for."""
         self._has_gds = False
         with self.explained():
             self.driver = neo4j.GraphDatabase.driver(
@@ -46,7 +52,9 @@ class Database:
                 telemetry_disabled=True,
             )
         try:
-            self._is_prepared = self._check_format()
+            self._format = self._stored_format()
+            if self._format:  # A database that holds no store is left alone until the first write.
+                self._prepare()
         except BaseException:
             self.close()
             raise
@@ -77,6 +85,15 @@ class Database:
         with self.session() as session:
             return session.execute_write(lambda transaction: work(Transaction(transaction)))
 
+    @property
+    def managed(self) -> bool:
+        return server.status().uri == self.connection.uri
+
+    def require_space(self, steps: int, text_bytes: int) -> None:
+        """Refuse a write that would fill the managed server's disk."""
+        if self.managed:
+            server.require_space(_BYTES_A_STEP * steps + _BYTES_A_TEXT_BYTE * text_bytes)
+
     def require_gds(self) -> None:
         if self._has_gds:
             return
@@ -105,17 +122,28 @@ class Database:
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             raise DatabaseError(
                 f"Neo4j at {uri} does not answer. Start it (the managed one: "
-                "cotgraph server start), or check NEO4J_URI."
+                f"cotgraph server start), or check NEO4J_URI.{self._full_disk()}"
             ) from error
         except exceptions.ConfigurationError as error:
             raise DatabaseError(f"{uri} is no Neo4j address. Use bolt://HOST:PORT.") from error
         except exceptions.Neo4jError as error:
-            raise DatabaseError(f"Neo4j at {uri} failed: {error.message}") from error
+            raise DatabaseError(
+                f"Neo4j at {uri} failed: {error.message}{self._full_disk()}"
+            ) from error
         except exceptions.DriverError as error:
             raise DatabaseError(f"Neo4j at {uri} cannot be used: {error}") from error
 
-    def _check_format(self) -> bool:
-        """Whether the database already holds a store, which must be of a format that we know."""
+    def _full_disk(self) -> str:
+        """A server that cannot write is broken until it is started again, so it is stopped."""
+        try:
+            self.require_space(0, 0)
+        except DatabaseError as error:
+            self.lost = True
+            server.kill()
+            return f"\n{error}"
+        return ""
+
+    def _stored_format(self) -> int:
         try:
             formats = [row["format"] for row in self.read("format")]
         except ValueError as error:  # The driver's word for a bad port or host name.
@@ -125,17 +153,10 @@ class Database:
                 f"The store at {self.connection.uri} has format {formats[0]}, and this cotgraph "
                 f"reads up to format {FORMAT}. Upgrade cotgraph."
             )
-        return bool(formats)
+        return int(formats[0]) if formats else 0
 
     def _prepare(self) -> None:
-        if self._is_prepared:
-            return
-        with self.session() as session:
-            for cypher in statement("schema").split(";\n"):
-                session.execute_write(_create_once, cypher)
-            session.execute_write(lambda tx: Transaction(tx).run("set_format", format=FORMAT))
-        self._is_prepared = True
-
-
-def _create_once(transaction: neo4j.ManagedTransaction, cypher: str) -> None:
-    transaction.run(cypher).consume()
+        if self._format < FORMAT:
+            with self.session() as session:
+                migrate(session, self._format)
+            self._format = FORMAT

@@ -5,8 +5,6 @@ changed. A build is written as a draft, whose nodes have no `graph` yet. Publish
 """
 
 import json
-import os
-import socket
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,16 +12,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-import psutil
-
 from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import DatabaseError, InputError
+from cotgraph.interface import option, spelled
+from cotgraph.store import writers
 from cotgraph.store.database import Database, Rows, Transaction
+from cotgraph.text import some
 
 T = TypeVar("T")
 
 _ABANDONED_AFTER_SECONDS = 3600
-_open_drafts: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,23 @@ class StoredGraph:
 
     @property
     def version(self) -> str:
-        """Changes whenever anything in the graph does."""
+        """Changes with all but the filling in of a part, which outdates nothing that was read."""
         return f"{self.build}-{self.fields['revision']}"
+
+    @property
+    def filled(self) -> list[str]:
+        """The computed parts that the graph has, "roles" (with leanings) and "ideas"."""
+        return list(self.fields.get("filled", ()))
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        """A user's choices, by name, which a graph that is built from this one inherits."""
+        return dict(json.loads(self.fields.get("edits", "{}")))
+
+    @property
+    def built_bytes(self) -> int:
+        """The size of its text when it was last clustered as a whole."""
+        return int(self.fields.get("built_bytes", self.fields["text_bytes"]))
 
     @property
     def expected(self) -> str | None:
@@ -51,28 +64,33 @@ class StoredGraph:
 
     @property
     def settings(self) -> BuildSettings:
-        return BuildSettings(**json.loads(self.fields["settings"]))
+        return BuildSettings(**{"exact": True} | json.loads(self.fields["settings"]))
 
 
 def all_graphs(database: Database) -> list[StoredGraph]:
-    return [StoredGraph(row["graph"]) for row in database.read("graphs", name=None)]
+    return [StoredGraph(row["graph"]) for row in database.read("graphs")]
 
 
 def find(database: Database, name: str) -> StoredGraph | None:
-    return _only(database.read("graphs", name=name))
+    return _only(database.read("graph", name=name))
 
 
 def get(database: Database, name: str) -> StoredGraph:
     if graph := find(database, name):
         return graph
-    names = ", ".join(graph.name for graph in all_graphs(database))
-    mend = f"The graphs are: {names}." if names else "Make one with cotgraph ingest."
+    names = some([graph.name for graph in all_graphs(database)], 30)
+    if studies := database.read("studies", name=name):
+        own = some([graph["name"] for graph in studies[0]["graphs"]])
+        raise InputError(f"{name} is a study. Choose one of its graphs: {own}.")
+    how = spelled(python="ingest", terminal="cotgraph ingest", dashboard="Import")
+    mend = f"The graphs are: {names}." if names else f"Make one with {how}."
     raise InputError(f"There is no graph named {name}. {mend}")
 
 
 def name_taken(name: str) -> InputError:
     return InputError(
-        f"A graph named {name} exists. Choose another --name, or use --replace or --append."
+        f"A graph named {name} exists. Choose another {option('name')}, "
+        f"or use {option('replace', True)} or {option('append', True)}."
     )
 
 
@@ -80,13 +98,13 @@ def changed_meanwhile(name: str) -> InputError:
     return InputError(f"The graph {name} was changed by another command meanwhile. Try again.")
 
 
-def remove(database: Database, name: str) -> None:
+def remove(database: Database, *names: str) -> None:
     def retire(transaction: Transaction) -> None:
         transaction.run("lock")
-        if graph := _only(transaction.run("graphs", name=name)):
-            _retire(transaction, graph)
+        for name in names:
+            if graph := _only(transaction.run("graph", name=name)):
+                _retire(transaction, graph)
 
-    get(database, name)
     database.write(retire)
     clear_leftovers(database)
 
@@ -97,22 +115,42 @@ def revise(
     """Change a graph in one transaction, provided that it is still as `graph` saw it."""
 
     def change(transaction: Transaction) -> None:
-        transaction.run("lock")
-        current = _only(transaction.run("graphs", name=graph.name))
-        if current is None or current.version != graph.version:
-            raise changed_meanwhile(graph.name)
-        transaction.run("revise", build=graph.build, fields=fields)
+        revision(transaction, graph, **fields)
         work(transaction)
 
     database.write(change)
+
+
+def revision(transaction: Transaction, graph: StoredGraph, **fields: object) -> None:
+    """Record that this transaction changes a graph, which must still be as `graph` saw it."""
+    lock_unchanged(transaction, graph)
+    transaction.run("revise", build=graph.build, fields=fields)
+
+
+def filling(transaction: Transaction, graph: StoredGraph, part: str, **fields: object) -> None:
+    """Record that this transaction completes a computed part of a graph."""
+    lock_unchanged(transaction, graph)
+    transaction.run("mark_filled", build=graph.build, part=part, fields=fields)
+
+
+def lock_unchanged(transaction: Transaction, graph: StoredGraph) -> None:
+    transaction.run("lock")
+    current = _only(transaction.run("graph", name=graph.name))
+    if current is None or current.version != graph.version:
+        raise changed_meanwhile(graph.name)
 
 
 @dataclass(frozen=True)
 class Draft:
     database: Database
     build: str
+    transaction: Transaction | None = None
+    """The one transaction that a small draft is written in."""
 
     def write(self, work: Callable[[Transaction], T]) -> T:
+        if self.transaction:
+            return work(self.transaction)
+
         def guarded(transaction: Transaction) -> T:
             if not transaction.run("touch_draft", build=self.build):
                 raise DatabaseError(
@@ -131,15 +169,17 @@ class Draft:
 
         def swap(transaction: Transaction) -> None:
             transaction.run("lock")
-            old = _only(transaction.run("graphs", name=name))
+            old = _only(transaction.run("graph", name=name))
             if isinstance(replace, StoredGraph) and (not old or old.version != replace.version):
                 raise changed_meanwhile(name)
             if old and not replace:
                 raise name_taken(name)
+            if transaction.run("studies", name=name):
+                raise InputError(f"A study is named {name}. Choose another {option('name')}.")
+            transaction.run("name_nodes", build=self.build, name=name)
+            transaction.run("publish", build=self.build, fields=fields, replaced=old and old.build)
             if old:
                 _retire(transaction, old)
-            transaction.run("name_nodes", build=self.build, name=name)
-            transaction.run("publish", build=self.build, fields=fields)
 
         self.write(swap)
 
@@ -149,26 +189,38 @@ def drafting(database: Database) -> Iterator[Draft]:
     """A new draft. Whatever is not published when the context ends is cleared."""
     clear_leftovers(database)
     build = uuid.uuid4().hex
-    writer = _describe(os.getpid())
-    _open_drafts.add(build)
+    writer = writers.this_process()
+    writers.in_use.add(build)
     database.write(lambda transaction: transaction.run("open_draft", build=build, writer=writer))
     try:
         yield Draft(database, build)
     finally:
-        _open_drafts.discard(build)
+        writers.in_use.discard(build)
         # If the database is gone, the next command that writes does the clearing.
         with suppress(DatabaseError):
             database.write(lambda transaction: transaction.run("give_up_draft", build=build))
             clear_leftovers(database)
 
 
+def draft_at_once(database: Database, work: Callable[[Draft], None]) -> None:
+    """Write and publish a small draft in one transaction, which saves most trips to the disk."""
+
+    def write(transaction: Transaction) -> None:
+        draft = Draft(database, uuid.uuid4().hex, transaction)
+        draft.run("open_draft", writer=None)
+        work(draft)
+
+    database.write(write)
+    clear_leftovers(database)
+
+
 def clear_leftovers(database: Database) -> None:
     """Delete retired graphs, and the drafts of writers that have died."""
     for draft in database.read("drafts"):
-        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not _may_live(
+        if draft["idle"] > _ABANDONED_AFTER_SECONDS or not writers.may_live(
             draft["writer"], draft["build"]
         ):
-            for step in ("clear_rollouts", "clear_clusters", "clear_rest"):
+            for step in ("clear_rollouts", "clear_clusters", "clear_links", "clear_rest"):
                 while database.write(partial(_clear, step=step, build=draft["build"])):
                     pass
 
@@ -187,25 +239,3 @@ def _retire(transaction: Transaction, graph: StoredGraph) -> None:
 
 def _only(rows: Rows) -> StoredGraph | None:
     return StoredGraph(rows[0]["graph"]) if rows else None
-
-
-def _describe(pid: int) -> str:
-    return json.dumps([socket.gethostname(), pid, psutil.Process(pid).create_time()])
-
-
-def _may_live(writer: str | None, build: str) -> bool:
-    if writer is None:
-        return False
-    host, pid, born = json.loads(writer)
-    if host != socket.gethostname():
-        return True
-    if pid == os.getpid():
-        return build in _open_drafts
-    try:
-        process = psutil.Process(pid)
-        return (
-            abs(process.create_time() - float(born)) < 5
-            and process.status() != psutil.STATUS_ZOMBIE
-        )
-    except psutil.NoSuchProcess:
-        return False

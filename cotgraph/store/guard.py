@@ -28,7 +28,11 @@ _PROCEDURES = {
 }
 _FUNCTION_FAMILIES = (
     *("date.", "datetime.", "duration.", "localdatetime.", "localtime.", "time."),
-    *("point.", "vector.", "gds.similarity.", "gds.version"),
+    *("point.", "vector.", "gds.similarity.", "gds.version", "gds.util."),
+)
+# Algorithms that only read, and the making of a projection, all under the name that cotgraph drops.
+_ON_PROJECTION = re.compile(
+    r"gds\.(?:[\w.]+\.(?:stream|stats)(?:\.estimate)?|graph\.project)\(\$projection(?=[,)])", re.I
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|`[^`]*`""")
 _QUALIFIED_CALL = re.compile(r"(\w+(?:\.\w+)+)\(")
@@ -47,13 +51,18 @@ def check_plan(query_type: str | None, plan: Mapping[str, Any] | None) -> None:
 
 
 def _check_calls(operator: str, details: str) -> None:
-    if (
-        operator == "ProcedureCall"
-        and (name := details.partition("(")[0]).lower() not in _PROCEDURES
-    ):
+    if operator == "ProcedureCall" and details.lower().startswith("gds.graph.project"):
+        raise _refusal("Project with the function gds.graph.project, not the procedure")
+    details = _ON_PROJECTION.sub("db.labels(", _QUOTED.sub("_", details))
+    name = details.partition("(")[0]
+    if operator == "ProcedureCall" and name.lower() not in _PROCEDURES:
+        if name.endswith((".stream", ".stats")):
+            raise QueryError(
+                f"{name} takes $projection as its graph, which cotgraph makes and drops."
+            )
         raise _refusal(f"The procedure {name} is not allowed")
     # A function can have effects too: gds.graph.project is one.
-    for name in _QUALIFIED_CALL.findall(_QUOTED.sub("_", details)):
+    for name in _QUALIFIED_CALL.findall(details):
         if name.lower() not in _PROCEDURES and not name.lower().startswith(_FUNCTION_FAMILIES):
             raise _refusal(f"The function {name} is not allowed")
 

@@ -1,17 +1,15 @@
 """Leiden, run by Neo4j Graph Data Science."""
 
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
-from neo4j import exceptions
 
 from cotgraph.data.arrays import Floats, Ints
+from cotgraph.errors import DatabaseError
 from cotgraph.store.database import Database
-
-_SEED = 42
+from cotgraph.store.projections import projection_name
 
 
 @contextmanager
@@ -22,42 +20,21 @@ def leiden(
     if not len(sources):
         yield lambda resolution: np.arange(count)
         return
-    from graphdatascience import GraphDataScience
+    degrees = np.bincount(sources, weights, count) + np.bincount(targets, weights, count)
+    # Above this resolution, joining two lone nodes never raises the modularity.
+    highest = (weights * degrees.sum() / (degrees[sources] * degrees[targets])).max()
+    edges = {"sources": sources.tolist(), "targets": targets.tolist(), "weights": weights.tolist()}
+    with projection_name(database) as name:
+        database.read("project_links", projection=name, count=count, **edges)
 
-    database.require_gds()
-    edges = pd.DataFrame({"sourceNodeId": sources, "targetNodeId": targets, "weight": weights})
-    with database.explained():
-        gds = GraphDataScience(
-            database.driver,
-            aura_ds=False,
-            database=database.connection.database,
-            arrow=False,
-            show_progress=False,
-        )
-        # One thread, a seed and a fixed order of nodes make the result repeat.
-        with gds.graph.construct(
-            f"cotgraph-{uuid.uuid4().hex}",
-            pd.DataFrame({"nodeId": np.arange(count)}),
-            edges.assign(relationshipType="LINK"),
-            concurrency=1,
-            undirected_relationship_types=["LINK"],
-        ) as projection:
-
-            def communities(resolution: float) -> Ints:
-                try:
-                    found = gds.leiden.stream(
-                        projection,
-                        gamma=resolution,
-                        relationship_weight_property="weight",
-                        random_seed=_SEED,
-                        concurrency=1,
-                        log_progress=False,
-                    )
-                except exceptions.Neo4jError as error:
-                    # GDS throws this when its first pass moves no node.
-                    if "NullPointerException" not in str(error):
-                        raise
+        def communities(resolution: float) -> Ints:
+            try:
+                [row] = database.read("leiden", projection=name, resolution=resolution)
+            except DatabaseError as error:
+                # GDS throws this when its first pass moves no node.
+                if "NullPointerException" in str(error) and resolution >= highest * (1 - 1e-9):
                     return np.arange(count)
-                return pd.factorize(found.sort_values("nodeId")["communityId"])[0]
+                raise
+            return pd.factorize(np.array(row["communities"]))[0]
 
-            yield communities
+        yield communities

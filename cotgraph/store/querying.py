@@ -1,21 +1,31 @@
 """Named queries and users' own Cypher."""
 
 import difflib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cotgraph.data.records import NO_ANSWER
-from cotgraph.errors import QueryError
+from cotgraph.data.filter import Filter, Where
+from cotgraph.errors import DatabaseError, QueryError
+from cotgraph.interface import option, spelled
 from cotgraph.progress import note
+from cotgraph.public import public
 from cotgraph.queries import catalog
-from cotgraph.store import console, read
+from cotgraph.queries.catalog import NamedQuery, Parameter, as_parameter
+from cotgraph.store import console, parameters, projections
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.text import find_value, some
+from cotgraph.store.hints import hints
+
+_LEVEL = Parameter("level", "cluster|theme|strategy|role", None, "what to project")
+_DIRECTION = Parameter("direction", "forward|backward|both", None, "how its edges point")
+_NEEDS_BOTH_WAYS = re.compile(
+    r"\bgds\.(?:leiden|triangle|localClustering|kcore|bridges|articulation|spanningTree)", re.I
+)
 
 
 class Ran(NamedTuple):
@@ -39,8 +49,14 @@ def recording() -> Iterator[list[Ran]]:
         _log.reset(token)
 
 
+@public
 def named_queries() -> pd.DataFrame:
-    """The query library: each query's name, description, parameters and Cypher."""
+    """The query library: each query's name, description, parameters and Cypher.
+
+    Example:
+        >>> cotgraph.named_queries().set_index("name").loc["search", "parameters"]
+        ['text', 'limit=20']
+    """
     return pd.DataFrame(
         {
             "name": query.name,
@@ -55,12 +71,6 @@ def named_queries() -> pd.DataFrame:
     )
 
 
-def name_of(cypher: str) -> str | None:
-    """The name of the shipped query with exactly this text, which may then use GDS."""
-    queries = catalog.named_queries().values()
-    return next((each.name for each in queries if each.cypher.split() == cypher.split()), None)
-
-
 def log(ran: Ran) -> None:
     if (queries := _log.get()) is not None:
         queries.append(ran)
@@ -71,83 +81,103 @@ def is_name(query: str) -> bool:
     return query.replace("-", "_").isidentifier()
 
 
-def run(
-    database: Database,
-    graph: StoredGraph | None,
-    query: str,
-    parameters: Mapping[str, object],
-    limits: console.Limits,
-) -> pd.DataFrame:
-    bound: dict[str, object] = {"graph": graph.name} if graph else {}
+def read_query(query: str) -> NamedQuery:
+    """A shipped query by its name, or a user's own."""
     if not query.strip():
         raise QueryError("The query is empty.")
-    if is_name(query) and graph:
-        named = find(query)
-        ran = Ran(named.cypher, bound | _checked(database, graph, named.bind(parameters)))
-        table = console.run_named(database, named, ran.parameters, limits)
+    if not is_name(query):
+        return catalog.parse(query)
+    queries = catalog.named_queries()
+    if query not in queries:
+        near = "".join(
+            f" Did you mean {each}?" for each in difflib.get_close_matches(query, queries, 1)
+        )
+        listing = spelled(python="cotgraph.named_queries()", terminal="cotgraph query")
+        raise QueryError(f"There is no query named {query}.{near} List them with: {listing}")
+    return queries[query]
+
+
+def run(
+    database: Database,
+    graphs: Sequence[StoredGraph],
+    scope: Mapping[str, object],
+    query: NamedQuery,
+    given: Mapping[str, object],
+    where: Where,
+    limits: console.Limits,
+) -> pd.DataFrame:
+    """`scope` binds `$graph` or `$study`, and `graphs` are those that it names."""
+    for name, other in (("graph", "study"), ("study", "graph")):
+        if query.uses(name) and name not in scope and name not in given and other in scope:
+            raise QueryError(f"{query.name} is for a {name}, and {scope[other]} is a {other}.")
+    values: dict[str, Any] = dict(given)
+    projects = query.uses("projection") and not re.search(r"graph\s*\.\s*project", query.code)
+    if query.uses("where") or projects:
+        chosen = parameters.group_filter(values, where or values.pop("where", None))
+    elif chosen := Filter.of(where):
+        raise QueryError(f"{query.name} does not read $where, so it takes no {option('where')}.")
+    values = query.bind(values)
+    if graphs:
+        declared = {each.name: values[each.name] for each in query.parameters}
+        parameters.check(database, graphs, declared)
+        values |= declared
+        chosen = parameters.spell_filter(database, graphs, chosen)
+    values |= {**scope, **(chosen.parameters() if query.uses("where") else {})}
+    if query.uses("projection"):
+        with projections.projection_name(database) as name:
+            if projects:
+                _project(database, graphs, query, name, values, chosen)
+            table = _run_statements(database, query, values | {"projection": name}, limits)
     else:
-        ran = Ran(query, {**parameters, **bound})
-        table = console.run_cypher(database, query, ran.parameters, limits)
-    log(ran)
-    if is_name(query) and "limit" not in parameters and len(table) == ran.parameters.get("limit"):
-        note(f"These are the first {len(table)} rows. For more, raise --param limit=N.")
+        _drop_abandoned_once(database)
+        table = _run_statements(database, query, values, limits)
+    log(Ran(query.cypher, values))
+    if query.name == catalog.OWN and graphs:
+        for hint in dict.fromkeys(hints(database, [g.build for g in graphs], query, values)):
+            note(hint)
+    if "limit" not in given and len(table) == values.get("limit"):
+        note(
+            f"These are the first {len(table)} rows. For more, raise {as_parameter('limit', 'N')}."
+        )
     if table.attrs["cut"]:
-        note(f"The result was cut at {limits.rows:,} rows. Raise --max-rows to get more.")
+        note(f"The result was cut at {limits.rows:,} rows. Raise {option('max_rows')} to get more.")
     return table
 
 
-def find(name: str) -> catalog.NamedQuery:
-    queries = catalog.named_queries()
-    if name not in queries:
-        near = "".join(
-            f" Did you mean {each}?" for each in difflib.get_close_matches(name, queries, 1)
-        )
-        raise QueryError(f"There is no query named {name}.{near} List them with: cotgraph query")
-    return queries[name]
+def _run_statements(
+    database: Database, query: NamedQuery, values: Mapping[str, object], limits: console.Limits
+) -> pd.DataFrame:
+    """The rows of the last statement. One that only drops the projection is left to cotgraph."""
+    drop = re.compile(r"\s*CALL gds\.graph\.drop\(\$projection\b", re.IGNORECASE)
+    statements = [each for each in query.statements if not drop.match(each)]
+    if len(statements) != 1 and not (len(statements) == 2 and query.uses("projection")):
+        raise QueryError(f"Give one statement at a time, not {len(statements)}.")
+    trusted = query.name != catalog.OWN
+    return [
+        console.run_statement(database, s, values, limits, trusted=trusted) for s in statements
+    ][-1]
 
 
-def _checked(
-    database: Database, graph: StoredGraph, values: dict[str, object]
-) -> dict[str, object]:
-    """Parameters that would only give an empty table, and so mislead, get a message instead."""
-    if values.get("level") == "strategy" and not graph.fields["strategies"]:
-        raise QueryError(
-            f"{graph.name} has no strategies. Add --param level=theme, "
-            f"or label it: cotgraph strategies {graph.name} --cues FILE"
-        )
-    for name in ("limit", "length", "k", "sample"):
-        if isinstance(number := values.get(name), int) and number < (name in ("k", "sample")):
-            raise QueryError(f"{name} cannot be {number}.")
-    for name, count in (("cluster", "clusters"), ("theme", "themes"), ("ordinal", "rollouts")):
-        if isinstance(number := values.get(name), int) and not 0 <= number < graph.fields[count]:
-            last = graph.fields[count] - 1
-            raise QueryError(f"The {count} of {graph.name} run from 0 to {last}, not to {number}.")
-    if "pattern" in values or "source" in values:
-        _check_labels(database, graph, values)
-    if values.get("answer") is not None:
-        values["answer"] = _spelling(database, graph, "answer", str(values["answer"]))
-    if (values.get("property") is None) != (values.get("value") is None):
-        raise QueryError("A group takes both --param property=NAME and --param value=VALUE.")
-    if values.get("property") is not None:
-        values["value"] = _spelling(database, graph, str(values["property"]), str(values["value"]))
-    return values
+def _project(
+    database: Database,
+    graphs: Sequence[StoredGraph],
+    query: NamedQuery,
+    name: str,
+    values: Mapping[str, object],
+    where: Filter,
+) -> None:
+    if len(graphs) != 1:
+        raise QueryError("$projection is of one graph. Say which.")
+    usual = "both" if _NEEDS_BOTH_WAYS.search(query.code) else "forward"
+    level = str(_LEVEL.convert(values.get("level", "cluster")))
+    direction = str(_DIRECTION.convert(values.get("direction", usual)))
+    if level == "strategy":
+        parameters.require_strategies(graphs[0])
+    projections.project_level(database, graphs[0], name, level, direction, where)
 
 
-def _check_labels(database: Database, graph: StoredGraph, values: dict[str, Any]) -> None:
-    rows = database.read("load_levels", build=graph.build)
-    known = [str(row["fields"]["id"]) for row in rows if row["level"] == values["level"]]
-    for name in values["pattern"] if "pattern" in values else (values["source"], values["target"]):
-        if name not in [*known, "*"]:
-            raise QueryError(
-                f"{graph.name} has no {values['level']} {name}. It has: {some(known)}."
-            )
-
-
-def _spelling(database: Database, graph: StoredGraph, name: str, value: str) -> str:
-    """The value as Cypher's toString writes it."""
-    known = [
-        row["value"] for row in database.read("property_values", build=graph.build, property=name)
-    ]
-    if known == [NO_ANSWER] and value != NO_ANSWER:
-        read.load_traces(database, graph).column(name)  # It names the properties that exist.
-    return find_value(name, value, known)
+def _drop_abandoned_once(database: Database) -> None:
+    if not database.swept:
+        database.swept = True
+        with suppress(DatabaseError):  # A server with no GDS has no projections.
+            projections.drop_abandoned(database)

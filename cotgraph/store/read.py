@@ -1,22 +1,23 @@
 """Reading a stored graph back into memory."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import LevelName, RaggedArray, Spans, Traces
-from cotgraph.data.records import STORED_NAMES, Rollout, Step, Strategy
+from cotgraph.data.arrays import Leanings, LevelName, Mark, RaggedArray, Spans, Traces
+from cotgraph.data.records import FIELDS, STORED_NAMES, Part, Rollout, Step, Strategy
+from cotgraph.data.spans import SPAN_FIELDS
 from cotgraph.data.tables import from_rows
 from cotgraph.store import graphs
-from cotgraph.store.database import Database
+from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
 
-_FIELDS = [field.name for field in fields(Rollout) if field.name != "properties"]
 _FIRST_COLUMNS = ["ordinal", "id", "model", "answer", "correct", "truncated", "steps", "prompt"]
-_HIDDEN = STORED_NAMES | {"reasoning", "response", "problem", "expected"}
+_HIDDEN = STORED_NAMES | {"reasoning", "response"}
 _CLUSTER_COLUMNS = [
     "id",
     "text",
@@ -30,10 +31,6 @@ _CLUSTER_COLUMNS = [
     "theme",
     "neighbours",
 ]
-_SPAN_FIELDS: dict[LevelName, tuple[str, str]] = {
-    "theme": ("theme_path", "theme_starts"),
-    "strategy": ("algorithm", "algorithm_starts"),
-}
 
 
 def load_traces(database: Database, graph: StoredGraph) -> Traces:
@@ -44,19 +41,44 @@ def load_traces(database: Database, graph: StoredGraph) -> Traces:
         pages = database.read("load_clusters", build=graph.build)
         levels = database.read("load_levels", build=graph.build)
     clusters = [cluster for page in pages for cluster in page["clusters"]]
-    properties = sorted({name for row in rollouts for name in row} - _HIDDEN - set(_FIRST_COLUMNS))
     nodes = {
         level: _table(rows).drop(columns=["graph", "cotgraph_build", "ordinal"], errors="ignore")
-        for level in _SPAN_FIELDS
+        for level in SPAN_FIELDS
         if (rows := [row["fields"] for row in levels if row["level"] == level])
     }
     figures = dict.fromkeys(["p_correct", "entropy", "answer_entropy"], float)
-    return Traces(
-        from_rows(rollouts, [*_FIRST_COLUMNS, *properties]),
+    return as_traces(
+        rollouts,
         RaggedArray.of(row["cluster_path"] for row in rollouts),
         pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS).astype(figures),
         nodes,
-        {level: _spans(rollouts, level, nodes[level]) for level in nodes},
+        {tag.fields["name"]: tag.steps for tag in load_marks(database, graph, "Tag")},
+    )
+
+
+def as_traces(
+    rollouts: Rows,
+    paths: RaggedArray,
+    clusters: pd.DataFrame,
+    nodes: dict[LevelName, pd.DataFrame],
+    tags: dict[str, RaggedArray],
+) -> Traces:
+    """`rollouts` are the properties of stored rollouts."""
+    properties = sorted({name for row in rollouts for name in row} - _HIDDEN - set(_FIRST_COLUMNS))
+    answers = list(dict.fromkeys(each for row in rollouts for each in row.get("leaning_path", ())))
+    calls = [[p.tool for p in _parts(row) if p.kind == "action"] for row in rollouts]
+    return Traces(
+        from_rows(rollouts, [*_FIRST_COLUMNS, *properties, "changes", "settled"]),
+        paths,
+        clusters,
+        nodes,
+        {
+            level: _spans(rollouts, SPAN_FIELDS[level], nodes[level]["id"].tolist())
+            for level in nodes
+        },
+        Leanings(answers, _spans(rollouts, ("leaning_path", "leaning_starts"), answers)),
+        tags,
+        calls if any(calls) else (),
     )
 
 
@@ -67,8 +89,9 @@ def load_rollouts(database: Database, graph: StoredGraph) -> list[Rollout]:
         ]
     return [
         Rollout(
-            **{name: row[name] for name in _FIELDS if name in row},
-            properties={name: row[name] for name in sorted(row.keys() - _FIELDS - STORED_NAMES)},
+            **{name: row[name] for name in FIELDS if name in row},
+            properties={name: row[name] for name in sorted(row.keys() - FIELDS - STORED_NAMES)},
+            parts=_parts(row),
         )
         for row in rows
     ]
@@ -89,6 +112,27 @@ def load_steps(database: Database, graph: StoredGraph) -> Iterator[list[Step]]:
         yield [Step(row["reasoning"][start:end], start, end) for start, end in offsets]
 
 
+def load_marks(database: Database, graph: StoredGraph, label: Literal["Idea", "Tag"]) -> list[Mark]:
+    with _unchanged(database, graph):
+        rows = database.read("load_marks", build=graph.build, label=label)
+    ordinals = np.arange(graph.fields["rollouts"] + 1)
+    return [
+        Mark(
+            {name: value for name, value in row["fields"].items() if value is not None},
+            RaggedArray(
+                np.array(row["indices"], np.int64), np.searchsorted(row["ordinals"], ordinals)
+            ),
+        )
+        for row in rows
+    ]
+
+
+def load_prefixes(database: Database, graph: StoredGraph) -> Rows:
+    """The properties of each resampled prefix, with its rollout's `ordinal`."""
+    with _unchanged(database, graph):
+        return [row["fields"] for row in database.read("load_prefixes", build=graph.build)]
+
+
 @contextmanager
 def _unchanged(database: Database, graph: StoredGraph) -> Iterator[None]:
     """Neo4j shows each commit at once, even to a read that is under way."""
@@ -104,10 +148,14 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     )
 
 
-def _spans(rollouts: list[dict[str, Any]], level: LevelName, nodes: pd.DataFrame) -> Spans:
-    labels, starts = _SPAN_FIELDS[level]
-    row_of = {name: row for row, name in enumerate(nodes["id"])}
+def _spans(rollouts: Rows, fields: tuple[str, str], ids: Sequence[object]) -> Spans:
+    labels, starts = fields
+    row_of = {name: row for row, name in enumerate(ids)}
     return Spans(
-        RaggedArray.of([row_of[name] for name in rollout[labels]] for rollout in rollouts),
-        RaggedArray.of(rollout[starts] for rollout in rollouts),
+        RaggedArray.of([row_of[name] for name in rollout.get(labels, ())] for rollout in rollouts),
+        RaggedArray.of(rollout.get(starts, ()) for rollout in rollouts),
     )
+
+
+def _parts(row: Mapping[str, Any]) -> tuple[Part, ...]:
+    return tuple(Part(*each) for each in json.loads(row.get("cotgraph_parts", "[]")))

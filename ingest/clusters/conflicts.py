@@ -1,13 +1,13 @@
 """Which steps contradict each other, in a form that compiled loops can ask."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cotgraph.compiled import compiled
-from cotgraph.ingest.language.claims import Claim, claim
+from cotgraph.ingest.language import Claim, parse
 
 
 class Conflicts(NamedTuple):
@@ -19,11 +19,23 @@ class Conflicts(NamedTuple):
     """Sorted within a claim: the slot in the high 32 bits, and the value in the low."""
 
     @classmethod
-    def among(cls, texts: Sequence[str], *, check: bool = True) -> "Conflicts":
+    def among(
+        cls, texts: Sequence[str], *, check: bool = True, kinds: Mapping[str, str] | None = None
+    ) -> "Conflicts":
+        """`kinds` says of a transcript's calls and results what they are. Two kinds never mix."""
+
+        def claim(text: str) -> Claim:
+            if kinds and text in kinds:
+                return frozenset([("kind", kinds[text])])
+            said = parse(text).claim if check else frozenset()
+            return said | {("kind", "text")} if kinds else said
+
+        return cls.of(map(claim, texts))
+
+    @classmethod
+    def of(cls, of_texts: Iterable[Claim]) -> "Conflicts":
         claims: dict[Claim, int] = {}
-        claim_of = [
-            claims.setdefault(claim(text) if check else frozenset(), len(claims)) for text in texts
-        ]
+        claim_of = [claims.setdefault(each, len(claims)) for each in of_texts]
         names: dict[str, int] = {}
         facts = [
             sorted(
@@ -83,3 +95,8 @@ def any_conflict(conflicts: Conflicts, a: NDArray[np.int64], b: NDArray[np.int64
             if claims_conflict(conflicts, first, second):
                 return True
     return False
+
+
+@compiled
+def conflicts_with(conflicts: Conflicts, text: int, others: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.array([texts_conflict(conflicts, text, other) for other in others], np.bool_)

@@ -15,7 +15,7 @@ def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
 
     Twins make the same claim, so a move brings no conflict into a cluster.
     """
-    texts = pd.DataFrame({"bare": map(_bare, steps.texts), "claim": claim_of})
+    texts = pd.DataFrame({"bare": map(bare_form, steps.texts), "claim": claim_of})
     sentence = texts.groupby(["bare", "claim"], sort=False).ngroup().to_numpy()
     places = pd.DataFrame(
         {"sentence": sentence, "label": labels, "uses": np.bincount(steps.wordings.items)}
@@ -25,5 +25,5 @@ def gather_twins(steps: Steps, claim_of: Ints, labels: Ints) -> Ints:
     return np.unique(homes, return_inverse=True)[1][sentence]
 
 
-def _bare(text: str) -> str:
+def bare_form(text: str) -> str:
     return unlisted(_EMPHASIS.sub("", text).replace("’", "'")).rstrip(".,:;") or text

@@ -15,6 +15,7 @@ from cotgraph.ingest.clusters.conflicts import Conflicts, any_conflict
 from cotgraph.ingest.clusters.formatting_variants import gather_twins
 from cotgraph.ingest.clusters.judges import Judge
 from cotgraph.ingest.clusters.similarity import by_centrality, mean_by_label, row_blocks
+from cotgraph.interface import option
 from cotgraph.progress import note
 
 _MEMBERS_SHOWN = 4
@@ -44,7 +45,7 @@ def merge_clusters(
     if left := sum(1 for _ in candidates):
         note(
             f"The judge saw the {len(pairs):,} pairs of the most used clusters; {left:,} more "
-            "were left apart. Raise --judge-limit to judge them too."
+            f"were left apart. Raise {option('judge_limit')} to judge them too."
         )
     shown = [[steps.texts[text] for text in texts[:_MEMBERS_SHOWN]] for texts in members]
     same = judge([(shown[a], shown[b]) for a, b in pairs]) if pairs else []

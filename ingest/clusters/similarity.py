@@ -35,16 +35,17 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(first, min(first + height, rows)) for first in range(0, rows, height))
 
 
-def nearest_others(vectors: Vectors, count: int, among: int) -> NDArray[np.int64]:
-    """For each row, the `count` others of highest cosine among the first rows, nearest first."""
+def nearest_others(vectors: Vectors, count: int, among: int, first: int = 0) -> NDArray[np.int64]:
+    """For each row from `first` on, the `count` others of highest cosine among the first rows, nearest first."""
     vectors = unit(vectors)
     others = vectors[:among]
     count = min(count, len(others) - 1)
+    vectors = vectors[first:]
     nearest = np.empty((len(vectors), count), np.int64)
     for block in row_blocks(len(vectors), len(others)):
         products = vectors[block] @ others.T
         rows = np.arange(len(products))
-        np.fill_diagonal(products[:, block.start :], -np.inf)
+        np.fill_diagonal(products[:, first + block.start :], -np.inf)
         for rank in range(count):
             nearest[block, rank] = products.argmax(axis=1)
             products[rows, nearest[block, rank]] = -np.inf

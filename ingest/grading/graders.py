@@ -9,6 +9,7 @@ import regex
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.language import phrases, statements, units, values
+from cotgraph.interface import option
 
 Finder: TypeAlias = Callable[[str], str | None]
 Grader: TypeAlias = str | Callable[[str], object]
@@ -31,7 +32,9 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
         "text": partial(_text, expected or "", lambda response: values.tidy(response) or None),
     }
     if grader not in finders:
-        raise InputError(f"--grader is {', '.join(finders)} or regex:PATTERN, not {grader!r}.")
+        raise InputError(
+            f"{option('grader')} is {', '.join(finders)} or regex:PATTERN, not {grader!r}."
+        )
     return finders[grader]
 
 
@@ -59,11 +62,11 @@ def _last_stated(response: str, read: Finder, otherwise: Finder) -> str | None:
     """The last statement that `read` understands, else what `otherwise` makes of the response."""
     declared = False
     for statement in statements.last_first(response):
-        if statement.boxed:
+        if statement.kind == "box":
             return _unboxed(statement.text, read)
-        if answer := read(statement.text):
+        if statement.stance == "asserts" and (answer := read(statement.text)):
             return answer
-        declared |= statement.labelled
+        declared |= statement.kind == "label"
     # After "Answer: it cannot be known", a number from the working is not the answer.
     return None if declared else otherwise(response)
 
@@ -101,7 +104,7 @@ def _anything(response: str) -> str | None:
 
 
 def _text(gold: str, otherwise: Finder, response: str) -> str | None:
-    return _last_stated(response, partial(phrases.words, like=gold), otherwise)
+    return _last_stated(response, partial(phrases.few_words, like=gold), otherwise)
 
 
 def _called(function: Callable[[str], object], response: str) -> str | None:
@@ -110,16 +113,17 @@ def _called(function: Callable[[str], object], response: str) -> str | None:
 
 
 def _pattern(source: str) -> Finder:
+    named = option("grader", f"regex:{source}")
     try:
         pattern = regex.compile(source)
     except regex.error as error:
-        raise InputError(f"--grader regex:{source} is not a regular expression: {error}.") from None
+        raise InputError(f"{named} is not a regular expression: {error}.") from None
 
     def find(response: str) -> str | None:
         try:
             last = deque(pattern.finditer(response, timeout=PATTERN_SECONDS), maxlen=1)
         except TimeoutError:
-            raise InputError(f"--grader regex:{source} takes too long. Simplify it.") from None
+            raise InputError(f"{named} takes too long. Simplify it.") from None
         groups = (last[0].groups() or (last[0][0],)) if last else ()
         return next((group for group in groups if group is not None), None)
 

@@ -1,24 +1,19 @@
-"""Equality beyond plain numbers, asked of math-verify in a process of its own.
+"""Equality beyond plain numbers, asked of math-verify in a worker process.
 
-Its time-out is a signal, which works only on the main thread, and `9^{9^{9^9}}` never ends.
-A process can be stopped from any thread.
+Its own time-out is a signal, which works only on the main thread, and `9^{9^{9^9}}` never ends.
+The pool is loky's, which unlike multiprocessing's does not run the user's script again.
 """
 
-import atexit
-import json
-import subprocess
-import sys
 import threading
-from functools import lru_cache
-from pathlib import Path
+from functools import cache, lru_cache
 
-from cotgraph.errors import CotgraphError
+import loky
+
 from cotgraph.progress import note
 
 SECONDS = 5.0
 
-_lock = threading.Lock()
-_workers: list[subprocess.Popen[str]] = []
+_one_at_a_time = threading.Lock()
 
 
 def fingerprint(latex: str) -> str | None:
@@ -33,44 +28,28 @@ def equal(gold: str, answer: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def _ask(*expressions: str) -> object:
-    with _lock:
-        worker = _workers.pop() if _workers else _start()
-        assert worker.stdin
-        assert worker.stdout
-        timer = threading.Timer(SECONDS, worker.kill)
-        timer.start()
-        line = ""
+    with _one_at_a_time:
+        pool = _pool()
         try:
-            print(json.dumps(expressions), file=worker.stdin, flush=True)
-            line = worker.stdout.readline()
-        finally:
-            timer.cancel()
-            _workers.append(worker)
-            if not line:
-                _stop()
-    if not line:
-        note(f"The answer {expressions[-1][:60]} is too hard to evaluate; it is compared as text.")
-    return json.loads(line or "null")
+            return pool.submit(_in_worker, *expressions).result(SECONDS)
+        except BaseException as error:
+            pool.shutdown(kill_workers=True)
+            _pool.cache_clear()
+            if not isinstance(error, TimeoutError | loky.BrokenProcessPool):
+                raise
+    note(f"The answer {expressions[-1][:60]} is too hard to evaluate; it is compared as text.")
+    return None
 
 
-def _start() -> subprocess.Popen[str]:
-    worker = subprocess.Popen(
-        [sys.executable, "-P", str(Path(__file__).with_name("symbolic_worker.py"))],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-    )
-    assert worker.stdout
-    if not worker.stdout.readline():
-        worker.communicate()
-        raise CotgraphError("math-verify does not start. Install it again: pip install math-verify")
-    return worker
+@cache
+def _pool() -> loky.ProcessPoolExecutor:
+    pool = loky.ProcessPoolExecutor(1)
+    # The first parse loads the grammar, which must not count against an answer's time.
+    pool.submit(_in_worker, r"\sqrt{8}", r"2\sqrt{2}").result()
+    return pool
 
 
-@atexit.register
-def _stop() -> None:
-    while _workers:
-        worker = _workers.pop()
-        worker.kill()
-        worker.communicate()
+def _in_worker(*expressions: str) -> object:
+    from cotgraph.ingest.grading.symbolic_worker import evaluate
+
+    return evaluate(expressions)

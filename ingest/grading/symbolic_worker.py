@@ -1,13 +1,14 @@
-"""The process behind `symbolic`: a JSON list of one or two expressions in, one JSON line out."""
+"""What the worker of `symbolic` runs. Only that process imports SymPy."""
 
-import json
-import sys
+import logging
 import zlib
 from functools import cache
 from typing import Any
 
 import sympy
 from math_verify import LatexExtractionConfig, parse, verify
+
+logging.getLogger("math_verify").setLevel(logging.ERROR)  # It warns that its time-out is off.
 
 
 @cache
@@ -41,7 +42,8 @@ def _sizes(value: Any) -> set[str]:
     return {"other"}
 
 
-def _reply(expressions: list[str]) -> str | bool | None:
+def evaluate(expressions: tuple[str, ...]) -> str | bool | None:
+    """The fingerprint of one expression, or whether two are equal."""
     try:
         parsed = [_parsed(latex) for latex in expressions]
         if len(parsed) == 1:
@@ -49,10 +51,3 @@ def _reply(expressions: list[str]) -> str | bool | None:
         return bool(verify(*parsed, timeout_seconds=None))
     except Exception:  # SymPy raises errors of every kind on what is not mathematics.
         return None
-
-
-if __name__ == "__main__":
-    # The first parse loads the grammar, which must not count against an answer's time.
-    print(json.dumps(_reply([r"\sqrt{8}", r"2\sqrt{2}"])), flush=True)
-    for line in sys.stdin:
-        print(json.dumps(_reply(json.loads(line))), flush=True)

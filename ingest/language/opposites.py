@@ -1,8 +1,8 @@
 """Words that an embedder takes for near synonyms, though a step changes its meaning with them."""
 
+import re
 from collections.abc import Iterator
-
-import regex
+from functools import lru_cache
 
 # "Left" and "right" alone mostly mean "remaining" and "correct".
 _SIDES = {
@@ -11,7 +11,7 @@ _SIDES = {
     "extreme": (r"max(?:im\w+)?|highest|largest", r"min(?:im\w+)?|lowest|smallest"),
     "bias": (r"over-?(?:estimat|stat|count)\w*", r"under-?(?:estimat|stat|count)\w*"),
     "sign": ("positive", "negative"),
-    "parity": ("even(?<=(?:is|are|an|be) even)", "odd"),
+    "parity": ("(?:is|are|an|be) even", "odd"),
     "fraction": ("numerator", "denominator"),
     "equation": ("left(?:[- ]hand)? side|lhs", "right(?:[- ]hand)? side|rhs"),
     "table": ("row", "column"),
@@ -29,11 +29,20 @@ _SIDES = {
     "sibling's child": ("niece", "nephew"),
 }
 _FACTS = [(slot, str(at)) for slot, sides in _SIDES.items() for at in range(len(sides))]
-_WORD = regex.compile(
-    rf"\m(?:{'|'.join(f'({side})' for sides in _SIDES.values() for side in sides)})s?\M"
+_SIDE = re.compile(
+    rf"\b(?:{'|'.join(f'({side})' for sides in _SIDES.values() for side in sides)})s?\b"
 )
+_IN_PHRASES = frozenset(["even", "side", "sides", "over", "under", "clockwise"])
 
 
-def sides_taken(text: str) -> Iterator[tuple[str, str]]:
-    """Each contrast that the text touches, with the side that it names."""
-    return (_FACTS[(match.lastindex or 1) - 1] for match in _WORD.finditer(text.lower()))
+def sides_taken(text: str, said: set[str]) -> Iterator[tuple[str, str]]:
+    """Each contrast that a text touches, with the side that it names. `said` holds its words."""
+    if said.isdisjoint(_IN_PHRASES):
+        return filter(None, map(_side_of, said))
+    return filter(None, (_side_of(match[0]) for match in _SIDE.finditer(text.lower())))
+
+
+@lru_cache(maxsize=100_000)
+def _side_of(word: str) -> tuple[str, str] | None:
+    match = _SIDE.fullmatch(word)
+    return _FACTS[(match.lastindex or 1) - 1] if match else None

@@ -3,27 +3,16 @@
 import re
 from collections import deque
 
-from cotgraph.ingest.language import values
-from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER, SCALES
+from cotgraph.ingest.language import values, words
+from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER, SCALE, UNSIGNED
 
 VERDICTS = ("yes", "no", "true", "false")
 
-_NUMBER_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-)
-_COUNTS = {word: str(count) for count, word in enumerate(_NUMBER_WORDS.split())}
-_COUNT = re.compile(
-    rf"(?<![\w-])({'|'.join(_COUNTS)})(?![\w-]| (?:hundred|of|can|must|{'|'.join(SCALES)}))", re.I
-)
-_PLAIN = (
-    rf"(?:(?<![\w)])-)?(?:(?:[0-9]+ ?)?\\frac\{{-?[0-9]+\}}\{{[0-9]+\}}|[0-9]+ [0-9]+/[0-9]+"
-    rf"|{DECIMAL}(?:[eE][-+]?[0-9]+|/{DECIMAL})?)"
-)
+_PLAIN = rf"(?:(?<![\w)])-)?(?:{UNSIGNED})"
 _TERM = rf"{_PLAIN}(?: ?(?:\^|\\sqrt|√)(?:\{{[^{{}}]*\}}|-?[0-9]+)| ?(?:\\pi|π)|:[0-9]+)*"
 _FIGURE = re.compile(
     rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
-    rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{'|'.join(SCALES)}))?%?"
+    rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{SCALE}))?%?"
 )
 _ASIDE = re.compile(r" \((?=[^()]*[A-Za-z]{3})[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$")
 _SENTENCE_END = re.compile(
@@ -39,7 +28,7 @@ _LEADING_LETTER = re.compile(
 )
 _NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|\bis ([A-Z])$")
 _EITHER = re.compile(r"\(?([A-Z])\)?(?: or | and |, ?|/)\(?([A-Z])\)?(?![\w']| [a-z])")
-_DENIAL = re.compile(r"\b(?:not|wrong|incorrect|false)\b|n't")
+_DENIED = re.compile(rf"(?:\bnot|n['’]t|\bcannot|\bnever)(?: be| equal(?: to)?)? {_PLAIN}")
 _NO_VALUE = re.compile(
     r"(?:not|correct|right|wrong|incorrect|consistent|reasonable|based|that|as|in|unclear"
     r"|unknown|cannot|indeed|valid|verified|confirmed|sorry|I(?= [a-z]|'))\b",
@@ -68,19 +57,19 @@ def quantity(statement: str) -> str | None:
             return result(clause.rstrip(", +"))
         if found := _figure(clause):
             return _enclosing_maths(statement, found) or values.tidy(found)
-    count = _COUNT.search(sentence)
-    return _COUNTS[count[1].lower()] if count and count[1].lower() in _COUNTS else None
+    spelled = _figure(values.in_digits(sentence))
+    return spelled and values.tidy(spelled)
 
 
 def last_number(response: str) -> str | None:
     """The last number of a response, with the mathematics that it is part of."""
     digit = re.search(r"[0-9]", response[::-1])
     if not digit:
-        return _COUNTS.get(values.bare(response).lower())
+        return values.canonical(values.in_digits(values.bare(response)[:LONGEST_ANSWER]))
     end = len(response) - digit.start()
     start = max(0, end - LONGEST_ANSWER + 40)
     text = response[start : end + 40]
-    plain = values.bare(text)
+    plain = _DENIED.sub("not", values.bare(text))
     if not start and not values.has_words(plain) and "\n" not in text.strip():
         return result(plain)
     figures = deque(_FIGURE.finditer(_ASIDE.sub("", plain)), maxlen=1)
@@ -111,7 +100,7 @@ def choice(statement: str) -> str | None:
     if leading := _LEADING_LETTER.match(text):
         return "".join(leading.groups("")).upper()
     sentence = _sentence(statement)
-    return None if _DENIAL.search(sentence) else _only_letter(sentence)
+    return None if words.denies(sentence) else _only_letter(sentence)
 
 
 def sole_choice(response: str) -> str | None:
@@ -126,7 +115,7 @@ def sole_choice(response: str) -> str | None:
     if listed == opening[:1] and len(lines) < 50 and (letter := choice(opening[0])):
         return letter
     closing = re.split(r"(?<=[.!?]) (?=[A-Z])", values.bare(lines[-1][-LONGEST_ANSWER:]))[-1]
-    return None if _DENIAL.search(closing) else _only_letter(closing)
+    return None if words.denies(closing) else _only_letter(closing)
 
 
 def verdict(statement: str) -> str | None:
@@ -143,7 +132,7 @@ def sole_verdict(response: str) -> str | None:
     return verdict(lines[-1]) or (closing and closing[1]) or verdict(lines[0])
 
 
-def words(statement: str, like: str = "") -> str | None:
+def few_words(statement: str, like: str = "") -> str | None:
     """The few words that a statement gives, cut no finer than `like` is."""
     text = values.bare(statement) if re.search(r"[.(;?!]", like) else _sentence(statement)
     if "," not in like:
@@ -175,7 +164,16 @@ def anything(statement: str) -> str | None:
         choice(text) if _LEADING_LETTER.match(text) and not re.match(r". [-+=]", text) else None
     )
     figure = quantity(statement) if re.search(r"[0-9\\]", _sentence(statement)) else None
-    return letter or verdict(statement) or figure or words(statement)
+    return letter or verdict(statement) or figure or few_words(statement)
+
+
+def evident_value(statement: str, declared: bool) -> str | None:
+    """As `anything`, but prose such as "the answer is different for 2 of them" gives nothing."""
+    opening = values.in_digits(values.bare(statement[:80]))
+    evident = re.match(
+        r"(?:that .*|about |option |choice )?(?:\W*[0-9A-Z\\]|yes\b|no\W*$)", opening
+    )
+    return anything(statement) if declared or evident else None
 
 
 def lone_value(response: str) -> str | None:

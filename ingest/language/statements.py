@@ -1,55 +1,89 @@
-"""Where a response states an answer: a box, "Answer:", "the answer is" and their like."""
+"""Where a text speaks of its answer: a box, "Answer:", "the answer is", "I'll go with" and the like."""
 
 import re
 from collections import deque
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from cotgraph.ingest.language import words
 from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER
+
+Stance: TypeAlias = Literal["asserts", "suggests", "supposes", "denies"]
+"""`asserts`: "the answer is B", "I'll go with B". `suggests`: "maybe the answer is B", "B is correct",
+"if so, the answer is B". `supposes`: "if the answer is B", "the answer is B?". `denies`: "B is wrong"."""
 
 MOST_STATEMENTS = 30
 """Only the last few can win, and a looping model writes thousands."""
 
+_CUES = re.compile(
+    r"answer|box|####|答案|option|choice|correct|right|wrong|best|false|with|choose|pick|select|lean|output"
+)
 _BOX = re.compile(r"\\(?:boxed|fbox)(?: ?\{| (?=[0-9A-Z]))")
 _BRACE = re.compile(r"\\.|[{}]")
+_ADVERBS = (
+    r"(?: (?:not|most|more|\w{2,12}ly|indeed|still|just|therefore|then|also|maybe|perhaps)\b){0,3}"
+)
+_IS = (
+    rf"{_ADVERBS} (?:is(?:n['’]t)?|(?:would|should|must|will|might|may|could|can)(?:n?['’]t|not)?{_ADVERBS} be"
+    rf"|(?:has|seems|appears|ought) to be|seems(?: like)?|remains)\b{_ADVERBS}"
+)
+_LETTER = r"(?:option |choice )?[*(]{0,3}(?-i:[A-Z])\b(?!['’])"
 _MARK = re.compile(
-    r"(?P<tag><answer>)"
-    r"|(?P<label>\banswer[*_\"' ]{0,4}[:：=]|答案[:：是为]"
-    r"|(?:^|(?<=[#*]))[ ]{0,3}(?:final )?answer[*_ ]{0,4}$"
-    rf"|^####(?= ?-?\$?{DECIMAL} ?$))"
-    r"|\b(?:answer(?: to (?:the|this|your) \w{1,12})?|(?:correct|best|right) (?:option|choice))"
-    r"[*_]{0,2} (?:is|(?:would|should|must|will) be)\b[*_ ]{0,3}:?",
+    r"(?P<label><answer>|\banswer[*_\"' ]{0,4}[:：=]|答案[:：是为]"
+    rf"|(?:^|(?<=[#*])) {{0,3}}(?:final )?answer[*_ ]{{0,4}}$|^####(?= ?-?\$?{DECIMAL} ?$))"
+    r"|\b(?:(?:answer(?: here| to (?:the|this|your) \w{1,12})?|(?:correct|best|right) (?:option|choice))"
+    rf"[*_]{{0,2}}{_IS}[*_ ]{{0,3}}:?"
+    rf"|(?:answer|respond with|(?P<weak>output)) (?={_LETTER}[).]|-?{DECIMAL}(?:[.,!?](?!\d)|$))"
+    r"|(?:(?:go|going|stick|sticking) with|lean(?:ing)? (?:more )?towards?"
+    rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! [a-z]+ing\b))"
+    r"|(?:go|going|stick|sticking) with (?=-?\d))"
+    # The value can also come first.
+    rf"|(?<![\w.'’-])(?P<value>(?-i:[A-Z])|{DECIMAL})(?:\)[\w ]{{0,40}}?)?\**{_IS} "
+    r"(?:the (?:(?:correct|right|best|intended|final|most \w+) (?:answer|choice|option|one)|answer)\b"
+    r"|(?P<verdict>(?:the )?(?:correct|right|best|wrong|incorrect|false))(?=[.,!?]|$| because| since| as\b))",
     re.IGNORECASE | re.MULTILINE,
 )
 _LEAD_IN = re.compile(r"(?:\n *[-*] |[\s:#>]|\*\*(?=\s)|```\w*)*")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
-_DOUBT = re.compile(r"\b(?:if|whether|wrong|incorrect|previous|initial)\b[\w ]{0,12}$", re.I)
+_SENTENCE_BREAK = re.compile(r"[.!?:;]\s|\n|\bbut (?=I\b)")
+_CLAUSE_BREAK = re.compile(r", |\b(?:then|so|but|because|since)\b", re.IGNORECASE)
+_SOMEONE_ELSES = re.compile(
+    r"\b(?:(?<!let)(?<!it)(?<!that)['’]s|his|her|their|given|provided|wrong|incorrect|previous|initial|original)"
+    r" (?:\w+ )?$|\b(?:says?|said|claim(?:s|ed)|thinks|thought|state[sd]|why)\b[\w ]{0,24}$",
+    re.IGNORECASE,
+)
+
+
+class Answer(NamedTuple):
+    value: str
+    """As `answer_value` spells it."""
+    stance: Stance
 
 
 class Statement(NamedTuple):
     start: int
     text: str
-    boxed: bool = False
-    labelled: bool = False
+    """What follows the mark, in which `phrases` finds the value."""
+    kind: Literal["box", "label", "sentence"]
+    stance: Stance = "asserts"
 
 
-def last_first(response: str) -> list[Statement]:
-    """The response's statements of an answer, from the last to the first."""
-    marks = deque(_MARK.finditer(response), maxlen=MOST_STATEMENTS)
-    found = [_statement(response, mark) for mark in marks if not _doubted(response, mark)]
-    return sorted(boxes(response) + [each for each in found if each.text], reverse=True)
+def last_first(text: str) -> list[Statement]:
+    """The text's statements of an answer, from the last to the first."""
+    if not _CUES.search(text.lower()):
+        return []
+    marks = deque(_MARK.finditer(text), maxlen=MOST_STATEMENTS)
+    found = [statement for mark in marks if (statement := _statement(text, mark))]
+    return sorted(boxes(text) + found, reverse=True)
 
 
-def boxes(response: str) -> list[Statement]:
+def boxes(text: str) -> list[Statement]:
     """The content of each `\\boxed{}` that is closed and not empty, in order."""
-    found = [
-        Statement(box.start(), _content(response, box), boxed=True)
-        for box in deque(_BOX.finditer(response), maxlen=MOST_STATEMENTS)
-    ]
-    return [box for box in found if box.text]
+    last = deque(_BOX.finditer(text), maxlen=MOST_STATEMENTS)
+    return [Statement(box.start(), held, "box") for box in last if (held := _content(text, box))]
 
 
-def _content(response: str, box: re.Match[str]) -> str:
-    text = response[box.end() : box.end() + LONGEST_ANSWER]
+def _content(whole: str, box: re.Match[str]) -> str:
+    text = whole[box.end() : box.end() + LONGEST_ANSWER]
     if not box[0].endswith("{"):
         return re.split(r"[\s$]", text, maxsplit=1)[0]
     depth = 1
@@ -60,13 +94,24 @@ def _content(response: str, box: re.Match[str]) -> str:
     return ""
 
 
-def _doubted(response: str, mark: re.Match[str]) -> bool:
-    before = response[max(0, mark.start() - 24) : mark.start()]
-    return not mark["tag"] and not mark["label"] and bool(_DOUBT.search(before))
+def _statement(text: str, mark: re.Match[str]) -> Statement | None:
+    before = _SENTENCE_BREAK.split(text[max(0, mark.start() - 200) : mark.start()])[-1]
+    line = mark["value"] or _line_after(text, mark.end())
+    if before.endswith('"'):
+        line = re.split(r'(?<=.)"|,\s|\}\s*$', line, maxsplit=1)[0]  # A value in JSON.
+    if not mark["label"]:
+        asked = re.match(r"[^.!\n]*\?", text[mark.end() : mark.end() + 80])
+        stance = "supposes" if asked else _stance(before, mark)
+        own = line and not _SOMEONE_ELSES.search(before)
+        return Statement(mark.start(), line, "sentence", stance) if own else None
+    # "Let me check the answer:" introduces working, where "Final answer:" declares a result.
+    if mark[0][0] != "<" and re.search(r"\b(?:the|an|my|our|this|to|your) $", before, re.I):
+        return Statement(mark.start(), line, "sentence") if 0 < len(line.split()) <= 3 else None
+    return Statement(mark.start(), line, "label") if line else None
 
 
-def _statement(response: str, mark: re.Match[str]) -> Statement:
-    text = response[mark.end() : mark.end() + LONGEST_ANSWER]
+def _line_after(whole: str, at: int) -> str:
+    text = whole[at : at + LONGEST_ANSWER]
     if lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :]
     if display := _DISPLAY.match(text):
@@ -74,12 +119,16 @@ def _statement(response: str, mark: re.Match[str]) -> Statement:
     line, _, rest = text.partition("</answer>")[0].partition("\n")
     if line.rstrip("* ").endswith(":"):
         line += " " + " ".join(rest.strip().partition("\n\n")[0].split())
-    if response[mark.start() - 1 : mark.start()] == '"':
-        line = re.split(r'(?<=.)"|,\s|\}\s*$', line, maxsplit=1)[0]  # A value in JSON.
-    before = response[max(0, mark.start() - 12) : mark.start()]
-    # "Let me check the answer:" introduces working, where "Final answer:" declares a result.
-    passing = re.search(r"\b(?:the|an|my|our|this|to|your) $", before, re.IGNORECASE)
-    labelled = bool(mark["tag"] or (mark["label"] and not passing))
-    if passing and mark["label"] and len(line.split()) > 3:
-        line = ""
-    return Statement(mark.start(), line.strip(), labelled=labelled)
+    return line.strip()
+
+
+def _stance(before: str, mark: re.Match[str]) -> Stance:
+    clause = _CLAUSE_BREAK.split(before)[-1]
+    if words.SUPPOSITION.search(clause):
+        return "supposes"
+    if words.denies(mark[0]) != bool(re.search(r"(?:not|n['’]t) (?:think|believe)", clause)):
+        return "denies"
+    # A step that opens on "then" is the second half of a sentence that opened on "if".
+    conditional = words.SUPPOSITION.search(before) or before.startswith("then ")
+    hedged = words.HEDGE.search(before + mark[0]) or mark["verdict"] or mark["weak"]
+    return "suggests" if conditional or hedged else "asserts"

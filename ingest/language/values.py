@@ -1,14 +1,39 @@
-"""An answer's bare form: without its markup, and as an exact number where it is one."""
+"""How values are written: markup, numbers in digits and in words, and option letters."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 LONGEST_ANSWER = 500
 """Patterns here see no more than this, which keeps hostile text cheap."""
 
 DECIMAL = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+)"
-SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+UNSIGNED = (
+    rf"(?:[0-9]+ ?)?\\frac\{{-?[0-9]+\}}\{{[0-9]+\}}|[0-9]+ [0-9]+/[0-9]+"
+    rf"|{DECIMAL}(?:[eE][-+]?[0-9]+|/{DECIMAL})?"
+)
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALE = "|".join(_SCALES)
+
+_SMALL = (
+    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen"
+    "|fifteen|sixteen|seventeen|eighteen|nineteen"
+)
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split("|"))} | {
+    word: 10 * value for value, word in enumerate(_TENS.split("|"), start=2)
+}
+_BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{'|'.join(_SMALL.split('|')[1:10])}))?|{_SMALL})\b"
+_SPELLED = re.compile(
+    # "This one" and "one of them" count nothing.
+    r"\b(?:(?:this|that|the|each|which|no|any|by|right|correct|best|other|only|odd) one\b(?! hundred)"
+    r"|one (?:of|by|another|more|can|must|might|could|would)\b"
+    rf"|(?P<number>{_BELOW_100}(?:(?: (?:hundred|{SCALE})){{1,2}}\b(?:(?: and)? {_BELOW_100})?){{0,6}})(?!'))",
+    re.IGNORECASE | re.ASCII,
+)
+_MARKUP = re.compile(r"[^ -#%-)+-\[\]a-z’“”—]|  |^ ?-?[0-9]+ [0-9]")
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -24,6 +49,7 @@ _SPELLINGS = [
         (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox|boxed|fbox) ?\{([^{}]*)\}", r"\1"),
         (r"\^ ?\{?\\circ\}?|°", ""),
         (r"\\%", "%"),
+        (r"(?<=[0-9])\*\*(?=[0-9])", "^"),
         (r"(?<![0-9a-z)])\*\*|\*\*(?![0-9(])|__|`|\\?\$|[€£¥]|(?<!\\)\\[()\[\]]", ""),
         (r"\s+", " "),
         (r"^( ?-?[0-9]{1,3}) ([0-9]{3})(?=(?:\.[0-9]*)? ?$)", r"\1,\2"),
@@ -33,7 +59,7 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?P<top>{DECIMAL}(?:[eE][-+]?[0-9]{{1,2}})?)(?: ?/ ?(?P<low>{DECIMAL}))?"
     rf"|(?:(?P<whole>[0-9]+) ?)?\\frac\{{(?P<over>-?[0-9]+)\}}\{{(?P<under>[0-9]+)\}}"
     rf"|(?P<units>[0-9]+) (?P<part>[0-9]+)/(?P<of>[0-9]+))"
-    rf"(?: (?P<scale>{'|'.join(SCALES)}))?(?P<percent> ?%| percent)?"
+    rf"(?: (?P<scale>{SCALE}))?(?P<percent> ?%| percent)?"
 )
 _UNIT = re.compile(
     r"(?: (?!(?:and|sqrt)\b)[^\W\d_]{3,}| [mgs]"
@@ -44,13 +70,45 @@ _WORD = re.compile(r"(?<![\\A-Za-z])(?:[^\W\d_]{3,}|(?i:is|it|so|of|to|be|we|am|
 _FUNCTIONS = {"sqrt", "sin", "cos", "tan", "log", "exp", "abs", "inf", "pmatrix", "bmatrix"}
 
 
+def unmarked(text: str) -> str:
+    """Text on one line, without Markdown and maths delimiters, and with the digits 0 to 9 only."""
+    if not _MARKUP.search(text):
+        return text
+    text = re.sub(r"[^\D0-9]", lambda digit: str(unicodedata.digit(digit[0])), text)
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
 def bare(answer: str) -> str:
-    """An answer without Markdown, maths delimiters, quotation marks and its full stop."""
+    """An answer without its markup, its quotation marks and its full stop."""
     if len(answer) > LONGEST_ANSWER:
         return answer.strip()
-    for pattern, replacement in _SPELLINGS:
-        answer = pattern.sub(replacement, answer)
-    return answer.lstrip(' *#"“').rstrip(' *#."”;:')
+    return unmarked(answer).lstrip(' *#"“').rstrip(' *#."”;:')
+
+
+def in_digits(text: str) -> str:
+    """`two hundred and thirty two cats` as `232 cats`."""
+    return _SPELLED.sub(lambda match: _summed(match[0]) if match["number"] else match[0], text)
+
+
+def _summed(spelled: str) -> str:
+    total = group = 0
+    for word in re.split("[ -]", spelled.lower()):
+        if word in _SCALES:
+            total, group = total + group * _SCALES[word], 0
+        else:
+            group = group * 100 if word == "hundred" else group + NUMBER_WORDS.get(word, 0)
+    return str(total + group)
+
+
+@lru_cache(maxsize=50_000)
+def canonical(text: str) -> str | None:
+    """One spelling for all ways to write a bare number: `19`, `0.5`, `2/3`."""
+    value = number(text)
+    if value is None or value.denominator == 1 or 10**12 % value.denominator:
+        return None if value is None else str(value)
+    return f"{Decimal(value.numerator) / value.denominator:f}"
 
 
 def number(text: str) -> Fraction | None:
@@ -61,7 +119,9 @@ def number(text: str) -> Fraction | None:
     low = Fraction((match["low"] or match["under"] or match["of"] or "1").replace(",", ""))
     if not low:
         return None
-    value = (int(match["whole"] or match["units"] or 0) + top / low) * SCALES.get(match["scale"], 1)
+    value = (int(match["whole"] or match["units"] or 0) + top / low) * _SCALES.get(
+        match["scale"], 1
+    )
     return -value if match["sign"] == "-" else value
 
 

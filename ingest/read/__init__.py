@@ -13,7 +13,7 @@ from cotgraph.ingest.read import notes as reading_notes
 from cotgraph.ingest.read.collect import Candidate, Tally, gather
 from cotgraph.ingest.read.notes import count_sentence
 from cotgraph.ingest.read.options import ReadOptions
-from cotgraph.ingest.read.problems import Problem, by_problem, graded
+from cotgraph.ingest.read.problems import Problem, by_problem, graded, stem_of
 from cotgraph.ingest.read.sources import Source
 from cotgraph.interface import option
 from cotgraph.progress import note
@@ -33,6 +33,8 @@ class Reading:
     problems: list[Problem]
     read: int
     refused: dict[str, int]
+    name: str
+    """What the input as a whole is called."""
 
     @property
     def kept(self) -> int:
@@ -46,11 +48,12 @@ class Reading:
 def read(
     source: Source,
     options: ReadOptions = ReadOptions(),  # noqa: B008  Frozen.
-    options_for: Callable[[str, int], ReadOptions] | None = None,
+    options_for: Callable[[str, Rollout, int], ReadOptions] | None = None,
 ) -> Reading:
     """Read, check and grade a source. There is at least one rollout, or an `InputError`.
 
-    `options_for` gives the options that grade a problem, from its name and the number of problems.
+    `options_for` gives the options that grade a problem, from its name, its first rollout and the
+    number of problems.
     """
     tally = Tally(options.skip_invalid)
     candidates = gather(source, options, tally)
@@ -62,7 +65,11 @@ def read(
     passed = _passing([c.rollout for c in chain(*groups.values())], options, tally, graded=False)
     groups = {name: kept for name in groups if (kept := [c for c in groups[name] if next(passed)])}
     problems = [
-        graded(name, group, options_for(name, len(groups)) if options_for else options)
+        graded(
+            name,
+            group,
+            options_for(name, group[0].rollout, len(groups)) if options_for else options,
+        )
         for name, group in groups.items()
     ]
     doubts = chain(*(reading_notes.on_given_grades(p, groups[p.name]) for p in problems))
@@ -76,7 +83,7 @@ def read(
         )
     for text in chain(notes, reading_notes.on_problems(problems)):
         note(text)
-    return Reading(problems, total, dict(+tally.refused))
+    return Reading(problems, total, dict(+tally.refused), stem_of(candidates))
 
 
 def _require_rollouts(candidates: list[Candidate], options: ReadOptions, tally: Tally) -> None:

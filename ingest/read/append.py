@@ -1,7 +1,7 @@
 """Joining batches of rollouts, so that each rollout stands once and equal texts stay apart."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,13 +9,95 @@ from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
+from cotgraph.ingest.language import same_problem
 from cotgraph.ingest.read.collect import short_id
 from cotgraph.ingest.read.columns import column_option
+from cotgraph.ingest.read.problems import Problem
 from cotgraph.interface import option
+from cotgraph.progress import note
+from cotgraph.text import shorten, some
 
 _DIGEST = re.compile(r"[0-9a-f]{16}")
 _SURELY_OVERLAP = 5
 """So many shared rows that occur only once are no coincidence."""
+
+
+def require_same_problem(known: Sequence[Rollout], batch: Sequence[Rollout], name: str) -> None:
+    """Rollouts of another problem would be graded against the wrong answer, and compared with unlike."""
+    problems, prompts = {r.problem for r in known} - {None}, {r.prompt for r in known if r.prompt}
+    for problem, prompt in dict.fromkeys((rollout.problem, rollout.prompt) for rollout in batch):
+        if problem in {*problems, name}:
+            continue
+        if prompt and prompts:
+            other = not any(prompt == each or same_problem(prompt, each) for each in prompts)
+        else:
+            other = bool(problem and problems)
+        if other or (problem and problems and prompt not in prompts):
+            same = option("set", {"problem": min(filter(None, problems), default=name)})
+            raise InputError(
+                f"These rollouts are of another problem than those of {name}: {shorten(problem or prompt or '', 80)}\n"
+                f"Give them a graph of their own. If it is the same problem, say so with {same}."
+            )
+
+
+def add_batch(known: Sequence[Rollout], problem: Problem, *, marked_new: bool) -> list[Rollout]:
+    """`known` and the new rollouts. One that comes again may bring more properties, but no other grade."""
+    batch = problem.rollouts if marked_new else _recognised(known, problem.rollouts)
+    rollouts = join(known, batch)
+    added = {id(rollout) for rollout in rollouts}
+    pairs = zip(batch, problem.rollouts, strict=True)
+    again = {r.key: (r, own.key in problem.given_grades) for r, own in pairs if id(r) not in added}
+    if len(rollouts) - len(known) == len(batch):
+        return rollouts
+    regraded, altered = 0, set()
+    for at, old in enumerate(known):
+        if old.key not in again:
+            continue
+        new, given = again[old.key]
+        same = old.answer == new.answer or bool(
+            old.answer and new.answer and same_answer(new.answer, old.answer)
+        )
+        differs = not same or (old.correct != new.correct and (given or old.correct is not None))
+        if differs and given:
+            raise InputError(
+                f"The graph has the rollout {old.id} with another answer or grade, and appending does not "
+                f"change those. To take the new ones, ingest all rollouts with {option('replace', True)}."
+            )
+        regraded += differs
+        altered |= {
+            name
+            for name, value in new.properties.items()
+            if old.properties.get(name, value) != value
+        }
+        rollouts[at] = replace(old, properties={**new.properties, **old.properties})
+    if regraded:
+        note(f"{regraded:,} stored rollouts would be graded otherwise now, and keep their grades.")
+    if altered:
+        note(f"Stored rollouts keep their own values of: {some(sorted(altered))}.")
+    return rollouts
+
+
+def _recognised(known: Sequence[Rollout], batch: Sequence[Rollout]) -> list[Rollout]:
+    """The batch, in which a rollout with no id takes that of a stored one with fewer or more columns."""
+    columns = [{name for rollout in each for name in rollout.properties} for each in (known, batch)]
+    if columns[0] == columns[1]:
+        return list(batch)
+
+    def content(rollout: Rollout) -> object:
+        return rollout.texts, tuple(
+            rollout.properties.get(name) for name in sorted(columns[0] & columns[1])
+        )
+
+    free: dict[object, list[str | None]] = defaultdict(list)
+    for rollout in known[::-1]:
+        if _DIGEST.fullmatch(rollout.id or ""):
+            free[content(rollout)].append(rollout.id)
+    return [
+        replace(r, id=free[content(r)].pop())
+        if _DIGEST.fullmatch(r.id or "") and free[content(r)]
+        else r
+        for r in batch
+    ]
 
 
 def join(
@@ -27,7 +109,7 @@ def join(
     """
     by_key = {rollout.key: rollout for rollout in known}
     met = [rollout for rollout in batch if rollout.key in by_key]
-    if other := next((r for r in met if _text(r) != _text(by_key[r.key])), None):
+    if other := next((r for r in met if r.texts != by_key[r.key].texts), None):
         if name is not None:
             return join(known, [replace(r, id=f"{name}/{r.id}") for r in batch])
         raise InputError(
@@ -63,13 +145,9 @@ def _met_by_chance(
 
 def _repeated(rollouts: Sequence[Rollout]) -> set[object]:
     """The keys of the rollouts that equal another in all but their id."""
-    rows = [short_id(_text(rollout), dict(rollout.properties)) for rollout in rollouts]
+    rows = [short_id(rollout.texts, dict(rollout.properties)) for rollout in rollouts]
     counts = Counter(rows)
     return {rollout.key for rollout, row in zip(rollouts, rows, strict=True) if counts[row] > 1}
-
-
-def _text(rollout: Rollout) -> tuple[str | None, ...]:
-    return rollout.model, rollout.prompt, rollout.reasoning, rollout.response
 
 
 def graded_alike(rollouts: Sequence[Rollout], expected: str | None) -> list[Rollout]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from cotgraph.data import settings
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import FIELDS, Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.entries import (
@@ -72,7 +72,7 @@ class _Ids:
 
     def assign(self, rollouts: Sequence[Rollout]) -> list[Rollout]:
         """One file's rollouts, each with an id."""
-        contents = [rollout.id or short_id(vars(rollout)) for rollout in rollouts]
+        contents = [rollout.id or short_id(_content(rollout)) for rollout in rollouts]
         file = short_id(contents)
         if file not in self._files:
             self.shared += sum(content in self._seen for content in contents)
@@ -86,6 +86,11 @@ class _Ids:
     def _next_id(self, content: str) -> str:
         self._seen[content] += 1
         return short_id(content, self._seen[content] - 1)
+
+
+def _content(rollout: Rollout) -> dict[str, object]:
+    """What an id is made from. It must not change, or stored rollouts would be added again."""
+    return {name: getattr(rollout, name) for name in (*FIELDS, "properties")}
 
 
 def short_id(*parts: object) -> str:

@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -54,6 +54,33 @@ def read_file(
     else:
         with _text_lines(path, name, magic, encoding) as lines:
             yield from _text(path, name, lines, columns)
+
+
+def table_records(path: Path, keys: Sequence[str]) -> tables.Found:
+    """The plain records of a table or a JSON file. A table's header is the row that has one of `keys`."""
+    name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes[-2:]}
+    check_size(path.stat().st_size, name)
+    with path.open("rb") as file:
+        magic = file.read(8)
+    if magic.startswith(b"PAR1"):
+        yield from binary_tables.parquet(path, name)
+        return
+    for key in keys:
+        # The key stands in for the text, by which the header is found and which is never a number.
+        chosen = {"reasoning": key, "response": ""}
+        try:
+            if magic.startswith(b"PK\x03\x04"):
+                yield from list(binary_tables.workbook(path, name, chosen))
+                return
+            with _text_lines(path, name, magic, None) as lines:
+                is_json = suffixes & {".json", ".jsonl", ".ndjson"}
+                yield from list(
+                    json_values(lines, name) if is_json else tables.delimited(lines, name, chosen)
+                )
+                return
+        except tables.NoHeaderError:
+            continue
+    raise InputError(f"{name} has no column {' or '.join(keys[:2])}.")
 
 
 def _archive(path: Path, name: str, columns: Mapping[str, str]) -> Iterator[Entry]:

@@ -27,6 +27,8 @@ class Problem:
     expected: str | None = None
     cues: Mapping[str, Any] | None = None
     """The cue dictionary that the input carried, unchecked."""
+    given_grades: frozenset[object] = frozenset()
+    """The keys of the rollouts whose answer or verdict the input gave."""
 
 
 def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
@@ -35,7 +37,7 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     for candidate in candidates:
         problem, prompt = candidate.rollout.problem, candidate.rollout.prompt
         groups.setdefault((problem, None if problem else prompt), []).append(candidate)
-    names = {key: key[0] or _stem(group) for key, group in groups.items()}
+    names = {key: key[0] or stem_of(group) for key, group in groups.items()}
     uses = Counter(names.values())
     for key, name in names.items():
         readable = len(name) <= LONGEST_NAME and name.isprintable()
@@ -47,7 +49,7 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     return {names[key]: group for key, group in groups.items()}
 
 
-def _stem(group: Sequence[Candidate]) -> str:
+def stem_of(group: Sequence[Candidate]) -> str:
     first = group[0].stream
     alone = all(candidate.stream is first for candidate in group) and not first.stem.isdigit()
     return whole_characters(first.stem if alone else first.folder or first.stem)
@@ -66,9 +68,10 @@ def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> 
         for c in candidates
     ]
     pairs = zip(grade(hidden, expected, options.grader), candidates, strict=True)
-    rollouts = [replace(rollout, response=given.rollout.response) for rollout, given in pairs]
+    rollouts = [replace(rollout, response=each.rollout.response) for rollout, each in pairs]
     cues = next((candidate.cues for candidate in candidates if candidate.cues), None)
-    return Problem(name, rollouts, expected, cues)
+    given = (c.rollout for c in candidates if (c.rollout.answer, c.rollout.correct) != (None, None))
+    return Problem(name, rollouts, expected, cues, frozenset(rollout.key for rollout in given))
 
 
 def _expected(name: str, candidates: Sequence[Candidate]) -> str | None:

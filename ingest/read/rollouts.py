@@ -1,15 +1,13 @@
 """A row as a checked Rollout: its text split, and its values storable."""
 
 from collections import defaultdict
-from dataclasses import fields as dataclass_fields
 
-from cotgraph.data.records import STORED_NAMES, Rollout, Scalar
+from cotgraph.data.records import FIELDS, STORED_NAMES, Rollout, Scalar
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.ingest.read.entries import BadRecordError, Record, Row
 from cotgraph.ingest.read.scalars import as_truth, field_text, is_nested, scalar, whole_characters
 from cotgraph.llm.replies import Reply, is_cut_off, parse_text, split_text
 
-FIELDS = tuple(field.name for field in dataclass_fields(Rollout) if field.name != "properties")
 LABELS = "cotgraph"
 """The key under which an export keeps a rollout's labels."""
 

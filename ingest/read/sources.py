@@ -12,14 +12,13 @@ from typing import Any, BinaryIO, TypeAlias
 
 import pandas as pd
 
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import FIELDS, Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.entries import Context, Entry, Row, check_size
 from cotgraph.ingest.read.files import read_file
 from cotgraph.ingest.read.formats import authors, binary_tables
 from cotgraph.ingest.read.records import read_record, read_records
-from cotgraph.ingest.read.rollouts import FIELDS
 from cotgraph.progress import note
 
 _One: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Rollout | Mapping[str, Any]

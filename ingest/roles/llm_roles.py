@@ -12,7 +12,7 @@ _STEPS_A_CALL = 20
 
 
 class Roles(BaseModel):
-    roles: list[Literal["restatement", "answer", "check", "other"]]
+    roles: list[Literal["restatement", "plan", "work", "check", "doubt", "answer", "other"]]
 
 
 def judge_roles(client: ChatClient, problem: str | None, steps: Sequence[str]) -> list[str]:

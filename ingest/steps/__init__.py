@@ -6,16 +6,71 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from cotgraph.data.arrays import RaggedArray, Steps
-from cotgraph.data.records import Step
+from cotgraph.data.records import Part, Rollout, Step
 from cotgraph.data.settings import MAX_STEPS, Split
 from cotgraph.errors import InputError
 from cotgraph.ingest.steps.split import split_steps
+from cotgraph.interface import option
 from cotgraph.progress import stage
 
+_SAMPLE, _SAMPLE_CHARACTERS = 100, 2_000_000
 
-def split_all(reasonings: Sequence[str], split: Split) -> Steps:
-    with stage("Splitting", len(reasonings)) as advance:
-        return gather((advance(1), split_steps(text, split))[1] for text in reasonings)
+
+def split_all(rollouts: Sequence[Rollout], split: Split) -> Steps:
+    _refuse_early(rollouts, split)
+    with stage("Splitting", len(rollouts)) as advance:
+        return gather((advance(1), split_steps(r.reasoning, split, r.parts))[1] for r in rollouts)
+
+
+def parts_of(rollouts: Sequence[Rollout], steps: Steps) -> dict[int, Part]:
+    """The part in which each step of a transcript lies, by the step's place among all steps."""
+    found = {}
+    for ordinal, rollout in enumerate(rollouts):
+        if rollout.parts:
+            inside = np.searchsorted([p.end for p in rollout.parts], steps.starts[ordinal], "right")
+            first = int(steps.starts.bounds[ordinal])
+            found |= {first + at: rollout.parts[part] for at, part in enumerate(inside.tolist())}
+    return found
+
+
+def kinds_of(rollouts: Sequence[Rollout]) -> dict[str, str]:
+    """For the text of each call, result and later user turn: which it is, and of which tool."""
+    return {
+        rollout.reasoning[part.start : part.end]: f"{part.kind} {part.tool}"
+        for rollout in rollouts
+        for part in rollout.parts
+        if part.kind not in ("text", "step")
+    }
+
+
+def extended(steps: Steps, more: Steps) -> Steps:
+    """The steps of both. The first ones' texts keep their numbers."""
+    numbers = {text: at for at, text in enumerate(steps.texts)}
+    renumbered = np.array([numbers.setdefault(text, len(numbers)) for text in more.texts], np.int64)
+    wordings = steps.wordings + more.wordings.map(renumbered)
+    return Steps(list(numbers), wordings, steps.starts + more.starts, steps.ends + more.ends)
+
+
+def _refuse_early(rollouts: Sequence[Rollout], split: Split) -> None:
+    """Splitting millions of steps takes minutes, and a sample shows when there will be too many."""
+    lengths = np.array([len(rollout.reasoning) for rollout in rollouts])
+    if lengths.sum() < 5 * MAX_STEPS:
+        return
+    rates, read = [], 0
+    for at in np.random.default_rng(0).choice(len(lengths), _SAMPLE, p=lengths / lengths.sum()):
+        steps = split_steps(rollouts[at].reasoning, split, rollouts[at].parts)
+        rates.append(len(steps) / lengths[at])
+        if (read := read + lengths[at]) > _SAMPLE_CHARACTERS and len(rates) >= 10:
+            break
+    if (np.mean(rates) - 4 * np.std(rates) / np.sqrt(len(rates))) * lengths.sum() > MAX_STEPS:
+        raise _too_many()
+
+
+def _too_many() -> InputError:
+    return InputError(
+        f"A graph holds at most {MAX_STEPS:,} steps. "
+        f"Ingest fewer rollouts, or use {option('split', 'sentences')}."
+    )
 
 
 def gather(rollouts: Iterable[Sequence[Step]]) -> Steps:
@@ -25,10 +80,7 @@ def gather(rollouts: Iterable[Sequence[Step]]) -> Steps:
     total = 0
     for steps in rollouts:
         if (total := total + len(steps)) > MAX_STEPS:
-            raise InputError(
-                f"A graph holds at most {MAX_STEPS:,} steps. "
-                "Ingest fewer rollouts, or use --split sentences."
-            )
+            raise _too_many()
         wordings.append(np.array([numbers.setdefault(step.text, len(numbers)) for step in steps]))
         starts.append(np.array([step.start for step in steps]))
         ends.append(np.array([step.end for step in steps]))

@@ -1,6 +1,6 @@
 """Themes: communities of clusters that follow each other, or that say similar things."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -31,21 +31,68 @@ Links: TypeAlias = "sparse.csr_array[np.float64]"
 def find_themes(
     paths: RaggedArray, clusters: pd.DataFrame, count: int, min_span: int, leiden: Leiden
 ) -> Level:
-    """`count` themes where the clusters allow it, numbered by their position in the reasoning."""
-    links = _links(paths, RaggedArray.of(clusters["neighbours"]))
-    visits = clusters["rollouts"].to_numpy(np.float64)
+    """`count` themes where the clusters allow it, numbered by their position in the reasoning.
+
+    Statements of an answer form one of them, so that they lend their outcome to no other step.
+    """
+    answers = (clusters["role"] == "answer").to_numpy()
+    apart = count > 1 and answers.any() and not answers.all()
+    rest = np.flatnonzero(~(answers & apart))
+    links = _links(paths, RaggedArray.of(clusters["neighbours"]))[rest][:, rest]
+    found = _communities(
+        links, clusters["rollouts"].to_numpy(np.float64)[rest], count - apart, leiden
+    )
+    labels = np.full(len(clusters), found.max() + 1)
+    labels[rest] = found
+    spans, _ = find_spans(paths.map(labels), min_span)
+    rank = np.argsort(np.argsort(positions(spans, paths.lengths, labels.max() + 1), kind="stable"))
+    return theme_level(paths, clusters, rank[labels], min_span, {})
+
+
+def extend_themes(paths: RaggedArray, clusters: pd.DataFrame, known: Ints) -> Ints:
+    """Give each cluster whose theme is -1 the theme that it is most tied to, or that of the answers."""
+    answers, known = (clusters["role"] == "answer").to_numpy(), known.copy()
+    count = known.max() + 1
+    placed = known >= 0
+    shares = np.bincount(known[placed], answers[placed], count) / np.maximum(
+        np.bincount(known[placed]), 1
+    )
+    if apart := shares.max() > 0.9 and count > 1:
+        known[answers & ~placed] = shares.argmax()
+    rest = np.flatnonzero(~(apart & (known == shares.argmax())))
+    if len(core := np.flatnonzero(known[rest] >= 0)):
+        links = _links(paths, RaggedArray.of(clusters["neighbours"]))[rest][:, rest]
+        known[rest] = _spread(core, known[rest][core], links)
+    return np.maximum(known, 0)
+
+
+def theme_level(
+    paths: RaggedArray,
+    clusters: pd.DataFrame,
+    labels: Ints,
+    min_span: int,
+    names: Mapping[int, str],
+) -> Level:
+    """The themes that `labels` give the clusters, numbered without gaps. `names` are the user's."""
+    ids, labels = np.unique(labels, return_inverse=True)
+    spans, _ = find_spans(paths.map(labels), min_span)
+    nodes = describe_themes(paths, clusters, labels, spans)
+    nodes["label"] = [
+        names.get(old, own) for old, own in zip(ids.tolist(), nodes["label"], strict=True)
+    ]
+    nodes["named"] = np.isin(ids, list(names))
+    return make_level("theme", nodes, spans, paths.lengths, labels)
+
+
+def _communities(links: Links, visits: Floats, count: int, leiden: Leiden) -> Ints:
     edges = sparse.triu(links[:CORE, :CORE]).tocoo()
     heaviest = np.sort(np.argsort(-edges.data, kind="stable")[:_MOST_EDGES])
     core, ends = np.unique(np.array(edges.coords, np.int64)[:, heaviest], return_inverse=True)
-    labels = np.zeros(len(clusters), np.int64)
-    if len(core):
-        with leiden(len(core), ends[0], ends[1], edges.data[heaviest]) as communities:
-            found = _search(communities, visits[core], min(count, len(core)))
-        labels = _join_down(_spread(core, found, links), visits, links, count)
-    spans, _ = find_spans(paths.map(labels), min_span)
-    rank = np.argsort(np.argsort(positions(spans, paths.lengths, labels.max() + 1), kind="stable"))
-    labels, spans = rank[labels], spans._replace(labels=spans.labels.map(rank))
-    return make_level("theme", describe_themes(clusters, labels), spans, paths.lengths, labels)
+    if not len(core):
+        return np.zeros(len(visits), np.int64)
+    with leiden(len(core), ends[0], ends[1], edges.data[heaviest]) as communities:
+        found = _search(communities, visits[core], min(count, len(core)))
+    return _join_down(_spread(core, found, links), visits, links, count)
 
 
 def _links(paths: RaggedArray, neighbours: RaggedArray) -> Links:
@@ -92,7 +139,7 @@ def _spread(core: Ints, found: Ints, links: Links) -> Ints:
         )
         ties = links[waiting] @ members
         tied = np.asarray(ties.sum(axis=1)) > 0
-        labels[waiting] = np.where(tied, ties.argmax(axis=1), -1 if tied.any() else 0)
+        labels[waiting] = np.where(tied, ties.argmax(axis=1), -1 if tied.any() else found.min())
     return labels
 
 

@@ -1,4 +1,10 @@
-// Deletes some of a draft's rollouts with their steps.
-MATCH (rollout:Rollout {cotgraph_build: $build}) WITH rollout LIMIT 100
-CALL (rollout) { MATCH (rollout)-[:HAS_STEP]->(step:Step) DETACH DELETE step }
-DETACH DELETE rollout RETURN count(*) AS deleted
+// Deletes some of a draft's steps and prefixes, and the rollouts that are left with none.
+MATCH (rollout:Rollout {cotgraph_build: $build}) WITH rollout LIMIT 200
+WITH collect(rollout) AS rollouts
+CALL (rollouts) {
+  UNWIND rollouts AS rollout
+  MATCH (rollout)-[:HAS_STEP|RESAMPLED]->(part:Step|Prefix) WITH part LIMIT 20000
+  DETACH DELETE part RETURN count(*) AS parts
+}
+FOREACH (rollout IN CASE WHEN parts < 20000 THEN rollouts ELSE [] END | DETACH DELETE rollout)
+RETURN size(rollouts) AS deleted

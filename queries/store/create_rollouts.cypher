@@ -5,10 +5,9 @@ CREATE (rollout:Rollout)-[:ANSWERED]->(answer)
 SET rollout = row.fields, rollout.cotgraph_build = $build
 WITH rollout, row
 CALL (rollout, row) {
-  UNWIND range(0, size(row.texts) - 1) AS index
+  UNWIND range(0, size(row.steps) - 1) AS index
   MATCH (cluster) WHERE elementId(cluster) = row.clusters[index]
-  CREATE (step:Step {index: index, text: row.texts[index], start: row.starts[index], end: row.ends[index]})
-  CREATE (rollout)-[:HAS_STEP]->(step)-[:IN_CLUSTER]->(cluster)
+  CREATE (rollout)-[:HAS_STEP]->(step:Step)-[:IN_CLUSTER]->(cluster) SET step = row.steps[index]
   WITH step ORDER BY index
   WITH collect(step) AS steps
   UNWIND range(1, size(steps) - 1) AS index

@@ -1,4 +1,4 @@
-// A build's themes and strategies.
-MATCH (node:Theme|Strategy {cotgraph_build: $build})
-RETURN CASE WHEN node:Theme THEN 'theme' ELSE 'strategy' END AS level, properties(node) AS fields
+// A build's themes, strategies and roles.
+MATCH (node:Theme|Strategy|Role {cotgraph_build: $build})
+RETURN toLower(labels(node)[0]) AS level, properties(node) AS fields
 ORDER BY coalesce(node.ordinal, node.id)

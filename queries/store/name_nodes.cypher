@@ -2,6 +2,6 @@
 CALL () {
   MATCH (node:Rollout {cotgraph_build: $build}) RETURN node
   UNION ALL MATCH (node:Cluster {cotgraph_build: $build}) RETURN node
-  UNION ALL MATCH (node:Theme|Strategy|Start|Answer {cotgraph_build: $build}) RETURN node
+  UNION ALL MATCH (node:Theme|Strategy|Role|Idea|Tag|Start|Answer {cotgraph_build: $build}) RETURN node
 }
 SET node.graph = $name

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 import typer
 
 import cotgraph
-from cotgraph.cli.output import Format, GraphName, Pool, print_table
+from cotgraph.cli.output import (
+    AnyName,
+    Format,
+    GraphName,
+    Pool,
+    Where,
+    Within,
+    print_paragraphs,
+    print_table,
+)
+from cotgraph.errors import InputError
 from cotgraph.progress import note
 from cotgraph.text import percent, shorten
 
@@ -15,8 +25,6 @@ if TYPE_CHECKING:
 
 Limit: TypeAlias = Annotated[int, typer.Option(min=1, help="Rows to show in the table format.")]
 
-_GROUPS_SHOWN = 4
-
 
 def register(app: typer.Typer) -> None:
     app.command()(compare)
@@ -24,8 +32,10 @@ def register(app: typer.Typer) -> None:
 
 
 def compare(
-    name: GraphName,
+    name: AnyName,
     by: Annotated[str, typer.Option(metavar="PROPERTY", help="What splits the rollouts.")],
+    where: Where = None,
+    within: Within = None,
     pool: Pool = False,
     min_rollouts: Annotated[
         int, typer.Option(min=1, help="Leave out clusters and transitions of fewer rollouts.")
@@ -33,44 +43,57 @@ def compare(
     table: Annotated[
         Literal["effects", "groups", "distances"], typer.Option(help="What JSON and CSV hold.")
     ] = "effects",
-    limit: Limit = 20,
+    limit: Limit = 8,
     style: Format = "table",
 ) -> None:
-    """Find what one group of rollouts does more than the others."""
+    """Find what one group of rollouts does more than the others, on one problem or across a study."""
     with cotgraph.connect() as workspace:
-        graph = workspace.graph(name)
-        if table != "effects":
-            print_table(
-                graph.groups(by) if table == "groups" else graph.distances(by, pool=pool), style
+        opened = workspace.open(name)
+        if table == "groups":
+            found = opened.groups(by, where=where)
+        elif isinstance(opened, cotgraph.Study):
+            if table == "distances":
+                raise InputError(
+                    "Distances are between the clusters of one graph, so a study has none."
+                )
+            found = opened.compare(by, where=where, within=within, pool=pool)
+        elif table == "distances":
+            found = opened.distances(by, where=where, pool=pool)
+        else:
+            found = opened.compare(
+                by, where=where, within=within, pool=pool, min_rollouts=min_rollouts
             )
+        if style != "table" or table != "effects":
+            print_table(found, style)
             return
-        effects = graph.compare(by, pool=pool, min_rollouts=min_rollouts)
-        if style != "table":
-            print_table(effects, style)
-            return
-        print_table(graph.groups(by).drop(columns="unanswered_share"), style, "Groups")
+        _print_differences(found, limit)
         print_table(
-            graph.distances(by, pool=pool).head(limit), style, "Distance between transition tables"
+            opened.groups(by, where=where).drop(columns="unanswered_share"), style, "Groups"
         )
-    found = effects[effects["significant"]]
-    title = f"{len(found):,} significant differences among {effects['q'].count():,} tested"
-    groups = [
-        str(column).removeprefix("rate_") for column in found if str(column).startswith("rate_")
-    ]
-    rates = [
-        "\n".join(
-            f"{percent(row[f'rate_{group}'])} {shorten(group, 30)}" + " *" * (group == row["group"])
-            for group in sorted(groups, key=lambda group: group != row["group"])[:_GROUPS_SHOWN]
-        )
-        + "\n(may be length alone)" * row["length_explains"]
-        for row in found.head(limit).to_dict("records")
-    ]
-    _print_findings(found, {"rates (the effect is that of *)": rates}, limit, title, name)
+
+
+def _print_differences(table: "pd.DataFrame", limit: int) -> None:
+    from cotgraph.analysis.sentences import difference_counts, leading
+
+    print_paragraphs(
+        difference_counts(table),
+        [
+            f"{row['finding']}\n{row['level']} {row['item']}, q = {row['q']:.2g}; for example "
+            + ", ".join(
+                f"rollout {each}" if isinstance(each, int) else "{} rollout {}".format(*each)
+                for each in row["examples"]
+            )
+            for row in leading(table).head(limit).to_dict("records")
+        ],
+    )
+    note("\n--format csv gives every row.")
 
 
 def forks(
     name: GraphName,
     target: Annotated[str, typer.Option(metavar="PROPERTY", help="The outcome.")] = "correct",
+    where: Where = None,
+    within: Within = None,
     pool: Pool = False,
     every: Annotated[bool, typer.Option("--all", help="Also those not significant.")] = False,
     limit: Limit = 20,
@@ -78,7 +101,9 @@ def forks(
 ) -> None:
     """Find the steps after which the outcome shifts. A fork is an association, not a cause."""
     with cotgraph.connect() as workspace:
-        found = workspace.graph(name).forks(target, pool=pool, significant_only=not every)
+        found = workspace.graph(name).forks(
+            target, where=where, within=within, pool=pool, significant_only=not every
+        )
     if style != "table":
         print_table(found, style)
         return

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 import cotgraph
-from cotgraph.cli.output import GraphName, ReplaceFile, Where
+from cotgraph.cli.output import AnyName, ReplaceFile, Where
+from cotgraph.errors import InputError
 from cotgraph.progress import note
 
 
@@ -15,16 +16,24 @@ def register(app: typer.Typer) -> None:
 
 
 def export(
-    name: GraphName,
-    out: Annotated[Path, typer.Argument(help="A .jsonl, .parquet, .graphml, .svg or .png file.")],
+    name: AnyName,
+    out: Annotated[
+        Path, typer.Argument(help="A .jsonl, .parquet, .graphml, .svg, .png or .pdf file.")
+    ],
     level: Annotated[
-        Literal["cluster", "theme", "strategy"] | None,
+        Literal["cluster", "theme", "strategy", "role"] | None,
         typer.Option(help="[default: cluster for .graphml, theme for a figure]"),
     ] = None,
     where: Where = None,
     replace: ReplaceFile = False,
 ) -> None:
-    """Write a graph's rollouts with their labels, one of its levels, or a figure."""
+    """Write rollouts with their labels, one level of a graph, or a figure."""
     with cotgraph.connect() as workspace:
-        workspace.graph(name).export(out, level=level, where=where, replace=replace)
+        opened = workspace.open(name)
+        if isinstance(opened, cotgraph.Graph):
+            opened.export(out, level=level, where=where, replace=replace)
+        elif level:
+            raise InputError("--level is for a graph. A study is exported as its rollouts.")
+        else:
+            opened.export(out, where=where, replace=replace)
     note(f"Wrote {out}.")

@@ -1,5 +1,6 @@
 """cotgraph ingest, cotgraph merge"""
 
+import shlex
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -9,8 +10,9 @@ import cotgraph
 from cotgraph.cli import build_options as build
 from cotgraph.cli import input_options as inputs
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, print_table
+from cotgraph.cli.output import Format, print_paragraphs, print_table
 from cotgraph.data.settings import BuildSettings
+from cotgraph.progress import note
 
 
 def register(app: typer.Typer) -> None:
@@ -23,12 +25,15 @@ def ingest(
     context: typer.Context,
     files: inputs.Files,
     name: Annotated[
-        str | None, typer.Option(help="The graph's name; with several problems, its prefix.")
+        str | None, typer.Option(help="The graph's name; with several problems, the study's.")
     ] = None,
     expected: inputs.Expected = None,
     cues: build.Cues = None,
     replace: build.Replace = False,
     append: Annotated[bool, typer.Option("--append", help="Add to a graph of that name.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="With --append, cluster all steps anew.")
+    ] = False,
     grader: inputs.Grader = "auto",
     columns: inputs.Columns = None,
     set: inputs.Set = None,
@@ -39,6 +44,7 @@ def ingest(
     split: build.Split = None,
     embedder: build.Embedder = None,
     embedder_key_env: build.EmbedderKeyEnv = None,
+    exact: build.Exact = None,
     threshold: build.Threshold = None,
     conflict_check: build.ConflictCheck = None,
     memory_gb: build.MemoryGb = None,
@@ -54,7 +60,7 @@ def ingest(
     *,
     endpoint: cotgraph.Endpoint,
 ) -> None:
-    """Build a graph for each problem in the files."""
+    """Build a graph for each problem in the files, and of several problems a study."""
     with cotgraph.connect() as workspace:
         counts = workspace.ingest_all(
             files,
@@ -62,6 +68,7 @@ def ingest(
             cues=cues,
             replace=replace,
             append=append,
+            rebuild=rebuild,
             scheduler=scheduler,
             endpoint=endpoint,
             **inputs.read_options(
@@ -70,6 +77,18 @@ def ingest(
             **_settings(context),
         )
     print_table(counts, style)
+    if style == "table":
+        print_paragraphs(None, counts.attrs["findings"])
+    else:
+        for finding in counts.attrs["findings"]:
+            note(finding)
+    quoted = shlex.quote(counts.attrs["study"] or counts["graph"][0])
+    commands = (
+        ["show {}", "compare {} --by model"]
+        if counts.attrs["study"]
+        else ["why {}", "routes {}", "leanings {}"]
+    )
+    note("\nFor more: " + "; ".join(f"cotgraph {each.format(quoted)}" for each in commands))
 
 
 @llm.with_endpoint

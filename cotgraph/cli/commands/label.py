@@ -6,7 +6,7 @@ import typer
 
 import cotgraph
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, GraphName, print_table
+from cotgraph.cli.output import Format, GraphName, Where, print_table
 
 
 def register(app: typer.Typer) -> None:
@@ -40,13 +40,23 @@ def label(
 @llm.with_endpoint
 def roles(
     name: GraphName,
-    model: llm.Model,
-    min_rollouts: Annotated[int, typer.Option(help="Smaller clusters keep the rule's role.")] = 2,
+    model: Annotated[
+        str | None, typer.Option(help="Have this language model give the roles.")
+    ] = None,
+    min_rollouts: Annotated[
+        int, typer.Option(help="With --model, smaller clusters keep their roles.")
+    ] = 2,
+    where: Where = None,
     style: Format = "table",
     *,
     endpoint: cotgraph.Endpoint,
 ) -> None:
-    """Have a language model say which clusters restate the prompt, state an answer, or check."""
+    """Show how much each role is used, or have a language model give the roles."""
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)
-        print_table(graph.judge_roles(model, min_rollouts=min_rollouts, endpoint=endpoint), style)
+        if model:
+            print_table(
+                graph.judge_roles(model, min_rollouts=min_rollouts, endpoint=endpoint), style
+            )
+        else:
+            print_table(graph.roles(where=where), style)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import cotgraph
-from cotgraph.cli.output import Format, assignments, print_table
+from cotgraph.cli.output import Format, Where, assignments, print_table
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
 from cotgraph.errors import InputError
 
@@ -21,11 +21,15 @@ def query(
         typer.Argument(metavar="[NAME|CYPHER]", help="With none, list the named queries."),
     ] = None,
     graph: Annotated[
-        str | None, typer.Option(help="The graph that $graph names. [default: the only one]")
+        str | None,
+        typer.Option(
+            help="The graph that $graph names, or the study that $study does. [default: the only one]"
+        ),
     ] = None,
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter.")
     ] = None,
+    where: Where = None,
     timeout: Annotated[float, typer.Option(help="Stop after this many seconds.")] = QUERY_SECONDS,
     max_rows: Annotated[
         int, typer.Option(help="Cut the result after this many rows.")
@@ -44,19 +48,22 @@ def query(
     if cypher:
         if not querying.is_name(query):
             raise InputError("--cypher takes the name of a query. List them with: cotgraph query")
-        print(querying.find(query).cypher, end="")
+        print(querying.read_query(query).cypher, end="")
         return
+    declared = [each.name for each in querying.read_query(query).parameters]
     parameters: dict[str, object] = {
-        name: text if querying.is_name(query) else _typed(text)
+        name: text if querying.is_name(query) or name in declared else _typed(text)
         for name, text in assignments(param, "--param").items()
     }
     with cotgraph.connect() as workspace:
-        runner = workspace if graph is None else workspace.graph(graph)
-        print_table(runner.query(query, parameters, timeout=timeout, max_rows=max_rows), style)
+        runner = workspace if graph is None else workspace.open(graph)
+        print_table(
+            runner.query(query, parameters, where=where, timeout=timeout, max_rows=max_rows), style
+        )
 
 
 def _typed(text: str) -> object:
-    """In a user's own Cypher a parameter is JSON where it reads as JSON, else text."""
+    """In a user's own Cypher a parameter that is not declared is JSON where it reads as JSON, else text."""
     try:
         return json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from cotgraph.data.arrays import Floats
 from cotgraph.errors import InputError
+from cotgraph.interface import option
 from cotgraph.llm.prompts import fill
 from cotgraph.prediction.corpus import Prefixes
 from cotgraph.prediction.training import Predictor, Training
@@ -26,7 +27,9 @@ class LanguageModel:
 
     def __call__(self, training: Training) -> Predictor:
         if (client := training.client) is None:
-            raise InputError("The llm methods need a language model. Name one with --model.")
+            raise InputError(
+                f"The llm methods need a language model. Name one with {option('model')}."
+            )
         rollouts, target = training.clustering.corpus.rollouts, training.target
         shown = np.random.default_rng(0).permutation(training.rollouts)[: self.examples]
         first = rollouts[training.rollouts[0]]

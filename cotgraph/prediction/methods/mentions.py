@@ -10,12 +10,11 @@ import numpy as np
 import regex
 
 from cotgraph.data.arrays import Floats, Ints
-from cotgraph.ingest.language.claims import Claim, claim
-from cotgraph.ingest.roles import ANSWER_SLOTS, answer_facts, states_answer
+from cotgraph.ingest.language import parse
 from cotgraph.prediction.training import Training
 
 _PSEUDO_MENTIONS = 20
-_TOKEN = regex.compile(r"\b[A-H]\b|\d+|(\p{Han}|\p{L}+)")
+_TOKEN = regex.compile(r"\b[A-Z]\b|\d+|(\p{Han}|\p{L}+)")
 
 Term = str | tuple[str, str]
 
@@ -26,7 +25,7 @@ class Tally(dict[Term, float]):
 
 
 class _Reading(NamedTuple):
-    named: Claim
+    named: frozenset[str]
     states: bool
     denies: bool
     terms: tuple[Term, ...]
@@ -38,12 +37,12 @@ class Mentions:
 
     def __init__(self, training: Training) -> None:
         corpus = training.clustering.corpus
-        finals = [answer_facts(corpus.rollouts[at].answer) for at in training.rollouts]
+        finals = [parse(corpus.rollouts[at].answer or "").named for at in training.rollouts]
         self._answers = {facts: at for at, facts in enumerate(dict.fromkeys(finals)) if facts}
         self.ends = np.array([self._answers.get(facts, -1) for facts in finals], np.int64)
         """Each rollout's answer, numbered as `read` numbers them; -1 if no step could name it."""
         self._steps = [[corpus.steps.texts[at] for at in row] for row in training.wordings]
-        self._named: dict[Claim, int] = {}
+        self._named: dict[frozenset[str], int] = {}
 
     def read(self, steps: Sequence[str], without: int | None) -> tuple[Ints, Floats]:
         """The one answer that each step names, or -1. And for each step three weights: it states
@@ -112,14 +111,13 @@ class Mentions:
 
 @lru_cache(maxsize=200_000)
 def _reading(text: str) -> _Reading:
-    said = claim(text)
-    if not (named := frozenset(fact for fact in said if fact[0] in ANSWER_SLOTS)):
-        return _Reading(named, False, False, ())
-    denies = ("denies", "True") in said
+    meaning = parse(text)
+    if not meaning.named:
+        return _Reading(meaning.named, False, False, ())
     words = [word.casefold() for word in _TOKEN.findall(text)]
     return _Reading(
-        named,
-        states_answer(text) and not denies,
-        denies,
+        meaning.named,
+        meaning.answer is not None and meaning.answer.stance in ("asserts", "suggests"),
+        meaning.denies,
         tuple(dict.fromkeys([*words, *pairwise(words)])),
     )

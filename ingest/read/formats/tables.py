@@ -20,6 +20,10 @@ ROWS_ABOVE_HEADER = 30
 _DELIMITERS = ",;\t|"
 
 
+class NoHeaderError(InputError):
+    """No row names a column that is looked for."""
+
+
 def delimited(lines: Iterator[str], name: str, chosen: Mapping[str, str]) -> Found:
     """The records of CSV or TSV. The delimiter is the one that brings a header to light."""
     # A rollout that is too long gets a better message later than the csv module's.
@@ -119,7 +123,7 @@ def _header_index(head: list[Sequence[object]], name: str, chosen: Mapping[str, 
     start = widths.index(max(widths))
     sample = chain(*head[start + 1 : start + 2], [""] * len(head[start]))
     example = dict(zip(map(_shown, head[start]), sample, strict=False))
-    raise InputError(f"{name} {no_text(example, 'column')}")
+    raise NoHeaderError(f"{name} {no_text(example, 'column')}")
 
 
 def _names(cells: Sequence[object], place: str) -> list[str]:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cotgraph.ingest.clusters.conflicts import in_conflict
-from cotgraph.ingest.language.claims import claim, clash
+from cotgraph.ingest.language import clash, parse
 
 CASES = [
     tuple(json.loads(line).values())
@@ -61,6 +61,22 @@ MORE = [
     ("It is 2**3.", "It is 2**4.", True),
     ("So n < 100.", "So n > 100.", True),
     ("It is ٣ or \U00011de0, or fİve.", "It is 3.", False),
+    ("The answer is 3/2.", "The answer is 2/3.", True),
+    ("The answer is 3/2.", "The answer is 7.", True),
+    ("The answer is 3/2.", "The answer is 1.5.", False),
+    ("The answer is 14/2.", "The answer is 8.", True),
+    ("So option J fits.", "So option K fits.", True),
+    ("The answer is (I).", "The answer is (J).", True),
+    ("I think B fits.", "So B fits.", False),
+    ("It is thirty two.", "It is 32.", False),
+    ("Uncle 1 has 2 sons.", "Uncle 2 has 2 sons.", True),
+    ("Uncle 1 has 2 sons.", "Uncle 2 has 1 son.", True),
+    (
+        "Scenario 1 is wrong, and Scenario 2 is fine.",
+        "Scenario 2 is wrong, and Scenario 1 is fine.",
+        True,
+    ),
+    ("It has 1 old cat and 2 old dogs.", "It has 2 cats and 1 dog.", True),
     ("答案是19。", "答案是20。", True),
 ]
 
@@ -76,4 +92,4 @@ STEPS = st.one_of(st.lists(st.sampled_from(WORDS)).map(" ".join), st.text())
 
 @given(STEPS, STEPS)
 def test_the_compiled_check_equals_the_plain_one(a, b):
-    assert in_conflict(a, b) == clash(claim(a), claim(b))
+    assert in_conflict(a, b) == clash(parse(a).claim, parse(b).claim)

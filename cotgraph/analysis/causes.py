@@ -1,0 +1,112 @@
+"""Whether saying an idea changes the outcome, by continuations from just before and after it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from cotgraph.analysis import sentences
+from cotgraph.analysis.statistics import ALPHA
+from cotgraph.analysis.why import Material
+from cotgraph.data.arrays import Floats, Steps
+
+FEWEST_ROLLOUTS = 3
+
+
+class Effect(NamedTuple):
+    before: float
+    after: float
+    effect: float
+    low: float
+    high: float
+    rollouts: int
+
+
+def around(steps: Steps, ordinal: int, index: int) -> tuple[int, int]:
+    """Where the prefixes end that stop just before a step, and just after it."""
+    ends = steps.ends[ordinal]
+    return int(ends[index - 1]) if index else 0, int(ends[index])
+
+
+def causal_effect(hits: Floats, sizes: Floats) -> Effect:
+    """Each array has a row for each rollout, with its counts before and after. The rollout is the unit."""
+    hits, sizes = (each[(sizes > 0).all(axis=1)] for each in (hits, sizes))
+    if (count := len(hits)) < FEWEST_ROLLOUTS:
+        return Effect(*[np.nan] * 5, count)  # type: ignore[call-arg]
+    rates = hits / sizes
+    jumps = rates[:, 1] - rates[:, 0]
+    # A few rollouts can agree by chance, so the error is at least that of the draws themselves.
+    usual = (hits.sum(axis=0) + 1) / (sizes.sum(axis=0) + 2)
+    smoothed = (hits + usual) / (sizes + 1)
+    of_draws = (
+        stats.norm.isf(ALPHA / 2) * np.sqrt((smoothed * (1 - smoothed) / sizes).sum()) / count
+    )
+    reach = max(of_draws, stats.t.isf(ALPHA / 2, count - 1) * jumps.std(ddof=1) / np.sqrt(count))
+    effect = float(jumps.mean())
+    return Effect(
+        *rates.mean(axis=0).tolist(), effect, max(effect - reach, -1), min(effect + reach, 1), count
+    )  # type: ignore[call-arg]
+
+
+def verdict(cause: Effect, association: float) -> str:
+    """`confirmed` if the effect is surely of the association's sign, `refuted` if surely under a third of it."""
+    low, high = sorted([np.sign(association) * cause.low, np.sign(association) * cause.high])
+    return "confirmed" if low > 0 else "refuted" if high < abs(association) / 3 else "open"
+
+
+def verdict_sentence(cause: Effect, said: str) -> str:
+    if np.isnan(cause.effect):
+        return f"Fewer than {FEWEST_ROLLOUTS} rollouts have graded continuations on both sides."
+    return (
+        f"Resampled in {cause.rollouts} rollouts, {cause.after:.0%} of the continuations from just after "
+        f"the step {said}, against {cause.before:.0%} from just before it: a {'fall' if cause.effect < 0 else 'rise'} of "
+        f"{sentences.interval(cause.effect, cause.low, cause.high)}."
+    )
+
+
+def measured(
+    material: Material, idea: int, outcome: str, prefixes: Sequence[Mapping[str, Any]]
+) -> Effect:
+    """An idea's effect on an outcome such as `correct = true`, from the prefixes that `confirm` stored."""
+    name, _, value = outcome.partition(" = ")
+    steps = material.ideas.steps(material.ideas.row(idea), material.steps.wordings, closing=False)
+    drawn = {
+        (row["ordinal"], row["model"], row["end"]): row
+        for row in prefixes
+        if row["drawn"] == "confirm"
+    }
+    counts = []
+    for ordinal, model in dict.fromkeys(key[:2] for key in drawn):
+        ends = (
+            around(material.steps, ordinal, steps[ordinal][0]) if len(steps[ordinal]) else (-1, -1)
+        )
+        if all(pair := [drawn.get((ordinal, model, end)) for end in ends]):
+            counts.append([_counts(row, name, value) for row in pair if row])
+    return causal_effect(*np.array(counts, float).reshape(-1, 2, 2).transpose(2, 0, 1))
+
+
+def with_verdicts(
+    findings: pd.DataFrame, prefixes: Sequence[Mapping[str, Any]], material: Callable[[], Material]
+) -> pd.DataFrame:
+    """The rows of `why`, each marked as confirmed, refuted or open."""
+    findings["cause"] = "open"
+    if not any(row["drawn"] == "confirm" for row in prefixes):
+        return findings
+    for at, row in zip(findings.index, findings.to_dict("records"), strict=True):
+        name, _, value = row["outcome"].partition(" = ")
+        if pd.notna(row["idea"]) and name in ("correct", "answer"):
+            cause = measured(material(), row["idea"], row["outcome"], prefixes)
+            if cause.rollouts >= FEWEST_ROLLOUTS:
+                findings.loc[at, "cause"] = found = verdict(cause, row["effect"])
+                said = verdict_sentence(cause, sentences.outcome(name, value))
+                findings.loc[at, "finding"] = f"{row['finding']} {said} As a cause, it is {found}."
+    return findings
+
+
+def _counts(prefix: Mapping[str, Any], name: str, value: str) -> tuple[float, int]:
+    if name == "correct":
+        return (prefix.get("p_correct") or 0) * prefix["graded"], prefix["graded"]
+    answers = dict(zip(prefix["answers"], prefix["answer_counts"], strict=True))
+    return answers.get(value, 0), sum(answers.values())

@@ -1,0 +1,31 @@
+"""`compare` on a stored graph, whose ideas need its vectors."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from cotgraph.analysis import compare as analysis
+from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.filter import Where
+from cotgraph.errors import ModelError
+from cotgraph.progress import note
+
+
+def compare(
+    graph: Snapshot,
+    by: str,
+    where: Where,
+    within: str | Sequence[str] | None,
+    pool: bool,
+    min_rollouts: int,
+) -> pd.DataFrame:
+    traces = graph.traces.only(where)
+    analysis.tested_groups(traces, by)  # A slip is named before any slow work.
+    try:
+        material = graph.material(where)
+    except ModelError as error:
+        note(f"Ideas are left out, so other words for the same thing count as substance. {error}")
+        material = None
+    return analysis.compare(
+        traces, by, pool=pool, min_rollouts=min_rollouts, within=within, material=material
+    )

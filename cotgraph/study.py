@@ -1,0 +1,240 @@
+"""The graphs of many problems, analysed together. Its methods are laid out as those of `Graph`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.data.arrays import Traces
+from cotgraph.data.filter import Where
+from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, PathLike
+from cotgraph.graph import Graph
+from cotgraph.pipeline.fill import filled
+from cotgraph.public import public
+from cotgraph.store import console, querying, studies
+from cotgraph.store.database import Database
+
+if TYPE_CHECKING:
+    from cotgraph.ingest.read.side_tables import Table
+
+
+@public
+class Study:
+    """A named set of graphs, one for each problem. Get one from a `Workspace`."""
+
+    def __init__(
+        self, name: str, open_database: Callable[[], Database], open_graph: Callable[[str], Graph]
+    ) -> None:
+        self.name = name
+        self._open_database, self._open_graph = open_database, open_graph
+        self._last: tuple[str, Traces] | None = None
+
+    def __repr__(self) -> str:
+        return f"Study({self.name!r})"
+
+    @property
+    def _stored(self) -> studies.StoredStudy:
+        database = self._open_database()
+        study = studies.get(database, self.name)
+        return studies.StoredStudy(
+            study.name, [filled(database, each) for each in study.graphs], study.ingested
+        )
+
+    @property
+    def _snapshots(self) -> list[Snapshot]:
+        return [Snapshot(self._open_database(), each) for each in self._stored.graphs]
+
+    @property
+    def version(self) -> str:
+        """A key for caches: it changes whenever one of the graphs does."""
+        return self._stored.version
+
+    def graphs(self) -> list[Graph]:
+        """The study's graphs, in order.
+
+        Example:
+            >>> study.graphs()[0].name
+            'goats-3'
+        """
+        return [self._open_graph(each.name) for each in self._stored.graphs]
+
+    def traces(self, *, where: Where = None) -> Traces:
+        """All rollouts with their roles, strategies, leanings and tags, but no clusters or themes.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.traces().rollouts[["graph", "ordinal", "model", "correct"]]
+        """
+        stored = self._stored
+        if not (self._last and self._last[0] == stored.version):
+            self._last = stored.version, studies.load_traces(self._open_database(), stored)
+        return self._last[1].only(where)
+
+    def summary(self, *, where: Where = None) -> pd.DataFrame:
+        """A row for each problem, those most worth opening first, each with its best finding.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.summary()[["graph", "accuracy", "interest", "finding"]]
+        """
+        from cotgraph.analysis.studies import rank_problems
+        from cotgraph.pipeline.findings import best_finding
+
+        traces = self.traces(where=where)
+        return rank_problems(
+            traces, {each.stored.name: best_finding(each, where) for each in self._snapshots}
+        )
+
+    def groups(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
+        """For each value of a property, over all problems: accuracy, unanswered and length.
+
+        Args:
+            by: The property that defines the groups. With none, all rollouts are one group.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.groups("model")["group"].tolist()
+            ['big', 'small']
+        """
+        from cotgraph.analysis.groups import group_figures
+
+        # Rollouts of one problem are alike, so an interval over rollouts would be too narrow.
+        return group_figures(self.traces(where=where), by).drop(columns=["low", "high"])
+
+    def compare(
+        self,
+        by: str,
+        *,
+        where: Where = None,
+        within: str | Sequence[str] | None = None,
+        pool: bool = False,
+    ) -> pd.DataFrame:
+        """Find how groups differ across the problems: in roles, cues, tags, tools, length and accuracy.
+
+        Each row has its `finding`, its interval over problems, and each problem's effect in `by_problem`.
+
+        Args:
+            by: The property that defines the groups, such as "model".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            within: Also hold this property fixed, or these.
+            pool: Test across models and prompts. The problem is always held fixed.
+
+        Example:
+            >>> study.compare("model").query("significant")["finding"].tolist()
+        """
+        from cotgraph.analysis.studies import compare_study
+
+        return compare_study(self.traces(where=where), by, pool=pool, within=within)
+
+    def leanings(self, by: str = "problem", *, where: Where = None) -> pd.DataFrame:
+        """For each value of a property: how often rollouts change their mind, and where they settle.
+
+        Args:
+            by: The property that defines the groups.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.leanings("model")
+        """
+        from cotgraph.analysis.leanings import leanings_table
+
+        return leanings_table(self.traces(where=where), by)
+
+    def query(
+        self,
+        query: str,
+        /,
+        parameters: Mapping[str, object] | None = None,
+        *,
+        where: Where = None,
+        timeout: float | None = QUERY_SECONDS,
+        max_rows: int | None = QUERY_ROWS,
+        **named: object,
+    ) -> pd.DataFrame:
+        """Run a named query for studies, or read-only Cypher in which `$study` is this study's name.
+
+        Args:
+            query: The name of a query from `named_queries`, or Cypher.
+            parameters: The values of the query's parameters.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            timeout: The seconds after which the query is stopped, or None for no limit.
+            max_rows: The rows after which the result is cut, or None for no limit.
+            **named: More parameters, as keywords.
+
+        Example:
+            >>> study.query("study_accuracy", by="model")
+        """
+        parsed, limits = querying.read_query(query), console.Limits(timeout, max_rows)
+        scope, given = {"study": self.name}, {**(parameters or {}), **named}
+        return querying.run(
+            self._open_database(), self._stored.graphs, scope, parsed, given, where, limits
+        )
+
+    def tag(
+        self,
+        name: str,
+        *,
+        regex: str | None = None,
+        like: str | Sequence[str] | None = None,
+        unlike: str | Sequence[str] | None = None,
+        threshold: float = TAG_THRESHOLD,
+        function: Callable[[str], object] | None = None,
+        table: Table | None = None,
+        remove: bool = False,
+    ) -> pd.DataFrame:
+        """Mark steps of every graph with a tag, as `Graph.tag` does.
+
+        Args:
+            name: The tag's name. A tag of that name is replaced.
+            regex: Mark the steps in which this regular expression matches, in any letter case.
+            like: Mark the steps that are like these sentences.
+            unlike: But not those that are more like these.
+            threshold: The least score of a step that is `like` the examples.
+            function: Mark the steps for whose text this gives true.
+            table: Mark the steps that a DataFrame or a file lists, by `graph`, `ordinal` and `index`.
+            remove: Remove the tag.
+
+        Example:
+            >>> study.tag("fingers", like=["I count on my fingers.", "My fingers agree."])
+        """
+        options = {key: value for key, value in locals().items() if key != "self"}
+        from cotgraph.pipeline.tags import tag
+
+        return tag(self._snapshots, **options)
+
+    def add_properties(self, table: Table, *, replace: bool = False) -> pd.DataFrame:
+        """Add each column of a table as a property of the rollouts that its rows name.
+
+        Args:
+            table: A DataFrame or a file, with a column `id` or `ordinal`, and `graph` or `problem`.
+            replace: Overwrite properties of those names.
+
+        Example:
+            >>> study.add_properties(study.traces().rollouts[["graph", "ordinal"]].assign(batch=1))
+        """
+        from cotgraph.pipeline.properties import add_properties
+
+        return add_properties(self._snapshots, table, replace)
+
+    def export(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
+        """Write the rollouts of all graphs, with their labels, to one file.
+
+        Args:
+            out: A .jsonl or .parquet file.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            replace: Overwrite `out` if it exists.
+
+        Example:
+            >>> study.export("all.jsonl")
+        """
+        from cotgraph.pipeline.export import export_study
+
+        export_study(self._snapshots, self.traces(where=where), Path(out), replace)

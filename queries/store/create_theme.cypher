@@ -1,4 +1,0 @@
-// One theme for each row, in order.
-UNWIND $rows AS row
-CREATE (node:Theme) SET node = row, node.cotgraph_build = $build
-RETURN elementId(node) AS node

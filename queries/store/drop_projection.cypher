@@ -1,0 +1,2 @@
+// Drops a projection, if it exists.
+CALL gds.graph.drop($projection, false) YIELD graphName RETURN graphName
