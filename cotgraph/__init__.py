@@ -15,7 +15,8 @@ from cotgraph.llm.endpoint import Endpoint
 if TYPE_CHECKING:
     from cotgraph.graph import Graph
     from cotgraph.pipeline.preview import preview
-    from cotgraph.sampling.run import resample, sample
+    from cotgraph.pipeline.resampling import resample
+    from cotgraph.sampling.run import sample
     from cotgraph.sampling.settings import Sampling
     from cotgraph.store.querying import named_queries
     from cotgraph.study import Study
@@ -45,7 +46,7 @@ _MODULES = {
     "connect": "workspace",
     "named_queries": "store.querying",
     "preview": "pipeline.preview",
-    "resample": "sampling.run",
+    "resample": "pipeline.resampling",
     "sample": "sampling.run",
 }
 

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from cotgraph.ingest.strategies import CueCheck
     from cotgraph.ingest.strategies.cues import Cues
     from cotgraph.prediction.evaluation import Evaluation
+    from cotgraph.sampling.continuations import Via
+    from cotgraph.sampling.settings import Sampling
 
 
 @public
@@ -531,6 +533,7 @@ class Graph:
         self,
         truth: PathLike | None = None,
         *,
+        resampled: bool = False,
         methods: Sequence[str] | None = None,
         target: str = "correct",
         where: Where = None,
@@ -544,6 +547,7 @@ class Graph:
 
         Args:
             truth: A file of resampled prefixes, from `resample`. With none, rollouts are held out.
+            resampled: Score against the random prefixes that `resample` has stored in the graph.
             methods: The methods to score, or `["all"]`. By default a large graph gets the quick
                 ones.
             target: The outcome: "correct", "answer" or any other property.
@@ -563,6 +567,7 @@ class Graph:
         self,
         truth: PathLike | None = None,
         *,
+        resampled: bool = False,
         methods: Sequence[str] | None = None,
         target: str = "correct",
         where: Where = None,
@@ -576,6 +581,7 @@ class Graph:
 
         Args:
             truth: A file of resampled prefixes, from `resample`. With none, rollouts are held out.
+            resampled: Score against the random prefixes that `resample` has stored in the graph.
             methods: The methods to score, or `["all"]`. By default a large graph gets the quick
                 ones.
             target: The outcome: "correct", "answer" or any other property.
@@ -593,7 +599,127 @@ class Graph:
 
         path = None if truth is None else Path(truth)
         return evaluate(
-            self._now, path, methods, target, where, pool, prefixes, seed, model, endpoint
+            self._now,
+            path,
+            resampled,
+            methods,
+            target,
+            where,
+            pool,
+            prefixes,
+            seed,
+            model,
+            endpoint,
+        )
+
+    # Causes
+
+    def pivot(
+        self,
+        rollout: int,
+        *,
+        budget: int,
+        model: str,
+        out: PathLike,
+        any_model: bool = False,
+        via: Via = "auto",
+        template: str | None = None,
+        probe: bool = True,
+        sampling: Sampling | None = None,
+        endpoint: Endpoint | None = None,
+    ) -> pd.DataFrame:
+        """Find the steps at which a rollout's outcome jumps, and measure them on fresh continuations.
+
+        Args:
+            rollout: The rollout's ordinal.
+            budget: The most calls in all, those that `out` holds already included.
+            model: The model that continues, by the server's name for it.
+            out: The .jsonl file that keeps the continuations.
+            any_model: Continue other models' rollouts too.
+            via: "auto", "completion" (raw) or "prefill" (a last assistant message).
+            template: The chat template for raw completion, as for `resample`.
+            probe: First check that the server continues, and stop if the first replies have no answer.
+            sampling: The temperature and the other settings. By default those that the rollouts record.
+            endpoint: The model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.pivot(
+            ...     0, budget=60, model="SmolLM2-360M-Instruct", out="pivot.jsonl",
+            ...     via="prefill", endpoint=endpoint,
+            ... )
+        """
+        from cotgraph.pipeline.causes import pivot
+        from cotgraph.sampling.resampler import Model
+
+        return pivot(self._now, rollout, budget, Path(out), Model(**fields_of(Model, locals())))
+
+    def pivots(self, rollout: int) -> pd.DataFrame:
+        """The rows that `pivot` gave for a rollout, from what is stored. It makes no call.
+
+        Args:
+            rollout: The rollout's ordinal.
+
+        Example:
+            >>> graph.pivots(0)["finding"].tolist()
+        """
+        from cotgraph.analysis.pivots import pivots
+
+        return pivots(self._now, rollout)
+
+    def curve(self, rollout: int) -> pd.DataFrame:
+        """The outcome's `rate` after each number of `steps` of a resampled rollout, with its interval.
+
+        Args:
+            rollout: The rollout's ordinal.
+
+        Example:
+            >>> graph.curve(0)
+        """
+        from cotgraph.analysis.pivots import curve
+
+        return curve(self._now, rollout)
+
+    def confirm(
+        self,
+        idea: int,
+        *,
+        budget: int,
+        model: str,
+        out: PathLike,
+        where: Where = None,
+        any_model: bool = False,
+        via: Via = "auto",
+        template: str | None = None,
+        probe: bool = True,
+        sampling: Sampling | None = None,
+        endpoint: Endpoint | None = None,
+    ) -> pd.DataFrame:
+        """Test whether an idea is a cause, by continuing rollouts from just before and after it.
+
+        Args:
+            idea: The idea's id, from `why`.
+            budget: The most calls in all, those that `out` holds already included.
+            model: The model that continues, by the server's name for it.
+            out: The .jsonl file that keeps the continuations.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            any_model: Continue other models' rollouts too.
+            via: "auto", "completion" (raw) or "prefill" (a last assistant message).
+            template: The chat template for raw completion, as for `resample`.
+            probe: First check that the server continues, and stop if the first replies have no answer.
+            sampling: The temperature and the other settings. By default those that the rollouts record.
+            endpoint: The model's server, and limits on the calls to it.
+
+        Example:
+            >>> graph.confirm(
+            ...     graph.why()["idea"][0], budget=60, model="SmolLM2-360M-Instruct",
+            ...     out="confirm.jsonl", via="prefill", endpoint=endpoint,
+            ... )["cause"]
+        """
+        from cotgraph.pipeline.causes import confirm
+        from cotgraph.sampling.resampler import Model
+
+        return confirm(
+            self._now, int(idea), budget, Path(out), where, Model(**fields_of(Model, locals()))
         )
 
     # With a language model

@@ -151,14 +151,5 @@ def predicate(level: str, text: str) -> str:
         return f"{first} and then {second}"
     if level.endswith("_transition"):
         return f"go from {sentences.quoted(first)} to {sentences.quoted(second)}"
-    verbs = {
-        "theme": "dwell on the theme",
-        "strategy": "use the strategy",
-        "cluster": "say",
-        "idea": "say",
-    }
-    return (
-        f"{verbs[level]} {sentences.quoted(text)}{' or the like' * (level == 'idea')}"
-        if level in verbs
-        else text
-    )
+    verbs = {"theme": "dwell on the theme", "strategy": "use the strategy", "cluster": "say"}
+    return f"{verbs[level]} {sentences.quoted(text)}" if level in verbs else text

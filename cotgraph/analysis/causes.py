@@ -51,7 +51,7 @@ def causal_effect(hits: Floats, sizes: Floats) -> Effect:
 
 
 def verdict(cause: Effect, association: float) -> str:
-    """`confirmed` if the effect is surely of the association's sign, `refuted` if surely under a third of it."""
+    """`confirmed` if surely of the association's sign, `refuted` if surely under a third of its size."""
     low, high = sorted([np.sign(association) * cause.low, np.sign(association) * cause.high])
     return "confirmed" if low > 0 else "refuted" if high < abs(association) / 3 else "open"
 

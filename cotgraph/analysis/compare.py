@@ -10,6 +10,7 @@ from cotgraph.analysis.contrasts import behaviour_rows, sentence
 from cotgraph.analysis.groups import SMALLEST_GROUP
 from cotgraph.analysis.items import Items, common_items, joined
 from cotgraph.analysis.ranking import ranked
+from cotgraph.analysis.sentences import saying
 from cotgraph.analysis.statistics import ALPHA, Tables, q_values, significant, wilson
 from cotgraph.analysis.strata import Grouping, Strata, tally
 from cotgraph.analysis.why import Material
@@ -99,7 +100,7 @@ def _idea_items(material: Material | None, min_rollouts: int) -> list[Items]:
     ideas = material.ideas
     presence = ideas.presence(material.wordings, closing=True)
     kept = np.flatnonzero(np.asarray(presence.sum(axis=1)) >= min_rollouts)
-    texts = [material.steps.texts[at] for at in ideas.names[kept]]
+    texts = [ideas.text(row, material.steps.texts) for row in kept]
     rows, rollouts = presence[kept].sorted_indices().tocoo().coords
     table = pd.DataFrame({"level": "idea", "item": ideas.ids[kept].astype(str), "text": texts})
     return [Items(table, rollouts.astype(np.int64), rows.astype(np.int64))]
@@ -119,9 +120,12 @@ def _findings(
             found.append(f"{row['finding']}." if row["significant"] else None)
             continue
         passes = np.bincount(items.rollouts[through[at]], minlength=len(codes)).astype(float)
-        behaviour = Behaviour(
-            row["level"], row["item"], predicate(row["level"], row["text"]), "presence", passes
+        text = (
+            saying(row["text"], int(row["item"]))
+            if row["level"] == "idea"
+            else predicate(row["level"], row["text"])
         )
+        behaviour = Behaviour(row["level"], row["item"], text, "presence", passes)
         names = [groups.values[each] for each in (focus[at], *large[large != focus[at]])]
         said = sentence(
             behaviour,

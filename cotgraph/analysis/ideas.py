@@ -1,5 +1,6 @@
 """Ideas: clusters widened to the other ways of saying the same thing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -9,9 +10,11 @@ from scipy import sparse
 
 from cotgraph.data.arrays import Bools, Ints, RaggedArray
 from cotgraph.errors import InputError
+from cotgraph.ingest.language.expressions import expressions
 
 Matrix: TypeAlias = "sparse.csr_array[np.float32]"
 
+RADII = (0.75, 0.6, 0.45)
 CLOSING = 0.85
 """The share of a rollout after which its steps mostly give the outcome away."""
 
@@ -21,7 +24,8 @@ class Ideas:
     """A row for each idea. Texts are numbered as in the graph's `Steps`."""
 
     ids: Ints
-    """Ten times the cluster that seeds it, plus 0, 1 or 2 for ever wider radii."""
+    """Ten times the cluster that seeds it, plus 0, 1 or 2 for ever wider radii. A higher last digit
+    is an expression of that cluster, and such an idea holds every text that has the expression."""
     names: Ints
     """Its most typical text."""
     has_result: Bools
@@ -36,6 +40,15 @@ class Ideas:
         if not len(rows := np.flatnonzero(self.ids == idea)):
             raise InputError(f"There is no idea {idea}. Take an id from why or compare.")
         return int(rows[0])
+
+    @property
+    def is_expression(self) -> Bools:
+        return np.asarray(self.ids % 10 >= len(RADII))
+
+    def text(self, row: int, texts: Sequence[str]) -> str:
+        """An idea's most typical text, or its expression."""
+        text, number = texts[self.names[row]], self.ids[row] % 10 - len(RADII)
+        return text if number < 0 else expressions(text)[number]
 
     def steps(self, row: int, wordings: RaggedArray, *, closing: bool) -> RaggedArray:
         """For each rollout, the steps that say an idea; without `closing`, before its closing part."""

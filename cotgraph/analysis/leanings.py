@@ -125,7 +125,9 @@ def leaning_findings(traces: Traces, by: str | None) -> list[str]:
                 for name, members in groups.items()
                 if (own := leans & members[pairs.index]).any()
             ]
-            right = " (the right answer)" * (is_right(traces, pd.Series([leaning]), [0])[0] == 1)
+            right = " (the right answer)" * bool(
+                is_right(traces, pd.Series([leaning]), [0])[0] == 1
+            )
             found.append(
                 f"Of those that lean to {leaning}{right} {when}, {' and '.join(counts)} end on {answer}."
             )

@@ -1,16 +1,21 @@
 """Which differences are of substance, which say the same, and which come first."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from cotgraph.analysis.ideas import RADII
 from cotgraph.analysis.items import Items
 from cotgraph.analysis.why import Material
-from cotgraph.data.arrays import Bools, Floats, Traces
+from cotgraph.data.arrays import Bools, Floats, Ints, Traces
 from cotgraph.ingest.language.content import has_content, has_formula
+from cotgraph.ingest.language.expressions import expressions
 
 _MOST_LEADERS, _MOST_FOLDED = 40, 600
 _SHARED_STEPS, _SAME_ROLLOUTS = 0.3, 0.9
-_WEIGHTS = {"theme": 0.5, "role": 0.6, "leaning": 1.2, "tag": 1.5, "length": 0.6}
+_WEIGHTS = {"theme": 0.4, "strategy": 0.6, "role": 0.5, "leaning": 1.2, "tag": 1.5, "length": 0.6}
 _TRANSITION, _NO_RESULT = 0.4, 0.7
 
 
@@ -40,63 +45,75 @@ def ranked(
 
 
 def _kinds(table: pd.DataFrame, traces: Traces, material: Material | None) -> list[str]:
-    answers = (traces.clusters["role"] == "answer").to_numpy()
-    empty = (traces.clusters["role"] == "restatement").to_numpy()
-    rows = {(row["level"], row["item"]): row for row in table[::-1].to_dict("records")}
-    of_theme = pd.Series(answers[traces.paths.items]).groupby(traces.labels("theme").items).mean()
-    if material:
-        text_of = dict(zip(material.steps.texts, range(len(material.steps.texts)), strict=True))
-        widest = _widest(material, table)
-
-    def kind(level: str, item: str, text: str, effect: float) -> str:
-        if level in ("role", "strategy", "theme"):
-            states = (
-                item == "answer"
-                if level == "role"
-                else level == "theme" and of_theme.get(int(item), 0) > 0.8
-            )
-            return "answer" if states else "substance"
-        own = text_of[text] if material else 0
-        if (level == "cluster" and answers[int(item)]) or (
-            material and material.ideas.states_answer[own]
-        ):
-            return "answer"
-        if (level == "cluster" and empty[int(item)]) or not (
-            material.ideas.has_content[own] if material else has_content(text)
-        ):
-            return "wording"
-        # The other group says the same in other words, if the widest idea around it hardly differs.
-        wide = rows.get(("idea", widest.get(own, ""))) if material else None
-        return (
-            "wording"
-            if wide and not wide["effect"] * np.sign(effect) >= abs(effect) / 2
-            else "substance"
-        )
-
+    judge = _Judge(table, traces, material)
     kinds = []
     for row in table.to_dict("records"):
         level = row["level"].removesuffix("_transition")
         if isinstance(row.get("kind"), str):
             kinds.append(row["kind"])
-        elif level == row["level"]:
-            kinds.append(kind(level, row["item"], row["text"], row["effect"]))
         else:
-            ends = [rows.get((level, end)) for end in row["item"].split(" > ")]
-            both = {
-                kind(level, end["item"], end["text"], row["effect"]) if end else "wording"
-                for end in ends
-            }
-            kinds.append(next(each for each in ("answer", "wording", "substance") if each in both))
+            ends = {judge.kind(level, end, row["effect"]) for end in row["item"].split(" > ")}
+            kinds.append(next(each for each in ("answer", "wording", "substance") if each in ends))
     return kinds
 
 
-def _widest(material: Material, table: pd.DataFrame) -> dict[int, str]:
-    """For each text, the tested idea with the most texts that holds it."""
+class _Judge:
+    """Tells whether a node or an idea states an answer, is wording, or is of substance."""
+
+    def __init__(self, table: pd.DataFrame, traces: Traces, material: Material | None) -> None:
+        self.material, self.roles = material, traces.clusters["role"].tolist()
+        self.texts = traces.clusters["text"].tolist()
+        answers = (traces.clusters["role"] == "answer").to_numpy()[traces.paths.items]
+        self.of_theme = pd.Series(answers).groupby(traces.labels("theme").items).mean()
+        ideas = table[table["level"] == "idea"]
+        self.effects = dict(zip(ideas["item"].astype(int), ideas["effect"], strict=True))
+        if material:
+            self.number = {text: at for at, text in enumerate(material.steps.texts)}
+            self.widest = _widest(material, list(self.effects))
+            written = ideas[ideas["item"].astype(int) % 10 >= len(RADII)]
+            self.of_expression = dict(zip(written["text"], written["effect"], strict=True))
+
+    def kind(self, level: str, item: str, effect: float) -> str:
+        if level in ("role", "strategy", "theme"):
+            theme = level == "theme" and self.of_theme.get(int(item), 0) > 0.8
+            return "answer" if theme or (level, item) == ("role", "answer") else "substance"
+        if level == "cluster" and self.roles[int(item)] in ("answer", "restatement"):
+            return "answer" if self.roles[int(item)] == "answer" else "wording"
+        if not self.material:
+            return "substance" if has_content(self.texts[int(item)]) else "wording"
+        ideas = self.material.ideas
+        if level == "idea" and int(item) % 10 >= len(RADII):
+            return "substance"
+        own = (
+            ideas.names[ideas.row(int(item))]
+            if level == "idea"
+            else self.number[self.texts[int(item)]]
+        )
+        if ideas.states_answer[own] or not ideas.has_content[own]:
+            return "answer" if ideas.states_answer[own] else "wording"
+        # The other group says the same in other words if it writes the same expressions, or if the
+        # widest idea around the text hardly differs.
+        written = [
+            self.of_expression.get(each, np.nan)
+            for each in expressions(self.material.steps.texts[own])
+        ]
+        wider = [each for each in written if not np.isnan(each)] or [
+            self.effects.get(self.widest[own], effect)
+        ]
+        return (
+            "substance"
+            if np.min(np.sign(effect) * np.array(wider[-2:])) >= abs(effect) / 2
+            else "wording"
+        )
+
+
+def _widest(material: Material, tested: list[int]) -> Ints:
+    """For each text, the tested idea with the most texts that holds it, or -1."""
     ideas, widest = material.ideas, np.full(len(material.steps.texts), -1)
-    tested = np.flatnonzero(np.isin(ideas.ids, table["item"][table["level"] == "idea"].astype(int)))
-    for row in tested[np.argsort(ideas.members.lengths[tested], kind="stable")]:
+    rows = np.flatnonzero(np.isin(ideas.ids, tested) & ~ideas.is_expression)
+    for row in rows[np.argsort(ideas.members.lengths[rows], kind="stable")]:
         widest[ideas.members[row]] = ideas.ids[row]
-    return {text: str(idea) for text, idea in enumerate(widest.tolist()) if idea >= 0}
+    return widest
 
 
 def _sizes(table: pd.DataFrame, material: Material | None) -> Floats:
@@ -114,6 +131,12 @@ def _sizes(table: pd.DataFrame, material: Material | None) -> Floats:
     )
     said = table["level"].isin(["cluster", "idea"]).to_numpy() & bool(material)
     weights[said] = [1 if has_formula(text) else _NO_RESULT for text in table["text"][said]]
+    # An expression is exact, where a cluster of formulas may be a way of setting them out.
+    weights[said] *= np.where(
+        (table["level"][said] == "idea") & (table["item"][said].astype(int) % 10 >= len(RADII)),
+        1.3,
+        1,
+    )
     return np.nan_to_num(surely * weights).round(9)
 
 
@@ -144,7 +167,7 @@ def _fold(
             ] in row["item"].split(" > ")
             if (row["group"], row["effect"] > 0) != (first["group"], first["effect"] > 0):  # type: ignore[operator]
                 continue
-            if steps is not None and its_steps is not None:
+            if steps is not None and its_steps is not None and not _both_written(row, first):
                 same |= (steps & its_steps).sum() >= _SHARED_STEPS * min(
                     steps.sum(), its_steps.sum()
                 )
@@ -158,3 +181,11 @@ def _fold(
         else:
             if len(leaders) < _MOST_LEADERS:
                 leaders.append((row, passes, steps))
+
+
+def _both_written(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> bool:
+    """Two expressions often stand in one step, and still are two things unless one holds the other."""
+    written = all(
+        row["level"] == "idea" and int(row["item"]) % 10 >= len(RADII) for row in (first, second)
+    )
+    return written and first["text"] not in second["text"] and second["text"] not in first["text"]

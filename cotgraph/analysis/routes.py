@@ -99,6 +99,7 @@ def _route(
         - 2 * ~ideas.has_content[wordings]
         - 4 * ideas.states_answer[wordings]
     )
+    best -= [material.steps.texts[at].rstrip("* ").endswith(":") for at in wordings]  # A heading.
     chosen: dict[tuple[int, int], tuple[int, int | None]] = {}
     for index in np.argsort(-best, kind="stable").tolist():
         idea = int(scores[:, index].argmax()) if saying[:, index].any() else None

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from cotgraph.analysis.ideas import RADII
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.text import plain_text, shorten
 
@@ -13,6 +14,11 @@ _LONGEST_QUOTE = 200
 
 def quoted(text: str) -> str:
     return f'"{shorten(plain_text(text), _LONGEST_QUOTE).rstrip(".,:;")}"'
+
+
+def saying(text: str, idea: int) -> str:
+    """What the rollouts with an idea do."""
+    return f"write {text}" if idea % 10 >= len(RADII) else f"say {quoted(text)} or the like"
 
 
 def group(name: str, value: str) -> str:

@@ -85,6 +85,12 @@ class Strata:
                 np.unique(codes[grouped])
             ):
                 continue
+            if (
+                name == "prompt"
+                and name not in own_names
+                and (np.bincount(finer)[finer] == 1).mean() > 0.5
+            ):
+                continue  # As when a simulated user words each trial anew.
             # A condition with a prompt of its own is that prompt. An outcome never is.
             if not (outcome or groups.name in OUTCOMES) and _settles(finer, groups.codes):
                 confounded += [name] * (not _settles(codes, groups.codes))

@@ -44,6 +44,8 @@ class Material:
         return self.steps.wordings.take(self.traces.rollouts["ordinal"])
 
     def name(self, row: int) -> str:
+        if self.ideas.is_expression[row]:
+            return self.ideas.text(row, self.steps.texts)
         return name_of(self.rollouts, self.steps, int(self.ideas.names[row]))
 
 
@@ -68,7 +70,7 @@ def obstacle(traces: Traces, target: str) -> str | None:
     if outcomes.sizes.sum() < FEWEST_ROLLOUTS or outcomes.sizes.sum() - outcomes.sizes.max() < 3:
         return (
             f"Too few rollouts to explain {target}: of {outcomes.sizes.sum():,}, "
-            f"{outcomes.sizes.sum() - outcomes.sizes.max()} differ from the rest. Sample more."
+            f"{outcomes.sizes.sum() - outcomes.sizes.max()} end otherwise than the rest. Sample more."
         )
     return None
 
@@ -154,7 +156,9 @@ class _Features:
         spelled = [answer_value(answer) for answer in answers]
         gives_away = np.zeros(len(ideas.ids), bool)
         for row in np.flatnonzero(counts.max(axis=1) * 2 > counts.sum(axis=1)).tolist():
-            meaning = parse(texts[ideas.names[row]])
+            meaning = parse(
+                texts[ideas.names[row]]
+            )  # Of an expression, the step that works it out.
             stated = {*(each.value for each in meaning.results[-1:]), *meaning.options}
             gives_away[row] = spelled[counts[row].argmax()] in stated and not meaning.denies
         return gives_away
@@ -169,7 +173,7 @@ class _Features:
                 ideas.steps(at, self.wordings, closing=self.closing),
             )
             names: dict[str, object] = {"idea": int(ideas.ids[at]), "tag": None}
-            subject = f"Rollouts that say {sentences.quoted(text)} or the like"
+            subject = f"Rollouts that {sentences.saying(text, int(ideas.ids[at]))}"
         else:
             text, steps = self.tags[at - len(ideas.ids)]
             names, subject = {"idea": None, "tag": text}, f"Rollouts with the tag {text}"

@@ -1,12 +1,14 @@
 """Finding a graph's ideas. No rule here looks at how a rollout ends."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from importlib import resources
 
 import numpy as np
 
-from cotgraph.analysis.ideas import Ideas
+from cotgraph.analysis.ideas import RADII, Ideas
+from cotgraph.analysis.passages import text_stands
 from cotgraph.data.arrays import Bools, Ints, RaggedArray, Steps
 from cotgraph.data.cache import Cache, digest
 from cotgraph.data.records import Rollout
@@ -15,12 +17,12 @@ from cotgraph.ingest.clusters.conflicts import Conflicts, conflicts_with
 from cotgraph.ingest.clusters.similarity import row_blocks, sum_by_label, unit
 from cotgraph.ingest.language import Claim, Prompts, parse
 from cotgraph.ingest.language.content import has_content, has_formula
+from cotgraph.ingest.language.expressions import expressions
 from cotgraph.ingest.steps import kinds_of
 from cotgraph.progress import stage
 
-RADII = (0.75, 0.6, 0.45)
 _MOST_SEEDS = 2000
-_MOST_VALUES = 4
+_MOST_VALUES, _MOST_READ = 4, 200
 _LOOSE_SLOTS = (
     "result",
     "unit ",
@@ -85,11 +87,12 @@ def find_ideas(
         own = seeds[block]
         shifted = _shifted(own, centres, commonest, reach, texts)
         for seed, *nearness in zip(own, centres[own] @ centred.T, shifted @ centred.T, strict=True):
-            for radius, name, members in _widths(commonest[seed], nearness, uses, texts):
+            for radius, name, members in _widths(commonest[seed], nearness, centred, uses, texts):
                 found.setdefault(members.tobytes(), (10 * seed + radius, name, members))
-    ids, names = (np.array([each[at] for each in found.values()], np.int64) for at in (0, 1))
+    every = [*found.values(), *_expressions(seeds, commonest, texts)]
+    ids, names = (np.array([each[at] for each in every], np.int64) for at in (0, 1))
     has_result = [texts.derives[at] or has_formula(steps.texts[at]) for at in names.tolist()]
-    members = RaggedArray.of(each[2] for each in found.values())
+    members = RaggedArray.of(each[2] for each in every)
     content = texts.says_something & ~texts.restates
     return Ideas(ids, names, np.array(has_result, bool), members, texts.states_answer, content)
 
@@ -107,61 +110,112 @@ def _shifted(
 
 
 def _widths(
-    seed: int, nearness: Sequence[Vectors], uses: Ints, texts: "_Texts"
+    seed: int, nearness: Sequence[Vectors], centred: Vectors, uses: Ints, texts: "_Texts"
 ) -> Iterator[tuple[int, int, Ints]]:
     """For each radius: its number, the most typical text, and all texts that say the seed's idea."""
     to_seed, to_shifted = nearness
     near = np.flatnonzero((to_shifted >= RADII[-1]) | (to_seed >= RADII[0]))
-    near = near[texts.agree(seed, near)]
-    for number, radius in enumerate(RADII):
+    near = near[
+        texts.agree(seed, near) & (texts.count_alike(seed, near) | (to_seed[near] >= RADII[0]))
+    ]
+    for number, radius in enumerate(RADII[: 1 if texts.is_algebra[seed] else None]):
         within = to_seed[near] >= RADII[0]
         members = near[within | (to_shifted[near] >= radius) if number else within]
         # A name states no value that the seed does not, as some members would not state it.
-        if len(plain := members[(texts.values[members] == texts.values[seed]).all(axis=1)]):
-            fit = (to_shifted if number else to_seed)[plain] + 0.02 * np.log(uses[plain])
-            yield number, int(plain[(fit + 0.08 * texts.is_sentence[plain]).argmax()]), members
+        if len(
+            plain := members[(texts.values[members] == texts.values[seed]).all(axis=1)][:_MOST_READ]
+        ):
+            read = members[:_MOST_READ]
+            centre = unit((uses[read].astype("f") @ centred[read])[None])[0]
+            fit = (
+                centred[plain] @ centre
+                + 0.02 * np.log(uses[plain])
+                + 0.08 * texts.is_sentence[plain]
+            )
+            yield number, int(plain[fit.argmax()]), members
+
+
+def _expressions(seeds: Ints, commonest: Ints, texts: "_Texts") -> Iterator[tuple[int, int, Ints]]:
+    """An idea for each expression in a seed: its id, the seed's text, and all texts that hold it."""
+    owners = [at for at in texts.expressions if not texts.states_answer[at]]
+    lines = ["|".join(texts.expressions[at]) + "|" for at in owners]
+    whole, ends, done = (
+        "".join(lines),
+        np.cumsum(list(map(len, lines))),
+        set(texts.prompts.expressions),
+    )
+    for seed in seeds.tolist():
+        for number, expression in enumerate(texts.expressions.get(commonest[seed], ()), len(RADII)):
+            if number < 10 and expression not in done:
+                done.add(expression)
+                # It counts as part of a longer expression too, but not of a longer number or name.
+                pattern = re.compile(rf"{re.escape(expression)}(?![\w.^])")
+                places = [
+                    m.start() for m in pattern.finditer(whole) if whole[m.start() - 1] in "|( -"
+                ]
+                members = np.unique(np.array(owners)[np.searchsorted(ends, places, "right")])
+                yield 10 * seed + number, commonest[seed], members
 
 
 class _Texts:
     """What the parser reads in each distinct text."""
 
     def __init__(self, rollouts: Sequence[Rollout], steps: Steps) -> None:
-        prompts, kinds = Prompts.of(r.prompt for r in rollouts), kinds_of(rollouts)
+        self.prompts, kinds = Prompts.of(r.prompt for r in rollouts), kinds_of(rollouts)
         self.values = np.full((len(steps.texts), _MOST_VALUES), -1)
         """The options that it names, and the results that the prompt does not give, as numbers."""
-        numbers: dict[str, int] = {}
+        self.units = np.zeros(len(steps.texts), np.int64)
+        """What its last such result counts, or 0."""
+        self.expressions: dict[int, list[str]] = {}
+        numbers: dict[str | None, int] = {None: 0}
         flags, stances = [], []
-        for at, text in enumerate(steps.texts):
-            meaning = parse("" if text in kinds else text)
-            results = {each.value for each in meaning.results}
-            # A given number is a result too where it is worked out, as in "5 - 3 = 2".
-            derived = results if "=" in text else results - prompts.numbers
-            named = sorted(
-                numbers.setdefault(v, len(numbers)) for v in {*derived, *meaning.options}
+        for at, given in enumerate(steps.texts):
+            meaning = parse(text := "" if given in kinds else given)
+            derived = [each for each in meaning.results if each not in self.prompts.quantities]
+            said = {*(each.value for each in derived), *meaning.options}
+            named = sorted(numbers.setdefault(each, len(numbers)) for each in said)[:_MOST_VALUES]
+            self.values[at, : len(named)] = named
+            self.units[at] = numbers.setdefault(derived[-1].unit if derived else None, len(numbers))
+            if own := expressions(text):
+                self.expressions[at] = own
+            algebra = any(character.isalpha() for each in own for character in each)
+            sentence = given[-1] in ".?!" and text_stands(given) and len(given) > 20
+            states = self.prompts.answer_in(text) is not None
+            flags.append(
+                (
+                    bool(derived),
+                    self.prompts.restated_by(given),
+                    states,
+                    has_content(given),
+                    sentence,
+                    algebra,
+                )
             )
-            self.values[at, : len(named[:_MOST_VALUES])] = named[:_MOST_VALUES]
-            restates = prompts.restated_by(text)
-            if not derived and results and not restates:
-                self.values[at, -1] = numbers.setdefault(meaning.results[-1].value, len(numbers))
-            answers = text not in kinds and prompts.answer_in(text) is not None
-            sentence = text[-1] in ".?!" and not text.lstrip("-* ")[:1].islower() and len(text) > 20
-            flags.append((bool(derived), restates, answers, has_content(text), sentence))
-            stances.append(_stance(meaning.claim) | {("kind", kinds.get(text, "text"))})
-        self.derives, self.restates, self.states_answer, content, self.is_sentence = np.array(
-            flags
-        ).T
+            stances.append(_stance(meaning.claim) | {("kind", kinds.get(given, "text"))})
+        (
+            self.derives,
+            self.restates,
+            self.states_answer,
+            content,
+            self.is_sentence,
+            self.is_algebra,
+        ) = np.array(flags).T
         self.says_something = content | self.derives
         self._stances = Conflicts.of(stances)
 
     def agree(self, seed: int, others: Ints) -> Bools:
         """Which texts affirm or deny as the seed does, and state its results and options."""
-        agree = ~self.states_answer[others] & (
-            self.derives[others] <= (self.values[seed].max() >= 0)
-        )
+        agree = ~self.states_answer[others] & (self.derives[others] <= self.derives[seed])
         for value in self.values[seed][self.values[seed] >= 0]:
             agree &= (self.values[others] == value).any(axis=1)
         agree[agree] = ~conflicts_with(self._stances, seed, others[agree])
         return np.asarray(agree)
+
+    def count_alike(self, seed: int, others: Ints) -> Bools:
+        """Which texts do not count another thing than the seed does: "2 sons" is not "2 sisters"."""
+        return np.asarray(
+            (self.units[others] == self.units[seed]) | (self.units[others] * self.units[seed] == 0)
+        )
 
 
 def _stance(claim: Claim) -> Claim:

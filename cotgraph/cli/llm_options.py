@@ -4,7 +4,8 @@ import functools
 import json
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any, TypeAlias
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
@@ -40,8 +41,36 @@ DryRun: TypeAlias = Annotated[
     bool, typer.Option("--dry-run", help="Count the calls and tokens, and make no call.")
 ]
 
-Temperature: TypeAlias = Annotated[float | None, typer.Option("--temperature")]
-TopP: TypeAlias = Annotated[float | None, typer.Option("--top-p")]
+AnyModel: TypeAlias = Annotated[
+    bool, typer.Option("--any-model", help="Continue other models' rollouts too.")
+]
+Via: TypeAlias = Annotated[
+    Literal["auto", "completion", "prefill"],
+    typer.Option("--via", help="By raw completion, or by a last assistant message."),
+]
+Template: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        "--template",
+        help="The chat template for raw completion: a model on Hugging Face, its folder, "
+        "or a text file with {prompt} in it. Default: that of --model.",
+    ),
+]
+Probe: TypeAlias = Annotated[
+    bool,
+    typer.Option(
+        "--probe/--no-probe",
+        help="Stop if the server does not continue, or its first replies are useless.",
+    ),
+]
+Out: TypeAlias = Annotated[
+    Path, typer.Option("--out", help="The .jsonl file to make, or to complete.")
+]
+
+Temperature: TypeAlias = Annotated[
+    float | None, typer.Option("--temperature", help="Default: the server's.")
+]
+TopP: TypeAlias = Annotated[float | None, typer.Option("--top-p", help="Default: the server's.")]
 TopK: TypeAlias = Annotated[int | None, typer.Option("--top-k", help="Not every server takes it.")]
 MaxTokens: TypeAlias = Annotated[
     int | None, typer.Option("--max-tokens", help="The longest reply, reasoning included.")

@@ -11,8 +11,9 @@ import tenacity
 
 from cotgraph.errors import ModelError
 from cotgraph.interface import option
+from cotgraph.llm import providers
 from cotgraph.llm.endpoint import CallLimitReached, Endpoint
-from cotgraph.llm.http import CallFailed, HttpClient, Transient
+from cotgraph.llm.http import CallFailed, HttpClient, Rejected, Transient
 from cotgraph.llm.keys import locate
 from cotgraph.progress import note
 
@@ -31,6 +32,8 @@ class Caller:
         self.endpoint = endpoint
         self.address = locate(endpoint)
         self.calls = 0
+        self._seed_field = providers.seed_field(self.address.host)
+        self._stop: ModelError | None = None
         self._http: HttpClient | None = None
         self._lock = threading.Lock()
         self._halt = threading.Event()
@@ -46,15 +49,41 @@ class Caller:
             sleep=self._sleep,
             reraise=True,
         )
-        return retrying(lambda: read(self._admit().post(path, body)))
 
-    def run(self, jobs: Sequence[Job], work: Callable[[Job], T]) -> Iterator[tuple[Job, T]]:
+        def attempt() -> T:
+            reply = self._admit().post(path, body)
+            providers.check_reply(self.address, body, reply)
+            return read(reply)
+
+        return retrying(attempt)
+
+    def post_seeded(
+        self, path: str, body: dict[str, Any], seed: int, read: Callable[[dict[str, Any]], T]
+    ) -> tuple[T, bool]:
+        """As `post`, with a seed if the server takes one. Also says whether it was sent."""
+        if field := self._seed_field:
+            try:
+                return self.post(path, {**body, field: seed}, read), True
+            except Rejected as error:
+                if "seed" not in str(error).lower():
+                    raise
+                self._seed_field = None
+        return self.post(path, body, read), False
+
+    def stop(self, error: ModelError) -> None:
+        """End the run that is under way with this error, once the calls in flight are yielded."""
+        self._stop = self._stop or error
+
+    def run(
+        self, jobs: Sequence[Job], work: Callable[[Job], T], *, done: int = 0, later: int = 0
+    ) -> Iterator[tuple[Job, T]]:
         """Yield each job with its result as it arrives, for the caller to save at once.
 
         `work` runs in other threads, and uses `post`. Whatever ends the run early, the calls under
         way are awaited and yielded first. It ends without an error only if every job was yielded.
+        For its messages, `done` and `later` count the task's jobs before and after these.
         """
-        progress = _Progress(len(jobs))
+        progress = _Progress(done + len(jobs) + later, done)
         waiting = iter(jobs)
         running: dict[Future[T], Job] = {}
         self._halt.clear()
@@ -69,6 +98,7 @@ class Caller:
                     job = running.pop(future)
                     if progress.count(future.exception()):
                         yield job, future.result()
+                progress.stop = progress.stop or self._stop
                 if progress.ended:
                     self._halt.set()
         finally:

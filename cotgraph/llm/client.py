@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from cotgraph.data.cache import Cache, digest
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.endpoint import DryRun, Endpoint
-from cotgraph.llm.http import CallFailed, Rejected, Transient
+from cotgraph.llm.http import CallFailed, Moderated, Rejected, Transient
 from cotgraph.llm.replies import FailedCall, Reply, parse_replies
 from cotgraph.progress import stage
 
@@ -39,8 +39,11 @@ class ChatClient:
         title: str,
         repeat: int | Sequence[int] = 0,
         check: Callable[[int, Answer], object] | None = None,
+        if_moderated: Answer | None = None,
     ) -> list[Answer]:
         """An answer for each prompt, in order, or an error once all that arrived are cached.
+
+        With `if_moderated`, that is the answer to a prompt that the provider flags.
 
         Another `repeat` (one for all prompts, or one for each) is another draw. `check` gets a
         prompt's position and its answer, and raises `ValueError` with the reason to refuse it.
@@ -56,9 +59,14 @@ class ChatClient:
                 check(position[key], answer)
             return answer
 
-        def ask(key: bytes) -> tuple[str, Answer]:
+        def ask(key: bytes) -> tuple[str | None, Answer]:
             prompt = _with_schema(prompts[position[key]], shape)
-            return self._ask(prompt, shape, lambda text: accept(key, text))
+            try:
+                return self._ask(prompt, shape, lambda text: accept(key, text))
+            except Moderated:
+                if if_moderated is None:
+                    raise
+                return None, if_moderated
 
         answers = self._cached(list(position), accept)
         missing = [key for key in position if key not in answers]
@@ -67,7 +75,8 @@ class ChatClient:
             raise DryRun(title, calls=len(missing), kept=len(answers), characters=size)
         with stage(title, len(missing)) as advance:
             for key, (text, answer) in self._caller.run(missing, ask):
-                self._cache.put(key, text.encode())
+                if text is not None:
+                    self._cache.put(key, text.encode())
                 answers[key] = answer
                 advance(1)
         return [answers[key] for key in keys]

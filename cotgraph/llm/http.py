@@ -1,6 +1,7 @@
 """One request to one address, and the ways it can fail. Only this module sends a key."""
 
 import json
+import re
 import time
 import weakref
 from collections.abc import Mapping
@@ -33,6 +34,10 @@ class Transient(CallFailed):
 
 class Rejected(CallFailed):
     """The server does not take this request."""
+
+
+class Moderated(CallFailed):
+    """The provider will not process this text, though it takes others."""
 
 
 class HttpClient:
@@ -113,6 +118,8 @@ def _error_inside(body: dict[str, Any]) -> object:
 def _error_for(address: Address, status: int, said: str, headers: Mapping[str, str]) -> ModelError:
     """The error for an HTTP status, or for a like code inside a reply."""
     answer = f"{address.url} answered {status}: {' '.join(said.split())[:400]}"
+    if status == 403 and re.search(r"moderat|flagged", said, re.IGNORECASE):
+        return Moderated(f"{address.url} flagged the text of one request, and refused that.")
     if status in (401, 403):
         # Servers quote parts of a wrong key, so their words are left out.
         if address.variable is None:

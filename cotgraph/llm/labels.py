@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from cotgraph.data.records import Rollout
 from cotgraph.llm.client import ChatClient
 from cotgraph.llm.prompts import fill
+from cotgraph.progress import note
 
 
 class Label(BaseModel):
@@ -21,7 +22,7 @@ def problem_of(rollouts: Sequence[Rollout]) -> str | None:
 
 def label_rollouts(
     client: ChatClient, rollouts: Sequence[Rollout], question: str, values: Sequence[str]
-) -> list[Label]:
+) -> list[Label | None]:
     """One of `values` for each rollout. The judge sees neither its grade nor its properties."""
     spelled = {value.strip().casefold(): value.strip() for value in values}
 
@@ -40,8 +41,15 @@ def label_rollouts(
         )
         for rollout in rollouts
     ]
-    labels = client.ask_many(prompts, Label, title="Labelling rollouts", check=check)
+    refused = Label(evidence="", value="")
+    labels = client.ask_many(
+        prompts, Label, title="Labelling rollouts", check=check, if_moderated=refused
+    )
+    if count := sum(each is refused for each in labels):
+        note(f"The provider's moderation refused {count:,} rollouts, which get no value.")
     return [
-        Label(evidence=each.evidence, value=spelled[each.value.strip().casefold()])
+        None
+        if each is refused
+        else Label(evidence=each.evidence, value=spelled[each.value.strip().casefold()])
         for each in labels
     ]

@@ -6,27 +6,38 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from cotgraph.data.records import Scalar
+from cotgraph.llm.markers import joined, split_text, without_end_tokens
 
 Body: TypeAlias = Mapping[str, Any]
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "content_filter"}
-_CUT_OFF |= {"model_context_window_exceeded", "incomplete", "abort"}
-_TAGS = (
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<seed:think>", "</seed:think>"),
-    ("[THINK]", "[/THINK]"),
-    ("◁think▷", "◁/think▷"),
-)
-_CHANNEL = re.compile(
-    r"<\|channel\|>(\w{1,20})[^<]{0,200}(?:<\|constrain\|>\w{0,20})?<\|message\|>"
-)
-_CHANNEL_END = re.compile(r"<\|(?:end|return|call|start)\|>")
-_STRIPPED_OPENER = re.compile(r"\s*(?:assistant)?analysis")
+_CUT_OFF |= {"model_context_window_exceeded", "incomplete", "abort", "refusal", "pause_turn"}
+_CUT_OFF |= {
+    "safety",
+    "recitation",
+    "prohibited_content",
+    "blocklist",
+    "spii",
+    "malformed_function_call",
+}
+_CUT_OFF |= {"guardrail_intervened", "content_filtered"}
+_RAW_CLAUDE = re.compile(r"3[-.]7")
 _TOKENS = {
-    "prompt_tokens": ("prompt_tokens", "input_tokens", "prompt_eval_count"),
-    "completion_tokens": ("completion_tokens", "output_tokens", "eval_count"),
-    "reasoning_tokens": ("reasoning_tokens",),
+    "prompt_tokens": (
+        "prompt_tokens",
+        "input_tokens",
+        "prompt_eval_count",
+        "promptTokenCount",
+        "inputTokens",
+    ),
+    "completion_tokens": (
+        "completion_tokens",
+        "output_tokens",
+        "eval_count",
+        "candidatesTokenCount",
+        "outputTokens",
+    ),
+    "reasoning_tokens": ("reasoning_tokens", "thoughtsTokenCount"),
 }
 
 
@@ -50,11 +61,23 @@ class FailedCall:
 
 
 def parse_replies(body: Body) -> list[Reply | FailedCall]:
-    """Each choice of a chat, completions, Responses, Anthropic or Ollama reply. Never empty."""
+    """Each choice of a reply of OpenAI's kinds, Anthropic, Ollama, Gemini or Bedrock. Never empty."""
     if body.get("error") or body.get("object") == "error":
         return [failed_call(body.get("error") or body)]
+    model = (
+        _text(body.get("model") or body.get("modelVersion") or body.get("model_version")) or None
+    )
     if choices := _objects(body.get("choices")):
-        replies = [_choice(choice) for choice in choices]
+        replies = [_choice(choice, model) for choice in choices]
+    elif candidates := _objects(body.get("candidates")):
+        replies = [
+            parse_message(
+                _object(each.get("content")), each.get("finishReason") or each.get("finish_reason")
+            )
+            for each in candidates
+        ]
+    elif "message" in _object(body.get("output")):
+        replies = [parse_message(_object(body["output"]["message"]), body.get("stopReason"))]
     elif isinstance(body.get("output"), list):
         replies = [_responses_output(body)]
     elif "done" in body:
@@ -62,14 +85,13 @@ def parse_replies(body: Body) -> list[Reply | FailedCall]:
         reason = body.get("done_reason") if body["done"] else "incomplete"
         replies = [parse_message(_object(message), reason)]
     elif isinstance(body.get("content"), list):
-        replies = [parse_message(body, body.get("stop_reason"))]
+        replies = [parse_message(body, body.get("stop_reason"), model)]
     else:
         return [FailedCall("the reply holds no choices")]
     # Usage is summed over the choices, so it describes a reply only when there is one.
     shared = _usage(body) if len(replies) == 1 else {}
     if isinstance(body.get("provider"), str):
         shared["provider"] = body["provider"]
-    model = _text(body.get("model")) or None
     return [
         replace(reply, model=model, properties={**reply.properties, **shared})
         if isinstance(reply, Reply)
@@ -84,17 +106,24 @@ def is_reply(body: Body) -> bool:
     return (
         any("message" in choice or "finish_reason" in choice for choice in choices)
         or (body.get("object") in ("chat.completion", "text_completion", "response", "error"))
-        or any(item.get("type") in ("reasoning", "message") for item in output)
+        or any(item.get("type") in ("reasoning", "message", "function_call") for item in output)
         or (body.get("role") == "assistant" and isinstance(body.get("content"), list))
+        or any(
+            {"content", "finishReason"} & each.keys() for each in _objects(body.get("candidates"))
+        )
+        or ("stopReason" in body and "message" in _object(body.get("output")))
+        or "promptFeedback" in body
         or ("done" in body and "model" in body and ("message" in body or "created_at" in body))
     )
 
 
-def parse_message(message: Body, finish_reason: object = None) -> Reply:
+def parse_message(message: Body, finish_reason: object = None, model: object = None) -> Reply:
     """An assistant's message, whose reasoning is in a field, in typed parts or in its text."""
     truncated = is_cut_off(finish_reason)
-    text = content_text(message.get("content")) or _text(message.get("refusal"))
+    text = without_end_tokens(content_text(content_of(message)) or _text(message.get("refusal")))
     reasoning, kind = _reasoning_of(message)
+    if "claude" in _text(model).lower() and not _RAW_CLAUDE.search(_text(model)):
+        kind = "summary"  # Its replies do not say so.
     if reasoning.strip():
         # Some servers repeat unfinished reasoning as the content.
         reply = Reply(reasoning, "" if truncated and text == reasoning else text, truncated)
@@ -106,16 +135,10 @@ def parse_message(message: Body, finish_reason: object = None) -> Reply:
 
 def parse_text(text: str, *, truncated: bool = False) -> Reply:
     """Split text at think tags or harmony channels. With neither, it is the reasoning too."""
-    reasoning, response, unfinished = split_text(text) or ("", text, False)
+    reasoning, response, unfinished = split_text(text) or ("", without_end_tokens(text), False)
     if reasoning or unfinished:
         return Reply(reasoning, response, truncated or unfinished)
     return Reply(response, response, truncated, properties={"reasoning_kind": "response"})
-
-
-def split_text(text: str) -> tuple[str, str, bool] | None:
-    """The reasoning, the response, and whether the text ends in mid-reasoning; None if unmarked."""
-    parts = _split_channels(text) or _split_tags(text) or _split_stripped_channels(text)
-    return parts and (parts[0].strip(), parts[1].strip(), parts[2])
 
 
 def content_text(content: object) -> str:
@@ -123,8 +146,18 @@ def content_text(content: object) -> str:
     if isinstance(content, str):
         return content
     visible = ("text", "output_text", "input_text", "refusal")
-    parts = [part for part in _objects(content) if part.get("type", "text") in visible]
-    return _joined(part.get("text") or part.get("refusal") for part in parts)
+    parts = [
+        p
+        for p in _objects(content)
+        if (p.get("type") or "text") in visible and not p.get("thought")
+    ]
+    return joined(part.get("text") or part.get("refusal") or part.get("value") for part in parts)
+
+
+def content_of(message: Body) -> object:
+    """A message's text or list of parts, under whichever name its format gives that."""
+    names = ("content", "parts", "value", "prompt", "text")
+    return next((message[name] for name in names if message.get(name) is not None), None)
 
 
 def is_cut_off(finish_reason: object) -> bool:
@@ -143,12 +176,12 @@ def failed_call(error: object) -> FailedCall:
     return FailedCall(message, code if isinstance(code, int) else None)
 
 
-def _choice(choice: Body) -> Reply | FailedCall:
+def _choice(choice: Body, model: str | None) -> Reply | FailedCall:
     reason = choice.get("finish_reason") or choice.get("stop_reason")
     if choice.get("error") or reason == "error":
         return failed_call(choice.get("error") or "the reply ended in an error")
     if isinstance(choice.get("message"), Mapping):
-        return parse_message(choice["message"], reason)
+        return parse_message(choice["message"], reason, model)
     if isinstance(choice.get("text"), str):
         return parse_message({"content": choice["text"]}, reason)
     return FailedCall("the choice holds no message")
@@ -160,79 +193,57 @@ def _responses_output(body: Body) -> Reply | FailedCall:
         return FailedCall(f"the response is {status}")
     parts: list[Body] = []
     for item in _objects(body["output"]):
-        if item.get("type") == "reasoning":
-            raw, summary = (
-                _joined(part.get("text") for part in _objects(item.get(name)))
-                for name in ("content", "summary")
-            )
-            parts.append({"type": "reasoning", "reasoning": raw, "summary": summary})
-        elif item.get("type") == "message":
-            parts += _objects(item.get("content"))
+        parts += item_parts(item)
     reason = _object(body.get("incomplete_details")).get("reason") or status
     return parse_message({"content": parts}, reason)
 
 
+def item_parts(item: Body) -> list[Body]:
+    """An item of the Responses API as the parts of a message."""
+    if item.get("type") != "reasoning":
+        return _objects(item.get("content")) if item.get("type") == "message" else []
+    raw, summary = (
+        joined(part.get("text") for part in _objects(item.get(name)))
+        for name in ("content", "summary")
+    )
+    return [{"type": "reasoning", "reasoning": raw, "summary": summary}]
+
+
 def _reasoning_of(message: Body) -> tuple[str, str | None]:
     """A message's separate reasoning, and "summary" if any of it is only that."""
-    parts = _objects(message.get("content")) + _objects(message.get("reasoning_details"))
+    parts = _objects(content_of(message)) + _objects(message.get("reasoning_details"))
     pieces = [piece for part in parts for piece in _thoughts(part) if piece[0].strip()]
     kind = "summary" if any(summarised for _, summarised in pieces) else None
     fields = (_text(message.get(name)) for name in ("reasoning_content", "reasoning", "thinking"))
-    return next(filter(str.strip, fields), "") or _joined(text for text, _ in pieces), kind
+    return next(filter(str.strip, fields), "") or joined(text for text, _ in pieces), kind
 
 
 def _thoughts(part: Body) -> Iterator[tuple[str, bool]]:
     match part.get("type"):
         case "thinking":
-            yield content_text(part.get("thinking")), False
+            yield content_text(part.get("thinking") or part.get("value")), False
+        case None if part.get("thought"):  # Gemini gives only summaries.
+            yield _text(part.get("text")), True
+        case None:
+            yield (
+                _text(
+                    _object(_object(part.get("reasoningContent")).get("reasoningText")).get("text")
+                ),
+                False,
+            )
         case "reasoning.text":
             yield _text(part.get("text")), False
         case "reasoning" | "reasoning.summary":
-            raw = "" if part.get("redacted") else _text(part.get("reasoning") or part.get("text"))
+            raw = (
+                ""
+                if part.get("redacted")
+                else _text(part.get("reasoning") or part.get("text") or part.get("value"))
+            )
             yield (raw, False) if raw else (_text(part.get("summary")), True)
 
 
-def _split_tags(text: str) -> tuple[str, str, bool] | None:
-    for opener, closer in _TAGS:
-        *closed, tail = text.split(closer)
-        if not closed and opener not in tail:
-            continue
-        thought, said = [], []
-        for piece in closed:
-            before, opened, inside = piece.partition(opener)
-            said.append(before if opened else "")
-            thought.append((inside if opened else before).replace(opener, ""))
-        before, opened, inside = tail.partition(opener)
-        return _joined([*thought, inside]), _joined([*said, before]), bool(opened)
-    return None
-
-
-def _split_channels(text: str) -> tuple[str, str, bool] | None:
-    before, *pieces = _CHANNEL.split(text)
-    if not pieces:
-        return None
-    bodies = [_CHANNEL_END.split(body, maxsplit=1)[0] for body in pieces[1::2]]
-    channels = list(zip(pieces[::2], bodies, strict=True))
-    if "<|end|>" in before and "<|start|>" not in before.partition("<|end|>")[0]:
-        # The prompt opened the analysis channel, so the reply begins inside it.
-        channels.insert(0, ("analysis", before.partition("<|end|>")[0]))
-    finals = [body for name, body in channels if name == "final"]
-    reasoning = _joined(body for name, body in channels if name == "analysis")
-    return reasoning, _joined(finals), not finals
-
-
-def _split_stripped_channels(text: str) -> tuple[str, str, bool] | None:
-    opener = _STRIPPED_OPENER.match(text)
-    rest = text[opener.end() :] if opener else text
-    reasoning, final, response = rest.rpartition("assistantfinal")
-    if final:
-        return reasoning.replace("assistantanalysis", "\n\n"), response, False
-    # "analysis of the sum" is prose; "analysisWe need" is a channel that never closed.
-    return (rest, "", True) if opener and rest[:1].isupper() else None
-
-
 def _usage(body: Body) -> dict[str, Scalar]:
-    usage = _object(body.get("usage")) or body
+    usage = _object(body.get("usage") or body.get("usageMetadata")) or body
     details = usage.get("completion_tokens_details") or usage.get("output_tokens_details")
     counts = {**usage, **_object(details)}
     return {
@@ -241,10 +252,6 @@ def _usage(body: Body) -> dict[str, Scalar]:
         for source in sources
         if isinstance(counts.get(source), int)
     }
-
-
-def _joined(texts: Iterator[object] | list[str]) -> str:
-    return "\n\n".join(text for text in texts if isinstance(text, str) and text.strip())
 
 
 def _text(value: object) -> str:

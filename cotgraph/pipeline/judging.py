@@ -42,7 +42,7 @@ def label(
         raise InputError("Give two or more different values, or none for yes and no.")
     client = ChatClient(model, endpoint)
     labels = label_rollouts(client, graph.records, question, values or ("yes", "no"))
-    answers = [each.value if values else each.value == "yes" for each in labels]
+    answers = [each and (each.value if values else each.value == "yes") for each in labels]
     change.update_nodes(
         graph.database, graph.stored, "rollouts", [{name: each} for each in answers]
     )
@@ -51,7 +51,7 @@ def label(
             "ordinal": range(len(labels)),
             "rollout": [rollout.id for rollout in graph.records],
             "value": answers,
-            "evidence": [each.evidence for each in labels],
+            "evidence": [each and each.evidence for each in labels],
         }
     )
 

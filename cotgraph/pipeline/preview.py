@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from cotgraph.data.filter import Where
-from cotgraph.data.records import FIELDS, Scalar
+from cotgraph.data.records import FIELDS, Rollout, Scalar
 from cotgraph.data.settings import BuildSettings, Split
 from cotgraph.data.tables import from_rows
-from cotgraph.ingest.grading import Grader
-from cotgraph.ingest.read import ReadOptions, Source, read
+from cotgraph.ingest.grading import Grader, find_answer
+from cotgraph.ingest.grading.equality import same_answer
+from cotgraph.ingest.grading.graders import RULES, answer_finder
+from cotgraph.ingest.read import Problem, ReadOptions, Source, read
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
 from cotgraph.public import fields_of, public
+
+GIVEN = "given in the input"
 
 
 @public
@@ -59,6 +63,7 @@ def preview(
             "graph": problem.name,
             **{name: getattr(rollout, name) for name in FIELDS},
             **rollout.properties,
+            "found_by": _rule(rollout, problem, options),
             "steps": [step.text for step in split_steps(rollout.reasoning, split, rollout.parts)],
         }
         for problem in reading.problems
@@ -67,6 +72,39 @@ def preview(
     note(reading.summary())
     names = dict.fromkeys(name for row in rows for name in row if name != "steps")
     return from_rows(rows, [*names, "steps"])
+
+
+def _rule(rollout: Rollout, problem: Problem, options: ReadOptions) -> str | None:
+    if rollout.answer is None:
+        return None
+    found = find_answer(rollout, answer_finder(options.grader, problem.expected))
+    given = rollout.key in problem.given_grades and not (
+        found and same_answer(found.answer, rollout.answer)
+    )
+    return GIVEN if given or not found else RULES[found.rule]
+
+
+def rules_used(rows: pd.DataFrame) -> pd.DataFrame:
+    """How many answers each rule found, the surest rule first."""
+    marks = rows.assign(right=rows["correct"].eq(True), wrong=rows["correct"].eq(False))
+    table = marks.groupby("found_by").agg(
+        rollouts=("id", "size"), right=("right", "sum"), wrong=("wrong", "sum")
+    )
+    return table.loc[
+        [each for each in (GIVEN, *RULES.values()) if each in table.index]
+    ].reset_index()
+
+
+def least_certain(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The rollouts whose grading is most worth a look: a whole reply with no answer, or a weak rule."""
+    doubt = rows["found_by"].map({RULES["guess"]: 3, RULES["rival"]: 2}).fillna(0)
+    doubt[
+        rows["answer"].isna() & ~rows["truncated"] & rows["response"].str.strip().astype(bool)
+    ] = 2.5
+    doubt -= 0.9 * doubt.groupby(doubt).cumcount() * (doubt > 0) / count
+    chosen = rows.loc[doubt[doubt > 0].nlargest(count).index]
+    ending = ["…" + " ".join(text[-400:].split())[-160:] for text in chosen["response"]]
+    return chosen[["id", "expected", "answer", "correct", "found_by"]].assign(response_ends=ending)
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:

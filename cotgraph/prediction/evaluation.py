@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,10 +40,12 @@ def held_out(setting: Setting, methods: Sequence[str], prefixes: int, seed: int)
     return Evaluation("Brier score", scores, _calibration(cases, predictions))
 
 
-def resampled(setting: Setting, methods: Sequence[str], path: Path, seed: int) -> Evaluation:
+def resampled(
+    setting: Setting, methods: Sequence[str], source: Path | Sequence[Mapping[str, Any]], seed: int
+) -> Evaluation:
     """The RMSE against the observed rates, also by how far from certain each prefix is."""
     random = np.random.default_rng(seed)
-    truth = read_truth(path, setting)
+    truth = read_truth(source, setting)
     cases = truth.cases
     setting = replace(setting, allowed=setting.allowed & ~truth.are_resamples)
     doubt = 1 - cases.observed.max(axis=1)

@@ -21,6 +21,7 @@ from cotgraph.prediction.predictor import Fitted, movers
 from cotgraph.prediction.training import Training, client_for, target_of
 from cotgraph.prediction.trials import Setting
 from cotgraph.progress import note
+from cotgraph.store import read
 from cotgraph.text import find_value
 
 _SMALL_GRAPH_STEPS = 5000
@@ -55,6 +56,7 @@ def explain(graph: Snapshot, prefix: str, fitted: Fitted, value: object) -> pd.D
 def evaluate(
     graph: Snapshot,
     truth: Path | None,
+    stored: bool,
     methods: Sequence[str] | None,
     target: str,
     where: Where,
@@ -68,17 +70,21 @@ def evaluate(
         raise InputError(
             f"{option('prefixes')} must be at least 10, and {option('seed')} at least 0."
         )
+    if truth and stored:
+        raise InputError(f"Give {option('truth')} or {option('resampled', True)}, not both.")
     graph.endpoint = endpoint
     names, chosen = _methods(graph, methods, model), graph.traces.members(where)
     groups = target_of(graph.traces, target, chosen)
     strata = Strata.around(graph.traces, groups, pool=pool, outcome=True)
     for text in strata.notes(target):
         note(text)
-    corpus = _clustering(graph).corpus
+    corpus = clustering_of(graph).corpus
     setting = Setting(corpus, groups, strata.codes, chosen, client_for(model, endpoint))
-    if truth is None:
+    if truth is None and not stored:
         return held_out(setting, names, prefixes, seed)
-    return resampled(setting, names, truth, seed)
+    return resampled(
+        setting, names, truth or read.load_prefixes(graph.database, graph.stored), seed
+    )
 
 
 def train(
@@ -101,7 +107,7 @@ def train(
             traces, target, traces.members(where) & (traces.rollouts.index != without)
         )
         known, client = np.flatnonzero(groups.codes >= 0), client_for(model, endpoint)
-        return Fitted(name, Training(_clustering(graph), known, groups, client))
+        return Fitted(name, Training(clustering_of(graph), known, groups, client))
 
     if model or without is not None:
         return fit()
@@ -140,10 +146,10 @@ def _prefixes(graph: Snapshot, texts: Sequence[str]) -> list[Prefixes]:
         raise InputError("There is no prefix to predict from.")
     if max(map(len, texts)) > MAX_ROLLOUT_CHARACTERS:
         raise InputError(f"A prefix has at most {MAX_ROLLOUT_CHARACTERS:,} characters.")
-    return _clustering(graph).of_texts([text.encode(errors="replace").decode() for text in texts])
+    return clustering_of(graph).of_texts([text.encode(errors="replace").decode() for text in texts])
 
 
-def _clustering(graph: Snapshot) -> Clustering:
+def clustering_of(graph: Snapshot) -> Clustering:
     """The graph's own clusters."""
 
     def load() -> Clustering:

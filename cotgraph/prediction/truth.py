@@ -1,5 +1,6 @@
 """Resampled prefixes: the file that `cotgraph resample` writes, as cases to score against."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from cotgraph.data.arrays import Bools, Ints
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade
+from cotgraph.ingest.grading import spelled_like
 from cotgraph.prediction.files import Outcome, ResampledLine, read_lines
 from cotgraph.prediction.training import OTHER
 from cotgraph.prediction.trials import Cases, Setting
@@ -27,9 +28,11 @@ class Truth:
     """The graph's rollouts that are themselves continuations of a prefix."""
 
 
-def read_truth(path: Path, setting: Setting) -> Truth:
+def read_truth(source: Path | Sequence[Mapping[str, Any]], setting: Setting) -> Truth:
+    """`source` is a file, or the prefixes that the graph holds."""
     rollouts, target = setting.corpus.rollouts, setting.target
-    pooled = _pooled(path, setting)
+    path = source if isinstance(source, Path) else "The graph"
+    pooled = _pooled(source, setting) if isinstance(source, Path) else _stored(source, setting)
     keys = sorted(pooled)
     values = _values([outcome for key in keys for outcome in pooled[key]], setting)
     column = {value: at for at, value in enumerate(target.values)}
@@ -89,6 +92,20 @@ def _pooled(path: Path, setting: Setting) -> dict[tuple[int, str], list[dict[str
     return pooled
 
 
+def _stored(
+    prefixes: Sequence[Mapping[str, Any]], setting: Setting
+) -> dict[tuple[int, str], list[dict[str, Any]]]:
+    """Only prefixes that were drawn at random: those of `pivot` lie where prediction is hardest."""
+    pooled: dict[tuple[int, str], list[dict[str, Any]]] = {}
+    for row in prefixes:
+        if row["drawn"] == "random" and setting.allowed[row["ordinal"]]:
+            answers = np.repeat(row["answers"], np.array(row["answer_counts"], int)).tolist()
+            answers += [None] * (row["continuations"] - len(answers))
+            key = row["ordinal"], setting.corpus.rollouts[row["ordinal"]].reasoning[: row["end"]]
+            pooled.setdefault(key, []).extend({"answer": answer} for answer in answers)
+    return pooled
+
+
 def _fits(rollout: Rollout, line: ResampledLine) -> bool:
     return (
         line.model in (None, rollout.model)
@@ -108,13 +125,10 @@ def _values(outcomes: list[dict[str, Any]], setting: Setting) -> list[str | None
     name, rollouts = setting.target.name, setting.corpus.rollouts
     if name not in ("answer", "correct"):
         return [None if o.get(name) is None else as_text(o[name]) for o in outcomes]
-    known = list(dict.fromkeys(rollout.answer for rollout in rollouts))
     given = [None if o.get("answer") is None else str(o["answer"]) for o in outcomes]
-    graded = grade([Rollout(answer=answer) for answer in [*known, *given]], rollouts[0].expected)
-    spelling = {new.answer: old for new, old in zip(graded, known, strict=False)}
-    graded = graded[len(known) :]
+    graded = spelled_like(given, rollouts)
     if name == "answer":
-        return [spelling.get(each.answer, each.answer) for each in graded]
+        return [each.answer for each in graded]
     marks = [
         g.correct if o.get("correct") is None else o["correct"]
         for o, g in zip(outcomes, graded, strict=True)

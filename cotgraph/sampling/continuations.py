@@ -10,17 +10,22 @@ from cotgraph.interface import option
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.http import Rejected, Transient
 from cotgraph.llm.keys import OPENAI_HOST, Address
+from cotgraph.llm.markers import open_tag, tags_in
+from cotgraph.llm.providers import ANTHROPIC, DEEPSEEK, GEMINI, OPENROUTER
 from cotgraph.sampling.templates import Template, load_template
 
 Via: TypeAlias = Literal["auto", "completion", "prefill"]
 
-THINK = "<think>\n"
-END_THINK = "</think>"
 ANALYSIS = "<|channel|>analysis<|message|>"
 
-_DEEPSEEK = "api.deepseek.com"
-_OPENROUTER = "openrouter.ai"
-_CANNOT_CONTINUE = (OPENAI_HOST, "api.anthropic.com")
+_CANNOT_CONTINUE = (OPENAI_HOST, ANTHROPIC, GEMINI)
+_THINK = ("<think>", "</think>")
+_TAGS_BY_NAME = {
+    "seed-oss": ("<seed:think>", "</seed:think>"),
+    "gemma-4": ("<|channel>thought", "<channel|>"),
+    "magistral": ("[THINK]", "[/THINK]"),
+}
+"""For when no template tells."""
 _CLOSING_TOKENS = 3
 """The most tokens that a model spends on ending its turn without a word."""
 
@@ -76,12 +81,13 @@ class ContinuationRequest:
         message = choice["message"]
         content = _text(message.get("content") or "")
         reasoning = _text(message.get("reasoning_content") or message.get("reasoning") or "")
-        if not reasoning and (not self.opener or truncated or END_THINK in content or not content):
+        closer = (tags_in(self.opener) or _THINK)[1]
+        if not reasoning and (not self.opener or truncated or closer in content or not content):
             return content
         # The server took the reply apart at the closing tag, which it kept for itself.
         if truncated and content in ("", reasoning):
             return reasoning
-        return reasoning + END_THINK + content
+        return reasoning + closer + content
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,8 @@ class Continuer:
     host: str
     template: Template | None = None
     template_name: str | None = None
+    tag: str = _THINK[0]
+    """What opens the model's reasoning."""
 
     @property
     def via(self) -> Via:
@@ -98,19 +106,24 @@ class Continuer:
 
     def request(self, prompt: str, prefix: str, thinks: bool) -> ContinuationRequest:
         """The request to go on from `prefix`, inside a reasoning block if the model `thinks`."""
+        own = f"{self.tag}\n" if thinks else ""
         if self.template is None:
-            return self._prefill(prompt, prefix, THINK if thinks else "")
+            return self._prefill(prompt, prefix, own)
         head = self.template.render(prompt)
-        if head.rstrip().endswith(THINK.strip()):
-            opener, added = THINK, ""
+        if opened := open_tag(head):
+            opener, added = f"{opened}\n", ""
         elif head.endswith(ANALYSIS):
             opener, added = ANALYSIS, ""
         elif head.endswith("<|start|>assistant"):
             opener = added = ANALYSIS
         else:
-            opener = added = THINK if thinks else ""
+            opener = added = own
+        # These tags are special tokens, which a server leaves out of its text unless told.
+        special = (
+            {"skip_special_tokens": False} if opener.startswith(("<|channel>", "[THINK]")) else {}
+        )
         return ContinuationRequest(
-            "/completions", {"prompt": head + added + prefix}, opener, prefix
+            "/completions", {"prompt": head + added + prefix, **special}, opener, prefix
         )
 
     def probe(self, caller: Caller, fields: dict[str, Any], thinks: bool) -> None:
@@ -136,11 +149,11 @@ class Continuer:
     def _prefill(self, prompt: str, prefix: str, opener: str) -> ContinuationRequest:
         turn: dict[str, Any] = {"role": "assistant", "content": opener + prefix}
         body: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}, turn]}
-        if self.host == _DEEPSEEK:
+        if self.host == DEEPSEEK:
             turn["prefix"] = True
             if opener:
                 turn.update(content="", reasoning_content=prefix)
-        elif self.host != _OPENROUTER:
+        elif self.host != OPENROUTER:
             body.update(continue_final_message=True, add_generation_prompt=False)
         return ContinuationRequest("/chat/completions", body, opener, prefix)
 
@@ -152,20 +165,27 @@ def choose_continuer(
     require("via", via, via in get_args(Via), "auto, completion or prefill")
     if address.host in _CANNOT_CONTINUE:
         raise InputError(f"{address.host} cannot continue reasoning. Resample an open model.")
-    if address.host == _DEEPSEEK and not address.url.endswith("/beta"):
-        raise InputError(f"DeepSeek continues a prefix only at https://{_DEEPSEEK}/beta.")
-    if address.host == _OPENROUTER and not _pins_one(extra.get("provider")):
+    if address.host == DEEPSEEK and not address.url.endswith("/beta"):
+        raise InputError(f"DeepSeek continues a prefix only at https://{DEEPSEEK}/beta.")
+    if address.host == OPENROUTER and not _pins_one(extra.get("provider")):
         raise InputError(
             "Only some of OpenRouter's providers continue a prefix, so pin one: "
             f"""give {option("extra")} {{"provider": {{"only": ["NAME"]}}}}."""
         )
     if via == "prefill" and template:
         raise InputError(f"{option('via', via)} takes no {option('template')}. Leave one out.")
-    hosted = address.host in (_DEEPSEEK, _OPENROUTER)
+    hosted = address.host in (DEEPSEEK, OPENROUTER)
     if via == "prefill" or (via == "auto" and hosted and not template):
-        return Continuer(address.host)
-    options = extra.get("chat_template_kwargs") or {}
-    return Continuer(address.host, load_template(template or model, options), template)
+        return Continuer(address.host, tag=_tag(model, ""))
+    # A server hands reasoning_effort to the template, and a raw completion has no such field.
+    options = {name: extra[name] for name in ["reasoning_effort"] if name in extra}
+    loaded = load_template(template or model, options | (extra.get("chat_template_kwargs") or {}))
+    return Continuer(address.host, loaded, template, _tag(model, loaded.source))
+
+
+def _tag(model: str, template: str) -> str:
+    by_name = (tags for name, tags in _TAGS_BY_NAME.items() if name in model.lower())
+    return (tags_in(template) or next(by_name, _THINK))[0]
 
 
 def _text(value: object) -> str:

@@ -46,7 +46,7 @@ def eligible(rollouts: Sequence[Rollout], model: str, any_model: bool) -> list[R
     if len(own) < len(rollouts):
         note(f"Left out {len(rollouts) - len(own):,} rollouts of other models.")
     usable = [rollout for rollout in own if _can_continue(rollout)]
-    flaw = "no prompt, no reasoning, or only a summary of it"
+    flaw = "no prompt, no reasoning, only a summary of it, or the turns of an agent"
     if not usable:
         raise InputError(f"No rollout can be continued: each has {flaw}.")
     if len(usable) < len(own):
@@ -66,7 +66,9 @@ def draw_prefixes(rollouts: Sequence[Rollout], count: int, split: Split, seed: i
     while pool and len(drawn) < count:
         rollout = pool[at := chance.randrange(len(pool))]
         if rollout.key not in unused:
-            unused[rollout.key] = [step.end for step in split_steps(rollout.reasoning, split)]
+            unused[rollout.key] = [
+                step.end for step in split_steps(rollout.reasoning, split, rollout.parts)
+            ]
         if ends := unused[rollout.key]:
             drawn.append(Prefix(rollout, ends.pop(chance.randrange(len(ends)))))
         else:
@@ -92,7 +94,9 @@ def _noting_shortfall(prefixes: list[Prefix], count: int) -> list[Prefix]:
 
 def _can_continue(rollout: Rollout) -> bool:
     summary = rollout.properties.get("reasoning_kind") == "summary"
-    return bool(rollout.prompt and rollout.reasoning.strip()) and not summary
+    # A continuation would need the tools and the user that answered the agent.
+    agent = any(part.turn is not None for part in rollout.parts)
+    return bool(rollout.prompt and rollout.reasoning.strip()) and not (summary or agent)
 
 
 def _short(model: str | None) -> str:

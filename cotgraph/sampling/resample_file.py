@@ -28,6 +28,14 @@ class ResampleFile:
         """The outcomes of a prefix so far, by seed."""
         return self._outcomes[prefix.key]
 
+    def __len__(self) -> int:
+        return sum(map(len, self._outcomes.values()))
+
+    def any_answered(self) -> bool:
+        return any(
+            each["answer"] is not None for own in self._outcomes.values() for each in own.values()
+        )
+
     def add(self, prefix: Prefix, outcome: Row) -> None:
         self._file.append(self._row(prefix, [outcome]))
         self._outcomes[prefix.key][outcome["seed"]] = outcome

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cotgraph.data.cache import digest
 from cotgraph.data.records import Scalar
+from cotgraph.errors import ModelError
+from cotgraph.interface import option
+from cotgraph.llm import providers
 from cotgraph.llm.caller import Caller
 from cotgraph.llm.client import only_reply
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.progress import note, stage
 from cotgraph.sampling.files import OutputFile, Row, open_output
 from cotgraph.sampling.prompts import REPLY_FIELDS
-from cotgraph.sampling.settings import RECORDED, Sampling, warn_if_greedy
+from cotgraph.sampling.settings import RECORDED, USELESS_IN_A_ROW, Sampling, warn_if_greedy
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,14 @@ def sample_rollouts(
     out: Path,
     sampling: Sampling,
     endpoint: Endpoint,
+    *,
+    allow_response: bool,
+    probe: bool,
 ) -> list[Row]:
     """See that `out` holds `n` rollouts of each prompt and model, and count what it holds."""
     caller = Caller(endpoint)
+    for model in models:
+        providers.require_honoured(caller.address, model, sampling.request(caller.address.host))
     settings = sampling.recorded(caller.address.host)
     draws = [
         _Draw(f"{digest(*series).hex()[:10]}-{at:04}", model, fields, sampling.seed_of(at, *series))
@@ -50,13 +58,65 @@ def sample_rollouts(
         if endpoint.dry_run:
             raise _estimate(missing, len(draws), sampling)
         file.prepare()
+        watch = _Watch({draw.model for draw in missing}, allow_response, probe)
+        for row in file.rows():
+            watch.see(row)
+        # A model's first reply is bought alone, as it shows whether the rest are worth buying.
+        firsts = list({d.model: d for d in missing[::-1] if watch.is_new(d.model)}.values())[::-1]
         with stage("Sampling", len(missing)) as advance:
-            for draw, reply in caller.run(missing, lambda draw: _fetch(caller, draw, sampling)):
-                head = {"id": draw.id, "model": draw.model, **draw.fields}
-                file.append({**head, **reply, "seed": draw.seed, **settings})
-                advance(1)
+            rest = [draw for draw in missing if draw not in firsts]
+            for batch, others in ((firsts, {"later": len(rest)}), (rest, {"done": len(firsts)})):
+                if batch and (error := watch.error()):
+                    raise error
+                for draw, reply in caller.run(
+                    batch, lambda draw: _fetch(caller, draw, sampling), **others
+                ):
+                    file.append(
+                        row := {
+                            "id": draw.id,
+                            "model": draw.model,
+                            **draw.fields,
+                            **reply,
+                            **settings,
+                        }
+                    )
+                    watch.see(row)
+                    if batch is not firsts and (error := watch.error()):
+                        caller.stop(error)
+                    advance(1)
         note(f"Sampled {len(missing):,} rollouts into {out}; {len(present):,} were there before.")
         return _counts(file, sampling)
+
+
+@dataclass
+class _Watch:
+    """Whether the replies of the models that are still to be sampled are of any use."""
+
+    models: set[str]
+    allow_response: bool
+    probe: bool
+    rows: dict[str, list[tuple[bool, bool]]] = field(default_factory=lambda: defaultdict(list))
+
+    def see(self, row: Row) -> None:
+        self.rows[row["model"]].append((bool(row.get("reasoning")), not row.get("truncated")))
+
+    def is_new(self, model: str) -> bool:
+        return not (self.allow_response or self.rows[model])
+
+    def error(self) -> ModelError | None:
+        for model in sorted(self.models):
+            rows = self.rows[model]
+            if rows and not self.allow_response and not any(reasons for reasons, _ in rows):
+                return ModelError(
+                    f"{model} returns no reasoning, so sampling has stopped. Turn its reasoning on with "
+                    f"{option('extra')}, or if the response is what you want, add {option('allow_response', True)}."
+                )
+            if self.probe and len(rows) >= USELESS_IN_A_ROW and not any(whole for _, whole in rows):
+                return ModelError(
+                    f"All {len(rows)} replies of {model} were cut off, so sampling has stopped. Raise "
+                    f"{option('max_tokens')} in a new file, or go on with {option('probe', False)}."
+                )
+        return None
 
 
 def _present(file: OutputFile, draws: Sequence[_Draw], settings: Mapping[str, Scalar]) -> set[str]:
@@ -91,10 +151,10 @@ def _fetch(caller: Caller, draw: _Draw, sampling: Sampling) -> Row:
     body = {
         "model": draw.model,
         "messages": [{"role": "user", "content": draw.fields["prompt"]}],
-        "seed": draw.seed,
         **sampling.request(caller.address.host),
     }
-    return caller.post("/chat/completions", body, _reply_fields)
+    reply, seeded = caller.post_seeded("/chat/completions", body, draw.seed, _reply_fields)
+    return {**reply, "seed": draw.seed if seeded else None}
 
 
 def _reply_fields(body: dict[str, Any]) -> Row:

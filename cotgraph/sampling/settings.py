@@ -10,15 +10,18 @@ from cotgraph.data.records import Rollout, Scalar
 from cotgraph.data.settings import require
 from cotgraph.errors import InputError
 from cotgraph.interface import option
-from cotgraph.llm.keys import OPENAI_HOST
+from cotgraph.llm import providers
 from cotgraph.progress import note
 
 RECORDED = ("temperature", "top_p", "top_k", "max_tokens", "extra", "base_seed", "server")
 """The fields in which a file keeps the settings."""
 
+USELESS_IN_A_ROW = 12
+"""A run whose first replies are all useless stops after so many."""
+
 _NUMBERS = {"temperature": float, "top_p": float, "top_k": int, "max_tokens": int}
 _OURS = {"model", "messages", "prompt", "n", "stream", "echo", "seed", *_NUMBERS}
-_SEEDS = 2**31  # Every server takes a signed 32-bit seed.
+SEEDS = 2**31  # Every server takes a signed 32-bit seed.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,10 +45,7 @@ class Sampling:
 
     def request(self, host: str) -> dict[str, Any]:
         """These settings as fields of a request."""
-        fields = self._given()
-        if host == OPENAI_HOST and "max_tokens" in fields:  # Its reasoning models refuse that name.
-            fields["max_completion_tokens"] = fields.pop("max_tokens")
-        return {**fields, **(self.extra or {})}
+        return providers.adapted(host, {**self._given(), **(self.extra or {})})
 
     def recorded(self, host: str) -> dict[str, Scalar]:
         """These settings as fields of a file."""
@@ -54,7 +54,7 @@ class Sampling:
 
     def seed_of(self, number: int, *series: object) -> int:
         """The seed of one draw. It repeats from run to run, and never within a series."""
-        return (int.from_bytes(digest(self.seed, *series)[:4]) + number) % _SEEDS
+        return (int.from_bytes(digest(self.seed, *series)[:4]) + number) % SEEDS
 
     def _given(self) -> dict[str, Any]:
         # 1 and 1.0 must be recorded alike, since ids are derived from the record.

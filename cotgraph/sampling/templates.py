@@ -12,10 +12,10 @@ from cotgraph.interface import option
 class TextTemplate:
     """A text in which `{prompt}` stands for the prompt."""
 
-    text: str
+    source: str
 
     def render(self, prompt: str) -> str:
-        return self.text.replace("{prompt}", prompt)
+        return self.source.replace("{prompt}", prompt)
 
     def count(self, text: str) -> int:
         return 0  # There is no tokenizer to tell.
@@ -27,6 +27,10 @@ class TokenizerTemplate:
 
     tokenizer: Any
     options: dict[str, Any]
+
+    @property
+    def source(self) -> str:
+        return str(self.tokenizer.chat_template)
 
     def render(self, prompt: str) -> str:
         text: str = self.tokenizer.apply_chat_template(
@@ -54,6 +58,11 @@ def load_template(name: str, options: dict[str, Any]) -> Template:
     text = Path(name).read_text(encoding="utf-8", errors="replace")
     if "{prompt}" not in text:
         raise InputError(f"The template {name} has no {{prompt}}. Put it where the prompt goes.")
+    effort = options.get("reasoning_effort")
+    if effort and str(effort) not in text:
+        raise InputError(
+            f"The template {name} is plain text, so write the reasoning effort {effort} into it."
+        )
     return TextTemplate(text)
 
 

@@ -1,13 +1,14 @@
 """Grading: find each rollout's answer, spell equal answers alike, and mark them right or wrong."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from cotgraph.data.records import NO_ANSWER, Rollout
 from cotgraph.ingest.grading.equality import sort_answers
-from cotgraph.ingest.grading.graders import Grader, answer_finder
+from cotgraph.ingest.grading.graders import Finder, Found, Grader, answer_finder
 
-__all__ = ["Grader", "grade"]
+__all__ = ["Grader", "find_answer", "grade", "spelled_like"]
 
 
 def grade(
@@ -22,8 +23,8 @@ def grade(
     answers = []
     for rollout in rollouts:
         answer = rollout.answer
-        if answer is None and not rollout.truncated and rollout.response.strip():
-            answer = find(rollout.response)
+        if answer is None and (found := find_answer(rollout, find)):
+            answer = found.answer
         answers.append(answer if answer and answer != NO_ANSWER else None)
     verdicts = sort_answers({answer for answer in answers if answer}, expected)
     graded = []
@@ -38,3 +39,29 @@ def grade(
             )
         )
     return graded
+
+
+def find_answer(rollout: Rollout, find: Finder) -> Found | None:
+    response = _own_turn(rollout.prompt or "", rollout.response)
+    return find(response) if response.strip() and not rollout.truncated else None
+
+
+def spelled_like(answers: Sequence[str | None], rollouts: Sequence[Rollout]) -> list[Rollout]:
+    """Other answers, graded as these rollouts of one graph are, and spelled as they spell them."""
+    known = list(dict.fromkeys(rollout.answer for rollout in rollouts))
+    graded = grade([Rollout(answer=answer) for answer in [*known, *answers]], rollouts[0].expected)
+    spelling = {new.answer: old for new, old in zip(graded, known, strict=False)}
+    return [
+        replace(each, answer=spelling.get(each.answer, each.answer))
+        for each in graded[len(known) :]
+    ]
+
+
+def _own_turn(prompt: str, response: str) -> str:
+    """A base model goes on after its answer, with a question of its own in the prompt's layout."""
+    cues = re.findall(r"^(\w[\w ]{0,14}):", prompt[-3000:], re.MULTILINE)
+    if len(set(cues)) < 2 or not re.search(rf"{cues[-1]}:[^\n]{{0,40}}\s*$", prompt[-100:]):
+        return response
+    others = "|".join(set(cues) - {cues[-1]})
+    own = re.split(rf"\n\s{{0,4}}(?:{others}):", response, maxsplit=1)[0]
+    return own if own.strip() else response

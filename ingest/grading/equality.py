@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from cotgraph.ingest.grading import symbolic
-from cotgraph.ingest.language import units, values
+from cotgraph.ingest.language import literals, units, values
 
 Form: TypeAlias = Fraction | str
 """An exact number, or text in one spelling. Answers of one form are equal at sight."""
@@ -23,10 +23,20 @@ class Verdict(NamedTuple):
 
 def sort_answers(answers: Collection[str], expected: str | None) -> dict[str, Verdict]:
     """For each answer, the spelling that it shares with its equals, and whether it is right."""
+    if expected is not None and literals.is_program_value(expected):
+        return {answer: _as_program_value(answer, expected) for answer in answers}
     gold = None if expected is None else _form(expected)
     spellings: dict[Form, list[str]] = defaultdict(list)
     for answer in sorted(answers, key=lambda answer: (len(answer), answer)):
         form: Form | None = units.converted(answer, expected)
+        if (
+            form is None
+            and isinstance(gold, Fraction)
+            and re.fullmatch(r"-?[0-9]+,[0-9]{1,2}", answer)
+        ):
+            form = _form(
+                answer.replace(",", ".")
+            )  # Where one number is asked for, that is a decimal.
         if form is None and expected is not None and _restates(answer, expected):
             form = gold
         spellings[_form(answer) if form is None else form].append(answer)
@@ -42,6 +52,11 @@ def sort_answers(answers: Collection[str], expected: str | None) -> dict[str, Ve
     return verdicts
 
 
+def _as_program_value(answer: str, expected: str) -> Verdict:
+    right = literals.same_literal(answer, expected)
+    return Verdict(expected if right else literals.literal(answer) or answer, right)
+
+
 def same_answer(answer: str, expected: str) -> bool:
     return answer == expected or bool(sort_answers([answer], expected)[answer].correct)
 
@@ -50,12 +65,33 @@ def _form(answer: str) -> Form:
     text = values.without_unit(values.bare(answer)) or answer
     if (value := values.number(text)) is not None:
         return value
-    if letter := values.choice(text):
-        return letter.lower()
+    if letters := values.choice(text) or values.choices(text):
+        return letters.lower()
     if not values.has_words(text) and not text.isalpha():
-        return text
+        return _as_interval(text)
     text = unicodedata.normalize("NFC", text).casefold().rstrip("!")
-    return re.sub(r"^(?:the|an?) (?=\w\w)", "", text)
+    return re.sub(r"^(?:(?:in|on|at|inside|into) (?=the |an? ))?(?:the|an?) (?=\w\w)", "", text)
+
+
+def _as_interval(text: str) -> str:
+    """`4 \\le t < 9` as `[4, 9)`, and `y \\ge 6` as `[6, \\infty)`."""
+    parts = [part.strip() for part in re.split(r"(\\[lg]eq?(?![a-z])|[<>]=?|[≤≥])", text)]
+    signs, terms = parts[1::2], parts[::2]
+    rising = {sign[:2] == "\\l" or sign[0] in "<≤" for sign in signs}
+    variables = [at for at, term in enumerate(terms) if re.fullmatch(r"[a-zA-Z]", term)]
+    if (
+        len(rising) != 1
+        or len(variables) != 1
+        or len(terms) > 3
+        or (len(terms) == 3 and variables != [1])
+    ):
+        return text
+    if not rising.pop():
+        signs, terms, variables = signs[::-1], terms[::-1], [len(terms) - 1 - variables[0]]
+    at = variables[0]
+    low = f"{'(' if signs[0] in '<>' else '['}{terms[0]}" if at else r"(-\infty"
+    high = f"{terms[-1]}{')' if signs[-1] in '<>' else ']'}" if at < len(signs) else r"\infty)"
+    return f"{low}, {high}"
 
 
 def _restates(answer: str, expected: str) -> bool:

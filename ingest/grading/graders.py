@@ -1,21 +1,40 @@
-"""The graders: each finds the answer that a response gives, or None."""
+"""The graders: each finds the answer that a response gives, and says by which rule."""
 
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import regex
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.language import phrases, statements, units, values
+from cotgraph.ingest.language import json_replies, literals, phrases, statements, units, values
 from cotgraph.interface import option
 
-Finder: TypeAlias = Callable[[str], str | None]
+Reader: TypeAlias = Callable[[str], str | None]
 Grader: TypeAlias = str | Callable[[str], object]
 """A grader's name, or a function from a response to its answer or None."""
 
 PATTERN_SECONDS = 5.0
+RULES = {
+    "json": "a JSON object's answer",
+    "box": "a box",
+    "label": '"Answer:"',
+    "sentence": '"the answer is"',
+    "grader": "your grader",
+    "whole": "the whole response",
+    "rival": "the last of several stated answers",
+    "guess": "the last value, with no answer stated",
+}
+"""How an answer is found, from the surest rule to the least sure."""
+
+
+class Found(NamedTuple):
+    answer: str
+    rule: str
+
+
+Finder: TypeAlias = Callable[[str], Found | None]
 
 
 def answer_finder(grader: Grader, expected: str | None) -> Finder:
@@ -40,79 +59,86 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
 
 def _auto(expected: str | None) -> Finder:
     if expected is None:
-        return _anything
+        return partial(_last_stated, phrases.anything, phrases.lone_value)
     gold = values.tidy(expected)
+    if literals.is_program_value(expected):
+        return partial(_last_stated, phrases.program_value, phrases.lone_program_value)
     if values.number(gold) is not None:
         return _number
+    if values.choices(gold):
+        return partial(
+            _last_stated, phrases.choices, lambda response: values.choices(values.bare(response))
+        )
     if values.choice(gold) and (gold.isupper() or gold.strip("()") in "abcd"):
         return _choice
     if gold.lower() in phrases.VERDICTS:
-        return _verdict
+        return partial(_last_stated, phrases.verdict, phrases.sole_verdict)
     if values.has_words(gold) or gold.isalpha():
         return partial(_text, gold, partial(phrases.sole_words, like=gold))
-    return _expression
+    return partial(_last_stated, phrases.quantity, phrases.last_expression)
 
 
-def _measured(find: Finder, expected: str | None, response: str) -> str | None:
-    answer = find(response)
-    return answer and units.with_unit(answer, response, expected)
+def _measured(find: Finder, expected: str | None, response: str) -> Found | None:
+    found = find(response)
+    return found and found._replace(answer=units.with_unit(found.answer, response, expected))
 
 
-def _last_stated(response: str, read: Finder, otherwise: Finder) -> str | None:
+def _last_stated(read: Reader, otherwise: Reader, response: str) -> Found | None:
     """The last statement that `read` understands, else what `otherwise` makes of the response."""
-    declared = False
-    for statement in statements.last_first(response):
-        if statement.kind == "box":
-            return _unboxed(statement.text, read)
-        if statement.stance == "asserts" and (answer := read(statement.text)):
-            return answer
-        declared |= statement.kind == "label"
-    # After "Answer: it cannot be known", a number from the working is not the answer.
-    return None if declared else otherwise(response)
+    if reply := json_replies.last_object(response):
+        text = json_replies.field_text(reply[0], json_replies.ANSWER_KEYS)
+        whole = text is not None and (read is phrases.program_value or literals.literal(text))
+        answer = (text or "''") if whole else text and (read(text) or text.strip())
+        return Found(answer, "json") if answer else None
+    stated = statements.last_first(response)
+    readings = [
+        (each.kind, _unboxed(each.text, read) if each.kind == "box" else read(each.text))
+        for each in stated
+        if each.stance == "asserts"
+    ]
+    for at, (kind, answer) in enumerate(readings):
+        if answer or kind == "box":
+            rivals = any(other not in (None, answer) for _, other in readings[at + 1 :])
+            return Found(answer, "rival" if rivals else kind) if answer else None
+    # After "Answer: it cannot be known" or "The answer is not 20", a number in the text is not the answer.
+    refused = [each for each in stated if each.kind == "label" and not phrases.leads_on(each.text)]
+    if refused or not (answer := otherwise(response)):
+        return None
+    if any(
+        each.stance in ("denies", "supposes") and read(each.text) == answer for each in stated[:1]
+    ):
+        return None
+    return Found(answer, "whole" if len(response.split()) <= len(answer.split()) + 2 else "guess")
 
 
-def _unboxed(text: str, read: Finder) -> str | None:
+def _unboxed(text: str, read: Reader) -> str | None:
+    if read in (phrases.choices, phrases.program_value):
+        return read(text) or values.bare(text)
     letter = read is phrases.choice or (
         read is phrases.anything and values.choice(values.bare(text))
     )
     return (letter and phrases.choice(text)) or phrases.result(text) or None
 
 
-def _boxed(response: str) -> str | None:
-    boxes = statements.boxes(response)
-    return (phrases.result(boxes[-1].text) or None) if boxes else None
+def _boxed(response: str) -> Found | None:
+    answer = (boxes := statements.boxes(response)) and phrases.result(boxes[-1].text)
+    return Found(answer, "box") if answer else None
 
 
-def _number(response: str) -> str | None:
-    return _last_stated(response, phrases.quantity, phrases.last_number)
+_number = partial(_last_stated, phrases.quantity, phrases.last_number)
+_choice = partial(_last_stated, phrases.choice, phrases.sole_choice)
 
 
-def _expression(response: str) -> str | None:
-    return _last_stated(response, phrases.quantity, phrases.last_expression)
+def _text(gold: str, otherwise: Reader, response: str) -> Found | None:
+    return _last_stated(partial(phrases.few_words, like=gold), otherwise, response)
 
 
-def _choice(response: str) -> str | None:
-    return _last_stated(response, phrases.choice, phrases.sole_choice)
-
-
-def _verdict(response: str) -> str | None:
-    return _last_stated(response, phrases.verdict, phrases.sole_verdict)
-
-
-def _anything(response: str) -> str | None:
-    return _last_stated(response, phrases.anything, phrases.lone_value)
-
-
-def _text(gold: str, otherwise: Finder, response: str) -> str | None:
-    return _last_stated(response, partial(phrases.few_words, like=gold), otherwise)
-
-
-def _called(function: Callable[[str], object], response: str) -> str | None:
+def _called(function: Callable[[str], object], response: str) -> Found | None:
     answer = function(response)
-    return None if answer is None else str(answer).strip() or None
+    return Found(text, "grader") if answer is not None and (text := str(answer).strip()) else None
 
 
-def _pattern(source: str) -> Finder:
+def _pattern(source: str) -> Reader:
     named = option("grader", f"regex:{source}")
     try:
         pattern = regex.compile(source)

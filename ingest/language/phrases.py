@@ -3,13 +3,15 @@
 import re
 from collections import deque
 
-from cotgraph.ingest.language import values, words
+from cotgraph.ingest.language import literals, values, words
 from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER, SCALE, UNSIGNED
 
 VERDICTS = ("yes", "no", "true", "false")
 
 _PLAIN = rf"(?:(?<![\w)])-)?(?:{UNSIGNED})"
-_TERM = rf"{_PLAIN}(?: ?(?:\^|\\sqrt|√)(?:\{{[^{{}}]*\}}|-?[0-9]+)| ?(?:\\pi|π)|:[0-9]+)*"
+# In "7,5" and "12 500" the last digits are no number of their own.
+_GROUPED = r"(?<![0-9,])-?[0-9]+,[0-9]{1,2}(?![0-9]|,[0-9])|-?[0-9]{1,3}(?: [0-9]{3})+(?![0-9])"
+_TERM = rf"(?:{_GROUPED}|{_PLAIN})(?: ?(?:\^|\\sqrt|√)(?:\{{[^{{}}]*\}}|-?[0-9]+)| ?(?:\\pi|π)|:[0-9]+)*"
 _FIGURE = re.compile(
     rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
     rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{SCALE}))?%?"
@@ -76,6 +78,8 @@ def last_number(response: str) -> str | None:
     figures = figures or deque(_FIGURE.finditer(plain), maxlen=1)
     if not figures or (start and not figures[0].start()):
         return None
+    if total := _total_before_its_parts(plain):
+        return total
     return _enclosing_maths(text, figures[0][0]) or values.tidy(figures[0][0])
 
 
@@ -97,10 +101,38 @@ def choice(statement: str) -> str | None:
         return None
     if either := _EITHER.match(text):
         return f"{either[1]} or {either[2]}"
+    if re.match(r"[A-Za-z] ?(?:[+*/^]|- ?[0-9(]|- [a-z]\b)", text):
+        return values.bare(_sentence(statement))  # An expression, of which the letter is one term.
     if leading := _LEADING_LETTER.match(text):
         return "".join(leading.groups("")).upper()
     sentence = _sentence(statement)
     return None if words.denies(sentence) else _only_letter(sentence)
+
+
+def choices(statement: str) -> str | None:
+    """The letters that a statement picks, where several can be right."""
+    return values.choices(_CLAUSE_END.split(_sentence(statement))[0]) or choice(statement)
+
+
+def program_value(statement: str) -> str | None:
+    """The literal that a statement opens on; else the statement as it stands, if that is short."""
+    text = statement.strip().removesuffix(".").strip("*` ")
+    coded = re.match(r"[\s*]*`([^`]+)`", statement)
+    found = next(
+        (each for each in (text, coded and coded[1]) if each and literals.literal(each)), None
+    )
+    return found or (text if len(text.split()) <= 2 else None) or None
+
+
+def lone_program_value(response: str) -> str | None:
+    return program_value(response) if "\n" not in response.strip() else None
+
+
+def leads_on(statement: str) -> bool:
+    """Whether what follows "Answer:" is the start of the working, as in "Answer: Let's see."."""
+    return bool(
+        re.match(r"(?i:let['’]s|let us|let me|first|to find|to determine|we need)\b", statement)
+    )
 
 
 def sole_choice(response: str) -> str | None:
@@ -139,6 +171,11 @@ def few_words(statement: str, like: str = "") -> str | None:
         text = _CLAUSE_END.split(text)[0]
     if " is " not in like:
         text = text.rpartition(" is ")[2]
+    text = (
+        re.sub(r"^(?i:in|on|at) (?=the \w+(?: \w+)?$)", "", text)
+        if not _NO_VALUE.match(like)
+        else text
+    )
     prose = len(text.split()) > len(like.split()) + 4 or (": " in text and ":" not in like)
     if prose or (_NO_VALUE.match(text) and not _NO_VALUE.match(like)):
         return None
@@ -212,6 +249,24 @@ def _figure(clause: str) -> str | None:
     rest = clause[chosen.end() :]
     rivals = re.match(rf" (?:or|to) {DECIMAL}|(?:(?:,|,? and|,? or) {DECIMAL})+$", rest)
     return chosen[0] + (rivals[0] if rivals else "")
+
+
+def _total_before_its_parts(text: str) -> str | None:
+    """In "21 flowers: 15 roses and 6 tulips", 21."""
+    closing = re.split(r"(?<=[.!?]) (?=[A-Z])", text)[-1]
+    head, *parts = re.split(
+        r":|,? (?:which is|made up of|including|namely)| [—–(]|, (?=[0-9])", closing, maxsplit=1
+    )
+    totals, pieces = (
+        list(map(values.number, _FIGURE.findall(each))) for each in (head, "".join(parts))
+    )
+    whole = (
+        totals
+        and len(pieces) > 1
+        and None not in pieces
+        and totals[-1] == sum(filter(None, pieces))
+    )
+    return values.tidy(_FIGURE.findall(head)[-1]) if whole else None
 
 
 def _enclosing_maths(text: str, figure: str) -> str | None:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cotgraph.ingest.language import values
 from cotgraph.ingest.language.content import content_words, stem, tokens
+from cotgraph.ingest.language.expressions import expressions
 from cotgraph.ingest.language.meaning import parse
+from cotgraph.ingest.language.quantities import Quantity
 from cotgraph.ingest.language.statements import Answer
 
 _QUESTION = re.compile(r"\bhow (?:many|much) (\w+)[^.?!]{0,200}\?", re.IGNORECASE)
@@ -19,7 +20,8 @@ _MOST_PROMPTS = 50
 @dataclass(frozen=True)
 class Prompts:
     word_pairs: frozenset[tuple[str, str]]
-    numbers: frozenset[str]
+    quantities: frozenset[Quantity]
+    expressions: frozenset[str]
     question: str
     """The last "how many" or "how much" question, if there is one."""
 
@@ -28,10 +30,10 @@ class Prompts:
         texts = sorted({prompt for prompt in prompts if prompt})[:_MOST_PROMPTS]
         lines = [line for text in texts for line in re.split(r"(?<=[.?!]) |\n", text)]
         questions = [match[0] for text in texts[:1] for match in _QUESTION.finditer(text)]
-        words = [word for line in lines for word in tokens(values.in_digits(line))]
         return cls(
             frozenset(pair for line in lines for pair in pairwise(content_words(line))),
-            frozenset(word for word in words if word[0].isdigit()),
+            frozenset(each for line in lines for each in parse(line[:2000]).results),
+            frozenset(each for line in lines for each in expressions(line)),
             questions[-1] if questions else "",
         )
 

@@ -15,7 +15,12 @@ MOST_STATEMENTS = 30
 """Only the last few can win, and a looping model writes thousands."""
 
 _CUES = re.compile(
-    r"answer|box|####|答案|option|choice|correct|right|wrong|best|false|with|choose|pick|select|lean|output"
+    r"answer|box|####|[答正정选]|resp|répon|rispost|antwo|ответ|jawab|cevap|odpow|option|choice|correct|right|wrong|best|false|with|choose|pick|select|lean|output"
+)
+_IN_OTHER_LANGUAGES = (
+    r"(?:答案|答え|正解|정답)(?:[:：是为為は은]|选|應?该?是)|(?:故|所以|因此|应)[，,]?选择?"
+    r"|\b(?:respuesta|réponse|resposta|risposta|antwort|antwoord|ответ|jawaban(?:nya)?|cevap|odpowiedź)"
+    r"(?: (?:correcta|correcte|correta|corretta|finale?))?(?: ?[:：]| (?:es|est|é|è|ist|lautet|is|adalah|to)\b:?)"
 )
 _BOX = re.compile(r"\\(?:boxed|fbox)(?: ?\{| (?=[0-9A-Z]))")
 _BRACE = re.compile(r"\\.|[{}]")
@@ -28,13 +33,14 @@ _IS = (
 )
 _LETTER = r"(?:option |choice )?[*(]{0,3}(?-i:[A-Z])\b(?!['’])"
 _MARK = re.compile(
-    r"(?P<label><answer>|\banswer[*_\"' ]{0,4}[:：=]|答案[:：是为]"
-    rf"|(?:^|(?<=[#*])) {{0,3}}(?:final )?answer[*_ ]{{0,4}}$|^####(?= ?-?\$?{DECIMAL} ?$))"
-    r"|\b(?:(?:answer(?: here| to (?:the|this|your) \w{1,12})?|(?:correct|best|right) (?:option|choice))"
+    r"(?P<label><answer>|(?:\b|(?<=final_))answer[*_\"' ]{0,4}[:：=]|"
+    + _IN_OTHER_LANGUAGES
+    + rf"|(?:^|(?<=[#*])) {{0,3}}(?:final )?answer[*_ ]{{0,4}}$|^####(?= ?-?\$?{DECIMAL} ?$))"
+    r"|\b(?:(?:answer(?: here| (?:to|among|from) (?:the|this|your) \w{1,12})?|(?:correct|best|right) (?:option|choice))"
     rf"[*_]{{0,2}}{_IS}[*_ ]{{0,3}}:?"
-    rf"|(?:answer|respond with|(?P<weak>output)) (?={_LETTER}[).]|-?{DECIMAL}(?:[.,!?](?!\d)|$))"
+    rf"|(?:answer(?! choice)|respond with|(?P<weak>output)) (?={_LETTER}[).]|-?{DECIMAL}(?:[.,!?](?!\d)|$))"
     r"|(?:(?:go|going|stick|sticking) with|lean(?:ing)? (?:more )?towards?"
-    rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! [a-z]+ing\b))"
+    rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! [a-z]+ing\b)|\w+ \([A-Z]\))"
     r"|(?:go|going|stick|sticking) with (?=-?\d))"
     # The value can also come first.
     rf"|(?<![\w.'’-])(?P<value>(?-i:[A-Z])|{DECIMAL})(?:\)[\w ]{{0,40}}?)?\**{_IS} "
@@ -43,12 +49,16 @@ _MARK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LEAD_IN = re.compile(r"(?:\n *[-*] |[\s:#>]|\*\*(?=\s)|```\w*)*")
+_HEADING = re.compile(r"[\s*]*\n#+ (?:[^\W\d]+ ){2,}.*\n+\S")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
 _SENTENCE_BREAK = re.compile(r"[.!?:;]\s|\n|\bbut (?=I\b)")
 _CLAUSE_BREAK = re.compile(r", |\b(?:then|so|but|because|since)\b", re.IGNORECASE)
+_PREMISE = re.compile(
+    r"\b(?:since|because|given(?: that)?|possibility is that) (?:\w+ ){0,2}$", re.I
+)
 _SOMEONE_ELSES = re.compile(
     r"\b(?:(?<!let)(?<!it)(?<!that)['’]s|his|her|their|given|provided|wrong|incorrect|previous|initial|original)"
-    r" (?:\w+ )?$|\b(?:says?|said|claim(?:s|ed)|thinks|thought|state[sd]|why)\b[\w ]{0,24}$",
+    r" (?:\w+ )?$|\baccording to (?!my\b)|\b(?:says?|said|claim(?:s|ed)|thinks|thought|state[sd]|why)\b[\w ]{0,24}$",
     re.IGNORECASE,
 )
 
@@ -97,12 +107,15 @@ def _content(whole: str, box: re.Match[str]) -> str:
 def _statement(text: str, mark: re.Match[str]) -> Statement | None:
     before = _SENTENCE_BREAK.split(text[max(0, mark.start() - 200) : mark.start()])[-1]
     line = mark["value"] or _line_after(text, mark.end())
-    if before.endswith('"'):
-        line = re.split(r'(?<=.)"|,\s|\}\s*$', line, maxsplit=1)[0]  # A value in JSON.
+    if re.search(r'"\w*$', before) and mark["label"]:  # A value in JSON that is not valid.
+        line = re.split(
+            r'(?<=[^\\])"' if line.startswith('"') else r",\s|\}\s*$", line, maxsplit=1
+        )[0]
     if not mark["label"]:
         asked = re.match(r"[^.!\n]*\?", text[mark.end() : mark.end() + 80])
         stance = "supposes" if asked else _stance(before, mark)
-        own = line and not _SOMEONE_ELSES.search(before)
+        quoted = re.match(r'[^"]{1,8}"(?!\w)', line) and '"' not in before
+        own = line and not (quoted or _SOMEONE_ELSES.search(before) or "according to" in line[:40])
         return Statement(mark.start(), line, "sentence", stance) if own else None
     # "Let me check the answer:" introduces working, where "Final answer:" declares a result.
     if mark[0][0] != "<" and re.search(r"\b(?:the|an|my|our|this|to|your) $", before, re.I):
@@ -112,6 +125,8 @@ def _statement(text: str, mark: re.Match[str]) -> Statement | None:
 
 def _line_after(whole: str, at: int) -> str:
     text = whole[at : at + LONGEST_ANSWER]
+    if _HEADING.match(text):
+        return ""
     if lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :]
     if display := _DISPLAY.match(text):
@@ -130,5 +145,8 @@ def _stance(before: str, mark: re.Match[str]) -> Stance:
         return "denies"
     # A step that opens on "then" is the second half of a sentence that opened on "if".
     conditional = words.SUPPOSITION.search(before) or before.startswith("then ")
+    conditional = (
+        conditional or _PREMISE.search(before) or ("would" in mark[0] and "case" in before)
+    )
     hedged = words.HEDGE.search(before + mark[0]) or mark["verdict"] or mark["weak"]
     return "suggests" if conditional or hedged else "asserts"

@@ -5,24 +5,39 @@ import regex
 from cotgraph.ingest.language.opposites import sides_taken
 from cotgraph.ingest.language.words import FUNCTION_WORDS
 
-_OWNER = r"(?:(?i:her|his|their)|\p{L}++['’]s|\p{L}+s['’])"
-_HAS = regex.compile(
-    # A chain of owners and what they own, or a name, at the head of a clause and before "has".
-    rf"(?<=^|[,:;(] ?|\b(?i:that|so|and|but|since|if|because|then|know|means|the) )"
-    rf"(?:(?P<owners>(?:{_OWNER} (?:\d+ |other )?)++)(?P<head>\p{{Ll}}++)|(?P<name>\p{{Lu}}?\p{{Ll}}{{2,}}+))"
-    r" (?:also |only |therefore |then )?(?:has|have|had|does not have|doesn['’]t have)\b"
-)
+_OWNERS = r"(?P<owners>(?:(?:(?i:her|his|their)|\p{L}++['’]s|\p{L}+s['’]) (?:\d+ |other )?)++)"
+_CLAUSE = r"(?<=^|[,:;(] ?|\b(?i:that|so|and|but|since|if|because|then|know|means|the) )"
+_HAS = r" (?:also |only |therefore |then )?(?:has|have|had|does not have|doesn['’]t have)\b"
+_SUBJECTS = [
+    regex.compile(pattern)
+    for pattern in (
+        # "The children of Ann's aunt"
+        rf"(?<=^|\b(?i:the|any|be|are) )(?!(?i:number|total|count|one|side|each|all|both)\b)"
+        rf"(?P<head>\p{{L}}{{3,}}+) of {_OWNERS}(?P<last>\p{{L}}++)",
+        # "Ann's mother has", "Ann has"
+        rf"{_CLAUSE}(?:{_OWNERS}(?P<head>\p{{L}}++)|(?P<head>\p{{Lu}}?\p{{Ll}}{{2,}}+)){_HAS}",
+        # "These 6 boxes are"
+        r"^(?i:these|those|the) (?:\d+ )?(?P<head>\p{Ll}{2,}s)(?: and \p{Ll}+)? (?:\(\d+\) )?(?:include|are)\b",
+        # A heading: "Ann's parents:"
+        rf"^{_OWNERS}(?:\p{{L}}+ )?(?P<head>\p{{L}}++):?$",
+    )
+]
+_CUE = regex.compile(r" ha[svd]|['’]s| are | include")
 
 
 def subject_of(text: str) -> list[tuple[str, str]]:
-    """The subject of a step's first "has": `mother sister` for "Ann's mother's sister has ..."."""
-    match = (" ha" in text) and _HAS.search(text, endpos=160)
-    if not match or (match["name"] or "").lower() in FUNCTION_WORDS:
+    """Whom or what a step is first about: `mother sister` for "Ann's mother's sister has ..."."""
+    found = [pattern.search(text, endpos=160) for pattern in _SUBJECTS] if _CUE.search(text) else []
+    match = min(filter(None, found), key=lambda each: each.start(), default=None)
+    if not match or match["head"].lower() in FUNCTION_WORDS:
         return []
-    owners = regex.findall(r"(\p{L}+)['’]s?", match["owners"] or "")
+    parts = match.groupdict()
+    owners = regex.findall(r"(\p{L}+)['’]s?", parts.get("owners") or "")
     # The first owner is often the problem's hero, whom "her" stands for just as well.
     chain = [word for word in owners if _side(word) != word.lower() or word.islower()]
-    return [("subject", " ".join(map(_side, [*chain, match["head"] or match["name"]])))]
+    return [
+        ("subject", " ".join(map(_side, filter(None, [*chain, parts.get("last"), parts["head"]]))))
+    ]
 
 
 def _side(word: str) -> str:

@@ -39,7 +39,9 @@ _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"[−–]", "-"),
+        (r"\{,\}(?![0-9]{3}(?![0-9]))|(?<=\b0)\{,\}", "."),
         (r"\{,\}|,\\!", ","),
+        (r"[，]", ", "),
         (r"(?<=[0-9])(?:\\[, ]|[\u2009\u202f\xa0])(?=[0-9]{3}(?![0-9]))", ","),
         (r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;:]", ""),
         (r"(?<!\\)\\ |~|\\q?quad", " "),
@@ -84,7 +86,7 @@ def bare(answer: str) -> str:
     """An answer without its markup, its quotation marks and its full stop."""
     if len(answer) > LONGEST_ANSWER:
         return answer.strip()
-    return unmarked(answer).lstrip(' *#"“').rstrip(' *#."”;:')
+    return unmarked(answer).lstrip(' *#"“').rstrip(' *#."”;:。')
 
 
 def in_digits(text: str) -> str:
@@ -134,6 +136,8 @@ def without_unit(text: str) -> str:
 def tidy(answer: str) -> str:
     """A found answer as it is shown: `**019.0**` as `19`."""
     text = without_unit(bare(answer))
+    if re.fullmatch(r"-?[0-9]{1,3}(?: [0-9]{3})+", text):
+        text = text.replace(" ", "")
     if len(text) <= LONGEST_ANSWER and re.fullmatch(rf"[-+]? ?{DECIMAL}", text):
         digits = f"{Decimal(re.sub('[, ]', '', text)):f}"
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
@@ -145,6 +149,15 @@ def choice(text: str) -> str | None:
     """The letter of a bare `B`, `(b)` or `B)`."""
     match = re.fullmatch(r"\(?([A-Za-z])\)?", text)
     return match[1].upper() if match else None
+
+
+def choices(text: str) -> str | None:
+    """The letters of a bare `B, D`, `(B) and (D)` or `BD`, in order."""
+    if not re.fullmatch(
+        r"\(?[A-J]\)?(?:(?:[,;、] ?| |,? (?:and|&) )\(?[A-J]\)?)+|(?=..)A?B?C?D?E?", text
+    ):
+        return None
+    return ", ".join(sorted(set(re.findall(r"[A-J]", text))))
 
 
 def has_words(text: str) -> bool:

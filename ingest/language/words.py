@@ -10,7 +10,7 @@ _NEGATIVE = (
     "|insufficient|unnecessary|eliminate|eliminated"
 )
 _NEGATION = re.compile(
-    rf"\b(?!not only|no(?! \w))(?:{_NEGATIVE}|fails? to|rule[sd]? out)\b|n['’]t\b", re.IGNORECASE
+    rf"\b(?!not only|no\b(?! \w))(?:{_NEGATIVE}|fails? to|rule[sd]? out)\b|n['’]t\b", re.IGNORECASE
 )
 _NEGATIVE_WORDS = frozenset(f"{_NEGATIVE}|t|fail|fails|out".split("|"))
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
@@ -15,13 +15,14 @@ from cotgraph.ingest.read.entries import (
     INVALID,
     REPEATED,
     BadRecordError,
+    Entry,
     Record,
     Refusal,
     Request,
     Row,
 )
 from cotgraph.ingest.read.options import ReadOptions
-from cotgraph.ingest.read.rollouts import Remarks, to_rollout
+from cotgraph.ingest.read.rollouts import Remarks, reward_of, to_rollout
 from cotgraph.ingest.read.sources import Source, Stream, streams
 from cotgraph.interface import option
 from cotgraph.progress import note
@@ -117,7 +118,21 @@ def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate
             f"{ids.shared} rollouts with no id equal one in another file, and count as "
             "rollouts of their own. If the files overlap, leave one out."
         )
-    return list(kept.values())
+    return _named_after_files(list(kept.values()))
+
+
+def _named_after_files(candidates: list[Candidate]) -> list[Candidate]:
+    """A harness often writes a file for each model, and names the model nowhere else."""
+    files = {candidate.stream.name: candidate.stream.stem for candidate in candidates}
+    agents = any(c.rollout.parts for c in candidates) and not any(
+        c.rollout.model for c in candidates
+    )
+    if not (agents and 1 < len(set(files.values())) <= len(candidates) / 2):
+        return candidates
+    note(
+        f"No rollout names its model, so each gets its file's name. To name it, give {option('set', {'model': 'NAME'})}."
+    )
+    return [replace(c, rollout=replace(c.rollout, model=c.stream.stem)) for c in candidates]
 
 
 def check_count(count: int, name: str) -> None:
@@ -133,7 +148,7 @@ def _candidates(
 ) -> Iterator[Candidate]:
     tally.names.append(stream.name)
     counts: Counter[str | None] = Counter()
-    for entry in stream.entries:
+    for entry in _with_rewards(stream.entries, options):
         if isinstance(entry, Request):
             requests[entry.custom_id][stream.name] = entry.prompt
             tally.remarks["requests"].add(stream.name)
@@ -145,6 +160,29 @@ def _candidates(
                 counts[rollout.problem or rollout.prompt] += 1
                 check_count(counts[rollout.problem or rollout.prompt], stream.name)
             yield Candidate(rollout, entry.place, stream, entry.graded, entry.cues, entry.request)
+
+
+def _with_rewards(entries: Iterable[Entry], options: ReadOptions) -> Iterator[Entry]:
+    """Where some reward is neither 0 nor 1, those are points on a scale, and no verdicts."""
+    waiting: list[Entry] = []
+    for entry in entries:
+        if waiting or (
+            isinstance(entry, Row) and not entry.graded and reward_of(entry.fields) is not None
+        ):
+            waiting.append(entry)
+        else:
+            yield entry
+    rewards = [reward_of(each.fields) if isinstance(each, Row) else None for each in waiting]
+    regraded = (
+        options.expected is not None or options.grader != "auto" or "correct" in options.columns
+    )
+    verdicts = not regraded and all(each in (None, 0, 1) for each in rewards)
+    for entry, reward in zip(waiting, rewards, strict=True):
+        yield (
+            replace(entry, rewarded=verdicts)
+            if isinstance(entry, Row) and reward is not None
+            else entry
+        )
 
 
 def _rollout(row: Row, options: ReadOptions, tally: Tally) -> Rollout | None:

@@ -12,13 +12,13 @@ _USUAL = {
     "reasoning": "reasoning_content cot cot_content chain_of_thought thinking thoughts "
     "reasoning_trace rationale",
     "response": "response_content completion output generation model_response model_output "
-    "generated_text reply responses generations completions outputs full_cot text",
-    "prompt": "question input query instruction",
-    "model": "model_name model_id",
+    "generated_text reply responses generations completions outputs full_cot text prediction",
+    "prompt": "question input query instruction origin_prompt",
+    "model": "model_name model_id generator",
     "id": "rollout_id",
     "problem": "problem_id question_id prompt_index",
     "expected": "expected_answer gold gold_answer target ground_truth correct_answer gt_answer "
-    "true_answer reference_answer reward_model.ground_truth",
+    "true_answer reference_answer reward_model.ground_truth gts",
     "answer": "final_answer extracted_answer model_answer predicted_answer "
     "processed_response_content",
     "correct": "is_correct correctness correctness_math_verify",
@@ -29,6 +29,7 @@ NAMES = {field: (field, *others.split()) for field, others in _USUAL.items()}
 """Each field's names, the strongest first."""
 
 TEXT_FIELDS = ("reasoning", "response")
+_PREDICTED = ("pred", "prediction", "predicted", *NAMES["answer"][2:5])
 _UNPACKED = ("metadata", "extra_info")
 
 
@@ -55,10 +56,18 @@ def _field_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) 
     for field, name in chosen:
         if column := (name if name in names else free.get(plain_name(name))):
             found[field] = column
+    predicted = [free[name] for name in _PREDICTED if name in free]
+    named = {*dict(chosen), *(["expected"] * any(name in free for name in NAMES["expected"]))}
+    has_text = any(
+        name in free for field in TEXT_FIELDS for name in NAMES[field] if name != "prediction"
+    )
+    if predicted and has_text and "answer" in free and named.isdisjoint(["answer", "expected"]):
+        # Beside the model's own answer, a bare `answer` is the data set's.
+        found |= {"expected": free["answer"], "answer": predicted[0]}
     for field, usual in NAMES.items():
         columns = [free[name] for name in usual if name in free]
         columns = [column for column in columns if column not in found.values()]
-        if columns and field not in dict(chosen):
+        if columns and field not in {**dict(chosen), **found}:
             found[field] = columns[0]
     return found
 
@@ -80,13 +89,28 @@ def no_text(record: Record, noun: str = "field") -> BadRecordError:
     """The complaint about a record in which nothing is known to hold the text."""
     names = [name for name in record if name]
     taken = field_columns(names, {}).values()
-    texts = [name for name in names if isinstance(record[name], str) and name not in taken]
-    likeliest = max(texts, key=lambda name: len(record[name]), default="NAME")
+    texts = {name: _prose(record[name]) for name in names if name not in taken}
+    likeliest = max(filter(texts.__getitem__, texts), key=texts.__getitem__, default="NAME")
     listed = ", ".join(name[:40] for name in names[:20]) + (", ..." if names[20:] else "")
     return BadRecordError(
         f"has no reasoning or response {noun} (it has: {listed or 'nothing'}). "
         f"Name it with {column_option('reasoning', likeliest[:40])}."
     )
+
+
+def _prose(value: object) -> int:
+    """The words in a text or a list of messages. An id or a time stamp has none."""
+    if isinstance(value, list):
+        return sum(
+            _prose(each.get("content") if isinstance(each, Mapping) else each)
+            for each in value[:50]
+        )
+    words = (
+        re.findall(r"(?<!\S)[^\W\d_]+(?=[\s.,:;!?]|$)|[\u4e00-\u9fff]", value[:5000])
+        if isinstance(value, str)
+        else []
+    )
+    return len(words) if len(words) > 1 else 0
 
 
 def _unpacked(record: Record, chosen: Mapping[str, str]) -> dict[str, Any]:

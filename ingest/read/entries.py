@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from cotgraph.data import settings
+from cotgraph.data.records import Part
 from cotgraph.errors import InputError
 from cotgraph.llm.replies import FailedCall, Reply
 
@@ -34,6 +35,9 @@ class Row:
     cues: Record | None = None
     request: str | None = None
     """The `custom_id` of the batch request that holds the prompt."""
+    parts: tuple[Part, ...] = ()
+    rewarded: bool = False
+    """Its reward or score is its verdict, as every one in its file is 0 or 1."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ _PACKERS: dict[bytes, Callable[..., Any]] = {
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook. Save it as .xlsx with no password.",
     b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first, with zstd -d.",
+    b"version https://git-lfs": "a Git LFS pointer, and not the data. Fetch that with git lfs pull.",
     b"ARROW1": "an Arrow file. Save it as Parquet.",
 }
 _REPLY_OPENERS = ("<|start|>", "<|channel|>", "<think>")
@@ -43,7 +44,7 @@ def read_file(
     """The entries of a file. `name` is what messages call it."""
     check_size(path.stat().st_size, name)
     with path.open("rb") as file:
-        magic = file.read(8)
+        magic = file.read(32)
     for mark, cause in _REFUSED.items():
         if magic.startswith(mark):
             raise InputError(f"{name} is {cause}")
@@ -107,7 +108,7 @@ def _text(
     opening, suffixes = first.lstrip()[:20], {suffix.lower() for suffix in path.suffixes[-2:]}
     if suffixes & {".csv", ".tsv"} and not opening.startswith('{"'):
         yield from read_records(tables.delimited(lines, name, columns), columns)
-    elif opening.startswith(("{", "[")) or suffixes & {".json", ".jsonl", ".ndjson"}:
+    elif opening.startswith(("{", "[")) or suffixes & {".json", ".jsonl", ".ndjson", ".traj"}:
         yield from _json(path, name, lines, columns)
     elif opening.startswith(_REPLY_OPENERS):
         yield from harmony.read_text(name, "".join(lines))

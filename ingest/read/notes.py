@@ -75,7 +75,8 @@ def on_problems(problems: Sequence[Problem]) -> Iterator[str]:
 def on_given_grades(problem: Problem, candidates: Sequence[Candidate]) -> Iterator[str]:
     """Given answers and verdicts are used as they are, so say where they look wrong."""
     given = [candidate.rollout for candidate in candidates]
-    if any(rollout.correct is not None for rollout in given):
+    # An agent's answer is mostly prose, which its own judge reads better than a rule does.
+    if any(rollout.correct is not None and not rollout.parts for rollout in given):
         own = grade(
             [replace(r, correct=None, response="") for r in problem.rollouts], problem.expected
         )

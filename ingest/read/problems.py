@@ -69,6 +69,18 @@ def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> 
     ]
     pairs = zip(grade(hidden, expected, options.grader), candidates, strict=True)
     rollouts = [replace(rollout, response=each.rollout.response) for rollout, each in pairs]
+    # An agent's last words are prose. What a rule finds there must not contradict its own judge.
+    by_rule = (
+        grade([replace(r, correct=None, response="") for r in rollouts], expected)
+        if any(r.parts for r in rollouts)
+        else rollouts
+    )
+    rollouts = [
+        replace(r, answer=None)
+        if own.correct not in (None, r.correct) and r.parts and c.rollout.answer is None
+        else r
+        for r, own, c in zip(rollouts, by_rule, candidates, strict=True)
+    ]
     cues = next((candidate.cues for candidate in candidates if candidate.cues), None)
     given = (c.rollout for c in candidates if (c.rollout.answer, c.rollout.correct) != (None, None))
     return Problem(name, rollouts, expected, cues, frozenset(rollout.key for rollout in given))

@@ -25,7 +25,7 @@ _One: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Rollout | Mapping[str,
 Source: TypeAlias = _One | Iterable[_One]
 
 _PACKED = (".gz", ".bz2", ".xz")
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".eval")
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".eval", ".traj")
 _COMPANIONS = (authors.PROMPTS, "logs.json", "listing.json", "eval-set.json")
 _UNNAMED = "rollouts"
 
@@ -67,7 +67,7 @@ def _objects(items: Iterable[object], columns: Mapping[str, str]) -> Iterator[En
                 for name, value in item.properties.items()
             }
             own = {name: plain(getattr(item, name)) for name in FIELDS}
-            yield Row(place, properties | own, exact=True)
+            yield Row(place, properties | own, exact=True, parts=item.parts)
         else:
             yield from read_record(
                 place, plain(dict(item)) if isinstance(item, Mapping) else item, context

@@ -12,7 +12,7 @@ _BOUNDARY = regex.compile(
               # Flattened line breaks still show before a list or a heading, and after maths.
               | (?<=\S)\ {2,}+ (?= [-*•]\ \D | \d{1,2}[.)]\  | \#{1,6}\  | \*{0,2}\p{Lu} )
               | (?<=\S\$|\\\])\ (?=\p{Lu}\p{Ll}) )
-    | (?P<stop> [\p{Sentence_Terminal}…]++ ) ["'”’»」』)）\]*_]*+
+    | (?P<stop> [\p{Sentence_Terminal}…]++ (?:(?:\ \.){2,}+)? ) ["'”’»」』)）\]*_]*+
     """,
     regex.VERBOSE,
 )
@@ -82,7 +82,7 @@ def _ends_sentence(text: str, start: int, match: regex.Match[str]) -> bool:
         return False
     if any(pattern.match(text, at) for pattern in (_NEVER_LAST, _NUMBER_SIGN, _INITIALS)):
         return False
-    if stop.endswith(("..", "…")) or (stop in ("!", "!!") and _FACTORIAL.match(text, at)):
+    if stop.endswith(("..", "…", ". .")) or (stop in ("!", "!!") and _FACTORIAL.match(text, at)):
         return bool(_CAPITAL_NEXT.match(text, end))
     if _MAYBE_LAST.match(text, at):
         capital = text[at - 1].isupper() and text[at - 2 : at - 1] != "."

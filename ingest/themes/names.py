@@ -108,10 +108,12 @@ def _name(candidates: Sequence[tuple[str, float]], keywords: Sequence[str], shar
     for given, score in candidates:
         if score <= best_score:
             break
-        text = plain_text(given)
+        text = regex.sub(r"(?i)^step \d+[:.] ", "", plain_text(given)).rstrip(",;:")
         name = _VALUE.sub(lambda m: m[0] if common(m[0]) else "…", values.in_digits(text))
         blanks = name.count("…")
-        score *= 0.75**blanks * (1 if _PLAIN_SENTENCE.fullmatch(text) else 0.7)
+        score *= 0.75**blanks * (
+            1 if _PLAIN_SENTENCE.fullmatch(text) else 0.7 if text[:1].isupper() else 0.4
+        )
         score *= (1 if has_content(name) else 0.3) * (1 if len(name) <= LABEL_LENGTH else 0.6)
         if score > best_score and _verdict_holds(text, share):
             best, best_score = name if blanks else text, score

@@ -88,6 +88,10 @@ def evaluate(
     truth: Annotated[
         Path | None, typer.Option(help="Resampled prefixes, from cotgraph resample.")
     ] = None,
+    resampled: Annotated[
+        bool,
+        typer.Option("--resampled", help="Score against the random prefixes that the graph holds."),
+    ] = False,
     target: Target = "correct",
     method: Annotated[
         list[str] | None, typer.Option(help="A method to score, or all; repeat it.")
@@ -97,7 +101,7 @@ def evaluate(
     prefixes: Annotated[int, typer.Option(help="How many held-out prefixes to score.")] = 2000,
     seed: Annotated[int, typer.Option(help="For the folds, the cuts and the bootstrap.")] = 0,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw scores and calibration: .svg or .png.")
+        Path | None, typer.Option(help="Draw scores and calibration: .svg, .png or .pdf.")
     ] = None,
     replace: ReplaceFile = False,
     model: Model = None,
@@ -107,12 +111,13 @@ def evaluate(
 ) -> None:
     """Score the prediction methods on held-out rollouts, or against resampled prefixes."""
     if plot:
-        if plot.suffix.lower() not in (".svg", ".png"):
-            raise InputError("--plot takes a .svg or .png file.")
+        if plot.suffix.lower() not in (".svg", ".png", ".pdf"):
+            raise InputError("--plot takes a .svg, .png or .pdf file.")
         check_writable(plot, replace=replace)
     with cotgraph.connect() as workspace:
         evaluation = workspace.graph(name).evaluation(
             truth,
+            resampled=resampled,
             methods=method,
             target=target,
             where=where,

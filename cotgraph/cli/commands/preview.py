@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 SHOWN_ROLLOUTS = 20
 SHOWN_STEPS = 12
+SHOWN_DOUBTFUL = 6
 
 
 def register(app: typer.Typer) -> None:
@@ -47,9 +48,13 @@ def preview(
 def _print_overview(rows: "pd.DataFrame") -> None:
     import pandas as pd
 
-    from cotgraph.pipeline.preview import summarise
+    from cotgraph.pipeline.preview import least_certain, rules_used, summarise
 
-    print_table(summarise(rows), "table", "Problems")
+    problems = summarise(rows)
+    print_table(problems.head(SHOWN_ROLLOUTS), "table", f"Problems ({len(problems):,})")
+    print_table(rules_used(rows), "table", "How the answers were found")
+    if len(doubtful := least_certain(rows, SHOWN_DOUBTFUL)):
+        print_table(doubtful, "table", "The least certain. Check these")
     first = rows.head(SHOWN_ROLLOUTS)
     brief = first[["id", "model", "answer", "correct", "truncated"]].assign(
         steps=first["steps"].map(len),

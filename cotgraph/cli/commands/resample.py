@@ -1,8 +1,7 @@
 """cotgraph resample"""
 
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -25,7 +24,7 @@ def resample(
     model: llm.Model,
     prefixes: Annotated[int, typer.Option(help="How many prefixes to draw.")],
     n: Annotated[int, typer.Option("-n", help="Continuations of each prefix.")],
-    out: Annotated[Path, typer.Option(help="The .jsonl file to make, or to complete.")],
+    out: llm.Out,
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[FILE]...", help="The rollouts of one problem.")
     ] = None,
@@ -34,21 +33,10 @@ def resample(
         int | None, typer.Option(help="End each prefix at this cluster of the graph.")
     ] = None,
     split: Annotated[Split, typer.Option(help="Where a random prefix may end.")] = "chunks",
-    any_model: Annotated[
-        bool, typer.Option("--any-model", help="Continue other models' rollouts too.")
-    ] = False,
-    via: Annotated[
-        Literal["auto", "completion", "prefill"],
-        typer.Option(help="By raw completion, or by a last assistant message."),
-    ] = "auto",
-    template: Annotated[
-        str | None,
-        typer.Option(
-            help="The chat template for raw completion: a model on Hugging Face, its folder, "
-            "or a text file with {prompt} in it. Default: that of --model."
-        ),
-    ] = None,
-    probe: Annotated[bool, typer.Option(help="First check that the server continues.")] = True,
+    any_model: llm.AnyModel = False,
+    via: llm.Via = "auto",
+    template: llm.Template = None,
+    probe: llm.Probe = True,
     expected: reading.Expected = None,
     grader: reading.Grader = "auto",
     columns: reading.Columns = None,

@@ -21,7 +21,7 @@ def register(app: typer.Typer) -> None:
 def sample(
     model: Annotated[list[str], typer.Option(help="The server's name for it. Repeat for more.")],
     n: Annotated[int, typer.Option("-n", help="Rollouts for each prompt and model.")],
-    out: Annotated[Path, typer.Option(help="The .jsonl file to make, or to complete.")],
+    out: llm.Out,
     prompt: Annotated[list[str] | None, typer.Option(help="The prompt. Repeat for more.")] = None,
     prompts: Annotated[
         Path | None,
@@ -29,6 +29,10 @@ def sample(
     ] = None,
     expected: Annotated[str | None, typer.Option(help="The right answer, to record.")] = None,
     problem: Annotated[str | None, typer.Option(help="The problem's name, to record.")] = None,
+    allow_response: Annotated[
+        bool, typer.Option("--allow-response", help="Go on though the model returns no reasoning.")
+    ] = False,
+    probe: Annotated[bool, typer.Option(help="Stop if the first replies are all cut off.")] = True,
     style: Format = "table",
     *,
     sampling: Sampling,
@@ -44,6 +48,8 @@ def sample(
         out=out,
         expected=expected,
         problem=problem,
+        allow_response=allow_response,
+        probe=probe,
         sampling=sampling,
         endpoint=endpoint,
     )

@@ -1,15 +1,15 @@
-"""Providers' replies as they were logged, and chat transcripts."""
+"""Providers' replies as they were logged, and the prompts of their requests."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cotgraph.ingest.read.columns import TEXT_FIELDS, renamed
-from cotgraph.ingest.read.entries import BadRecordError, Context, Entry, Record, from_reply
-from cotgraph.llm.replies import content_text, is_reply, parse_message, parse_replies
+from cotgraph.ingest.read.entries import Context, Entry, Record, from_reply
+from cotgraph.ingest.read.formats.messages import decoded, messages_in
+from cotgraph.ingest.read.formats.transcripts import prompt_of, read_transcript
+from cotgraph.llm.replies import is_reply, parse_message, parse_replies
 
 _HOLDERS = ("response", "completion", "reply", "result", "output", "body", "raw_response")
-_TRANSCRIPTS = ("messages", "conversation", "conversations")
-_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
 # What a provider's reply says about itself is either parsed, or noise as a property.
 _ENVELOPE = {
     *("id", "object", "created", "created_at", "completed_at", "choices", "usage", "provider"),
@@ -17,6 +17,7 @@ _ENVELOPE = {
     *("finish_reason", "status", "reasoning", "response", "background", "store", "truncation"),
     *("total_duration", "load_duration", "prompt_eval_duration", "eval_duration", "error"),
     *("prompt_eval_count", "eval_count", "parallel_tool_calls", "tool_choice", "text"),
+    *("modelVersion", "responseId", "createTime", "stopReason"),
 }
 
 
@@ -29,13 +30,18 @@ def read_reply(place: str, record: Record, context: Context) -> Iterator[Entry]:
     holder = _holder(record)
     body = record[holder] if holder else record
     fields = renamed({k: v for k, v in record.items() if k != holder}, context.columns)
-    prompt = prompt_text(fields.get("prompt")) or request_prompt(record.get("request") or record)
+    prompt = prompt_text(fields.get("prompt")) or _requested(record, holder)
     fields = {
         name: value
         for name, value in fields.items()
         if not isinstance(value, list | dict) and (holder or name not in _ENVELOPE)
     }
     replies = parse_replies(body)
+    turns = _turns_of(body)
+    if len(replies) == 1 and any(each.calls for each in messages_in(turns)):
+        own = {"model": body.get("model"), **fields, "prompt": prompt, "reply_id": body.get("id")}
+        yield read_transcript(place, own | {"messages": turns}, "messages")
+        return
     for number, reply in enumerate(replies):
         # Some servers give every reply the same id, so it only helps to tell rollouts apart.
         own = {**fields, "prompt": prompt, "reply_id": body.get("id")}
@@ -52,23 +58,7 @@ def is_message(value: object) -> bool:
 def read_message(place: str, message: Record, fields: Record) -> Entry:
     reason = message.get("finish_reason") or fields.get("finish_reason")
     others = {name: value for name, value in fields.items() if name not in TEXT_FIELDS}
-    return from_reply(place, parse_message(message, reason), others)
-
-
-def transcript_key(fields: Record) -> str | None:
-    return next((key for key in _TRANSCRIPTS if isinstance(fields.get(key), list)), None)
-
-
-def read_transcript(place: str, fields: Record) -> Entry:
-    """The last assistant turn is the rollout, and all before it the prompt."""
-    key = transcript_key(fields)
-    turns = _turns(fields[key] if key else [])
-    replies = [number for number, turn in enumerate(turns) if turn["role"] == "assistant"]
-    if not replies:
-        raise BadRecordError("is a transcript with no assistant turn.")
-    others = {name: value for name, value in fields.items() if name != key}
-    others["prompt"] = fields.get("prompt") or prompt_text(turns[: replies[-1]])
-    return read_message(place, turns[replies[-1]], others)
+    return from_reply(place, parse_message(message, reason, fields.get("model")), others)
 
 
 def with_plain_prompt(fields: dict[str, Any]) -> dict[str, Any]:
@@ -82,8 +72,19 @@ def request_prompt(request: object) -> str | None:
     """The prompt of a request to any provider."""
     if not isinstance(request, Mapping):
         return None
-    asked = request.get("messages") or request.get("input") or request.get("prompt")
-    turns = [{"role": "user", "content": asked}] if isinstance(asked, str) else _turns(asked)
+    asked = (
+        request.get("messages")
+        or request.get("input")
+        or request.get("prompt")
+        or request.get("contents")
+    )
+    turns = (
+        [{"role": "user", "content": asked}]
+        if isinstance(asked, str)
+        else asked
+        if isinstance(asked, list)
+        else []
+    )
     system = request.get("system") or request.get("instructions")
     return prompt_text([{"role": "system", "content": system}, *turns] if turns else [])
 
@@ -92,23 +93,27 @@ def prompt_text(prompt: object) -> str | None:
     """Messages as one text. A lone message is its own text; several are headed by their roles."""
     if not isinstance(prompt, list):
         return prompt if isinstance(prompt, str) else None
+    if len(prompt) == 1 and isinstance(chat := decoded(prompt[0]), list):
+        prompt = chat
     if all(isinstance(part, str) for part in prompt):
         return "\n\n".join(prompt) or None
-    said = [(turn["role"], content_text(turn["content"])) for turn in _turns(prompt)]
-    said = [(role, text) for role, text in said if text]
-    if len(said) == 1:
-        return said[0][1]
-    return "\n\n".join(f"{role}: {text}" for role, text in said) or None
+    return prompt_of(messages_in(prompt))
 
 
-def _turns(messages: object) -> list[Record]:
-    turns: list[Record] = []
-    for turn in messages if isinstance(messages, list) else []:
-        if isinstance(turn, Mapping):
-            role = str(turn.get("role") or turn.get("from") or "user").lower()
-            content = turn.get("content", turn.get("value"))
-            turns.append({**turn, "role": _ROLES.get(role, role), "content": content})
-    return turns
+def _requested(record: Record, holder: str | None) -> str | None:
+    """The prompt of the request that was logged beside a reply, under whatever name."""
+    others = (value for name, value in record.items() if name != holder)
+    return next(filter(None, map(request_prompt, [record.get("request"), record, *others])), None)
+
+
+def _turns_of(body: Record) -> object:
+    """A reply as a list of messages, which can hold tool calls."""
+    output = body.get("output")
+    holders = [*(body.get("choices") or body.get("candidates") or ()), output]
+    inner = (
+        each.get("message") or each.get("content") for each in holders if isinstance(each, Mapping)
+    )
+    return output if isinstance(output, list) else [next(inner, body)]
 
 
 def _holder(record: Record) -> str | None:

@@ -1,7 +1,10 @@
 """The samples files of lm-evaluation-harness."""
 
+import ast
+import re
 from collections.abc import Iterator, Mapping
 
+from cotgraph.ingest.language.literals import literal
 from cotgraph.ingest.read.entries import (
     REPEATED,
     BadRecordError,
@@ -11,6 +14,7 @@ from cotgraph.ingest.read.entries import (
     Refusal,
     Row,
 )
+from cotgraph.ingest.read.formats.chat import prompt_text
 
 
 def is_sample(record: Record) -> bool:
@@ -26,6 +30,8 @@ def read_sample(place: str, record: Record, context: Context) -> Iterator[Entry]
     document = repr((record["doc_id"], prompt, texts))
     repeated = document in context.documents
     context.documents.add(document)
+    if isinstance(target, str) and re.fullmatch(r"\[['\"].*['\"]\]", target) and literal(target):
+        target = ast.literal_eval(target)  # The harness writes str() of a list of right answers.
     if isinstance(target, str):
         target = target.rpartition("#### ")[2]  # GSM8K's target is a whole worked solution.
     elif isinstance(target, list):
@@ -42,4 +48,4 @@ def _prompt(arguments: object) -> str | None:
             arguments = arguments.get(key)
         elif isinstance(arguments, list) and arguments:
             arguments = arguments[0]
-    return arguments if isinstance(arguments, str) else None
+    return prompt_text(arguments)

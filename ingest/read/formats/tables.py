@@ -65,7 +65,9 @@ def records(
     for number, cells in chain(head[start + 1 :], filled):
         if [_shown(cell) for cell in cells[: len(header)]] == header:
             continue  # Files that were joined end to end repeat their header.
-        if complaint := _misfit(cells, header, fields, text):
+        if _is_total(cells, header, fields):
+            note(f"{place(number)} is a row of totals, and no rollout.")
+        elif complaint := _misfit(cells, header, fields, text):
             yield Refusal(place(number), INVALID, complaint)
         else:
             pairs = zip(header, chain(cells, [None] * len(header)), strict=False)
@@ -134,6 +136,19 @@ def _names(cells: Sequence[object], place: str) -> list[str]:
         twice = next(name for name in names if name and names.count(name) > 1)
         raise InputError(f"{place} has two columns named {twice}. Rename one.")
     return names
+
+
+def _is_total(cells: Sequence[object], header: list[str], fields: Mapping[str, str]) -> bool:
+    filled = {
+        fields.get(name): _shown(cell)
+        for name, cell in zip(header, cells, strict=False)
+        if _shown(cell)
+    }
+    first = next(filter(None, map(_shown, cells)))
+    named = re.fullmatch(
+        r"(?:grand |sub-?)?(?:totals?|sum|average|mean|overall):?", first, re.IGNORECASE
+    )
+    return bool(named) and filled.keys().isdisjoint(TEXT_FIELDS)
 
 
 def _misfit(

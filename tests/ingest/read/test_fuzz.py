@@ -65,8 +65,8 @@ def read_or_refuse(source):
 @given(PROSE.filter(str.strip), st.sampled_from([None, "19", "A", "yes", "Paris", "x+1"]))
 def test_a_grader_finds_text_or_nothing(response, expected):
     for grader in ("auto", "boxed", "text"):
-        answer = answer_finder(grader, expected)(response)
-        assert answer is None or (isinstance(answer, str) and answer)
+        found = answer_finder(grader, expected)(response)
+        assert found is None or (isinstance(found.answer, str) and found.answer)
 
 
 @given(st.lists(NUMBERS, max_size=6), st.none() | NUMBERS)

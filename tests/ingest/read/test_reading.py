@@ -124,7 +124,10 @@ def test_properties_can_be_stored(write, capsys):
     [
         ('{"reasoning": "Six', "is not valid JSON"),
         ("12", "is not an object"),
-        ('{"id": 1, "trace": "Six"}', "(it has: id, trace). Name it with --column reasoning=trace"),
+        (
+            '{"id": 1, "trace": "Six twos."}',
+            "(it has: id, trace). Name it with --column reasoning=trace",
+        ),
         ('{"reasoning": "Six", "correct": "maybe"}', "neither true nor false"),
         ("[" * 100_000, "nested deeper"),
         (json.dumps({"reasoning": "a" * 1_000_001}), "the limit for a rollout is 1,000,000"),
