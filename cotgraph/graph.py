@@ -18,6 +18,7 @@ import pandas as pd
 
 from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
+from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
@@ -56,11 +57,11 @@ class Graph:
     def __repr__(self) -> str:
         return f"Graph({self.name!r})"
 
-    def _repr_svg_(self) -> str:
-        """The picture that a notebook shows."""
-        from cotgraph.pipeline.export import content
+    def _repr_html_(self) -> str:
+        """A notebook shows the report."""
+        from cotgraph.report import document
 
-        return content(self._now, ".svg", "theme", None).decode()
+        return document.in_frame(document.graph_report(self._now, None))
 
     @property
     def _now(self) -> Snapshot:
@@ -197,6 +198,19 @@ class Graph:
         from cotgraph.pipeline.findings import why
 
         return why(self._now, target, where, within)
+
+    def findings(self, *, where: Where = None) -> pd.DataFrame:
+        """The significant rows of `why` on `correct`, and then those on `answer`.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.findings()["finding"].tolist()
+        """
+        from cotgraph.pipeline.findings import on_outcomes
+
+        return on_outcomes(self._now, where)
 
     def passages(self, idea: int, *, where: Where = None, closing: bool = False) -> pd.DataFrame:
         """A row for each rollout that says an idea: the first such step, with the text around it.
@@ -482,8 +496,8 @@ class Graph:
     ) -> pd.DataFrame:
         """Predict how a rollout will end from its first steps.
 
-        A row for each prefix: `p_correct`, the `distribution` over the target's values, and the
-        steps that moved the estimate.
+        A row for each prefix: `p_correct` with its 95% interval from `low` to `high`, the
+        `distribution` over the target's values, and the steps that moved the estimate.
 
         Args:
             prefix: The reasoning so far, or several such texts.
@@ -537,7 +551,7 @@ class Graph:
         methods: Sequence[str] | None = None,
         target: str = "correct",
         where: Where = None,
-        pool: bool = False,
+        pool: bool = True,
         prefixes: int = 2000,
         seed: int = 0,
         model: str | None = None,
@@ -552,7 +566,8 @@ class Graph:
                 ones.
             target: The outcome: "correct", "answer" or any other property.
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
-            pool: Test across models and prompts, not within each.
+            pool: Score one predictor for all rollouts, as `predict` gives. If false, score one
+                for each model and prompt.
             prefixes: About how many held-out prefixes to score.
             seed: The seed of the folds, the cuts and the bootstrap.
             model: The language model of the "llm" methods.
@@ -571,7 +586,7 @@ class Graph:
         methods: Sequence[str] | None = None,
         target: str = "correct",
         where: Where = None,
-        pool: bool = False,
+        pool: bool = True,
         prefixes: int = 2000,
         seed: int = 0,
         model: str | None = None,
@@ -586,7 +601,8 @@ class Graph:
                 ones.
             target: The outcome: "correct", "answer" or any other property.
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
-            pool: Test across models and prompts, not within each.
+            pool: Score one predictor for all rollouts, as `predict` gives. If false, score one
+                for each model and prompt.
             prefixes: About how many held-out prefixes to score.
             seed: The seed of the folds, the cuts and the bootstrap.
             model: The language model of the "llm" methods.
@@ -889,9 +905,45 @@ class Graph:
             >>> graph.figure("strategy").savefig("strategies.pdf")
         """
         from cotgraph.analysis.flows import FlowFilter
-        from cotgraph.pipeline.export import figure
+        from cotgraph.pipeline.export import scene
+        from cotgraph.plotting.figures import draw
 
-        return figure(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
+        return draw(scene(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals()))))
+
+    def mosaic(
+        self, colour: str | None = None, *, by: str | None = None, where: Where = None
+    ) -> Figure:
+        """A Matplotlib figure of every rollout: a row for each, under the shares by position.
+
+        Args:
+            colour: "leaning", "role", "theme", "strategy" or "tag NAME". By default the most telling.
+            by: Give each value of this property a panel.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.mosaic("leaning", by="model").savefig("rollouts.pdf")
+        """
+        from cotgraph.plotting.figures import draw_mosaic
+        from cotgraph.plotting.mosaic import colourings, make_mosaic
+
+        traces = self.traces(where=where)
+        return draw_mosaic(make_mosaic(traces, colour or colourings(traces)[0], by))
+
+    def report(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
+        """Write the findings, pictures and method as one HTML file that opens offline.
+
+        Args:
+            out: The .html file. It quotes the rollouts.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            replace: Overwrite `out` if it exists.
+
+        Example:
+            >>> graph.report("report.html")
+        """
+        from cotgraph.report import document
+
+        document.check_path(Path(out), replace)
+        write_file(Path(out), document.graph_report(self._now, where), replace=replace)
 
     def export(
         self, out: PathLike, *, level: str | None = None, where: Where = None, replace: bool = False
@@ -899,8 +951,8 @@ class Graph:
         """Write the graph to a file, in the form that its extension names.
 
         Args:
-            out: The file: rollouts (.jsonl, .parquet), a level (.graphml) or a figure (.svg, .png).
-            level: "cluster" (the default for GraphML), "theme" (for a figure) or "strategy".
+            out: The file: rollouts (.jsonl, .parquet), a level (.graphml) or a figure (.svg, .png, .pdf).
+            level: "cluster" (the default for GraphML), "theme" (for a figure), "strategy" or "role".
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             replace: Overwrite `out` if it exists.
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
+from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, PathLike
 from cotgraph.graph import Graph
@@ -35,6 +36,14 @@ class Study:
 
     def __repr__(self) -> str:
         return f"Study({self.name!r})"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the report."""
+        from cotgraph.report import document
+
+        return document.in_frame(
+            document.study_report(self.name, self._snapshots, self.traces(), None)
+        )
 
     @property
     def _stored(self) -> studies.StoredStudy:
@@ -223,6 +232,26 @@ class Study:
         from cotgraph.pipeline.properties import add_properties
 
         return add_properties(self._snapshots, table, replace)
+
+    def report(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
+        """Write the findings, pictures and method as one HTML file that opens offline.
+
+        Args:
+            out: The .html file. It quotes the rollouts.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            replace: Overwrite `out` if it exists.
+
+        Example:
+            >>> study.report("report.html")
+        """
+        from cotgraph.report import document
+
+        document.check_path(Path(out), replace)
+        write_file(
+            Path(out),
+            document.study_report(self.name, self._snapshots, self.traces(), where),
+            replace=replace,
+        )
 
     def export(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
         """Write the rollouts of all graphs, with their labels, to one file.

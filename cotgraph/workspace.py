@@ -422,7 +422,12 @@ class Workspace:
         """
         if graphs.find(self.database, example.NAME):
             return self.graph(example.NAME)
-        return self.ingest(example.ROLLOUTS, example.NAME, cues=example.CUES)
+        from cotgraph.pipeline.resampling import store_file
+
+        graph = self.ingest(example.ROLLOUTS, example.NAME, cues=example.CUES)
+        for path in (example.RESAMPLES, *example.CONFIRMED, *example.PIVOTS):
+            store_file(graph._now, path)
+        return graph
 
     def merge(
         self,

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from cotgraph import progress
-from cotgraph.dashboard.components import page
 from cotgraph.graph import Graph
+from cotgraph.study import Study
 from cotgraph.workspace import Workspace, connect
 
 
@@ -17,29 +17,36 @@ def workspace() -> Workspace:
     return connect()
 
 
-def kept(graph: Graph, method: str, /, **arguments: Any) -> Any:
-    """What a method of the graph returns, computed once for each version of the graph."""
-    result, notes = _call(graph, graph.version, method, repr(arguments), arguments)
-    for text in notes:
-        page.say(text)
+def kept(opened: Graph | Study, method: str, /, **arguments: Any) -> Any:
+    """What a method returns, computed once for each version of the graph or the study."""
+    result = quietly_kept(opened, method, **arguments)
+    for text in getattr(result, "attrs", {}).get("notes", []):
+        progress.note(text)
     return result
 
 
-@st.cache_resource(max_entries=48, show_spinner="Working…")
+def quietly_kept(opened: Graph | Study, method: str, /, **arguments: Any) -> Any:
+    return _call(opened, opened.name, opened.version, method, repr(arguments), arguments)
+
+
+@st.cache_resource(max_entries=96, show_spinner="Working…")
 def _call(
-    _graph: Graph, version: str, method: str, key: str, _arguments: dict[str, Any]
-) -> tuple[Any, list[str]]:
-    collector = _Collector()
-    with progress.reporting(collector):
-        return getattr(_graph, method)(**_arguments), collector.notes
+    _opened: Graph | Study,
+    name: str,
+    version: str,
+    method: str,
+    key: str,
+    _arguments: dict[str, Any],
+) -> Any:
+    with progress.reporting(_Silent()), progress.quietly():
+        return getattr(_opened, method)(**_arguments)
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self.notes: list[str] = []
+class _Silent:
+    """Streamlit would replay whatever a cached call drew."""
 
     def note(self, text: str) -> None:
-        self.notes.append(text)
+        pass
 
     @contextmanager
     def stage(self, title: str, total: int | None) -> Iterator[progress.Advance]:

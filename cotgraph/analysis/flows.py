@@ -1,14 +1,17 @@
 """One level of a graph as nodes and edges, from the start to the answers, for any set of rollouts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from itertools import compress
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, LevelName, RaggedArray, Traces
+from cotgraph.data.arrays import Bools, Ints, LevelName, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER, Rollout
 from cotgraph.data.spans import back_edges, positions, runs
+from cotgraph.data.tables import to_rows
 from cotgraph.data.transitions import count_pairs
 from cotgraph.errors import InputError
 from cotgraph.ingest.clusters.counts import answer_figures, binary_entropy
@@ -63,6 +66,15 @@ class Flow:
         figures = _figures(paths, self.correct[members], len(self.nodes))
         return replace(self, nodes=self.nodes.assign(**figures), edges=edges, members=members)
 
+    def rollouts_at(self, nodes: Sequence[int]) -> Ints:
+        """The members that are counted at one node, or on the edge between two."""
+        if len(nodes) == 1:
+            owners = self.paths.owners[self.paths.items == nodes[0]]
+        else:
+            owners, sources, targets = self.ways.pairs()
+            owners = owners[(sources == nodes[0]) & (targets == nodes[1])]
+        return np.unique(owners[self.members[owners]])
+
 
 def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) -> Flow:
     if level != "cluster" and level not in traces.spans:
@@ -78,7 +90,7 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
         **_figures(paths.take(np.flatnonzero(members)), correct[members], len(nodes))
     )
     shown = _shown(nodes, wanted)
-    answers, ends = _answers(traces, members, wanted.max_answers)
+    answers, ends = answer_nodes(traces, members, wanted.max_answers)
     row_of = np.zeros(len(nodes), np.int64)
     row_of[shown] = np.arange(1, len(shown) + 1)
     passed = RaggedArray.of(
@@ -97,15 +109,6 @@ def make_flow(traces: Traces, level: str, members: Bools, wanted: FlowFilter) ->
     edges["back"] = back_edges(table["position"].to_numpy(float), edges)
     flow = Flow(level, table, edges, passed, ways, correct, members).of(members)
     return replace(flow, hidden=tuple(_hidden(flow, nodes, paths, row_of > 0, every)))
-
-
-def main_answers(answers: pd.DataFrame, column: str, most: int | None) -> pd.DataFrame:
-    """Of answers in falling order, the first `most`, the right one, and the lack of one."""
-    if most is None or len(answers) <= most + 1:
-        return answers
-    return answers[
-        (answers.index < most) | answers["correct"].eq(True) | answers[column].eq(NO_ANSWER)
-    ]
 
 
 def _level(traces: Traces, level: str) -> tuple[pd.DataFrame, RaggedArray]:
@@ -151,30 +154,24 @@ def _shown(nodes: pd.DataFrame, wanted: FlowFilter) -> list[int]:
     return largest.sort_values("position", kind="stable").index.tolist()
 
 
-def _answers(traces: Traces, members: Bools, most: int | None) -> tuple[pd.DataFrame, list[int]]:
-    """The members' commonest answers and the right one, and for each rollout the row of its own."""
-    outcomes = traces.rollouts[["answer", "correct"]]
-    rollouts = [
-        Rollout(
-            answer=None if pd.isna(answer) else answer,
-            correct=None if pd.isna(mark) else bool(mark),
-        )
-        for answer, mark in outcomes.to_numpy()
-    ]
-    every = answer_figures([r for r, member in zip(rollouts, members, strict=True) if member])
-    kept = main_answers(every, "value", most)
+def answer_nodes(traces: Traces, members: Bools, most: int | None) -> tuple[pd.DataFrame, Ints]:
+    """The members' answers, and for each rollout the row of its own.
+
+    All but the `most` commonest, the right one and the lack of one share a row.
+    """
+    outcomes = to_rows(traces.rollouts[["answer", "correct"]])
+    rollouts = [Rollout(**cast(dict[str, Any], outcome)) for outcome in outcomes]
+    kept = every = answer_figures(list(compress(rollouts, members)))
+    if most is not None and len(every) > most + 1:
+        kept = every[
+            (every.index < most) | every["correct"].eq(True) | every["value"].eq(NO_ANSWER)
+        ]
     rows = [("answer", value, value, mark) for value, mark in kept[["value", "correct"]].to_numpy()]
     if rest := every.drop(kept.index)["correct"].tolist():
-        rows.append(
-            (
-                "answers",
-                "others",
-                f"{len(rest)} other answers",
-                rest[0] if len(set(rest)) == 1 else None,
-            )
-        )
+        mark = rest[0] if len(set(rest)) == 1 else None
+        rows.append(("answers", "others", f"{len(rest)} other answers", mark))
     row_of = {value: row for row, value in enumerate(kept["value"])}
-    ends = [row_of.get(rollout.answer_node, len(rows) - 1) for rollout in rollouts]
+    ends = np.array([row_of.get(rollout.answer_node, len(rows) - 1) for rollout in rollouts])
     return pd.DataFrame(rows, columns=["kind", "id", "text", "correct"], dtype=object), ends
 
 

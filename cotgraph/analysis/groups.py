@@ -14,8 +14,36 @@ from cotgraph.data.arrays import Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 
 SMALLEST_GROUP = 10
-_SHUFFLES = 10
+_SHUFFLES, _MOST_VALUES = 10, 60
+_LATE = {
+    "model": -2,
+    "condition": -1,
+    "correct": 1,
+    "answer": 2,
+    "truncated": 3,
+    "finish_reason": 3,
+    "prompt": 4,
+}
 _MOST_GROUPS_APART = 12
+
+
+def groupings(traces: Traces) -> list[str]:
+    """The properties that split the rollouts into a few groups, the likeliest choice first."""
+    counts = (
+        traces.rollouts[traces.properties].nunique().drop(["graph", "problem"], errors="ignore")
+    )
+    most = min(_MOST_VALUES, max(len(traces.rollouts) // 5, 2))
+    names = [
+        str(name)
+        for name, count in counts.items()
+        if count > 1 and (count <= most or name in ("answer", "model"))
+    ]
+    return sorted(names, key=lambda name: _LATE.get(name, 0.5 * (name in traces.tags)))
+
+
+def main_grouping(traces: Traces) -> str | None:
+    """The property that the researcher most likely varied."""
+    return next((name for name in groupings(traces) if _LATE.get(name, 0) <= 0), None)
 
 
 def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:

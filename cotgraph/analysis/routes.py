@@ -22,6 +22,7 @@ COLUMNS = [
     "indices",
     "said_by",
     "said_by_others",
+    "ordinals",
 ]
 _MOST_ANSWERS, _COMMON_SHARE, _FEWEST = 6, 0.03, 3
 _STEPS, _MOST_COMPARED = 5, 1500
@@ -118,6 +119,7 @@ def _route(
     spans = sorted(chosen)
     return {
         "ordinal": ordinal,
+        "ordinals": material.traces.rollouts["ordinal"].iloc[way].tolist(),
         "steps": [plain_text(text[starts[first] : ends[last]]) for first, last in spans],
         "indices": [chosen[span][0] for span in spans],
         "said_by": [1 if (at := chosen[s][1]) is None else int(said[at]) for s in spans],

@@ -9,6 +9,10 @@ from cotgraph.analysis.ideas import RADII
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.text import plain_text, shorten
 
+ROUTES = (
+    "Each route is one typical rollout, cut down to its telling steps. After a step: how many of the "
+    "route's rollouts say the like, and how many rollouts with other answers do."
+)
 _LONGEST_QUOTE = 200
 
 

@@ -10,25 +10,27 @@ from cotgraph.analysis.flows import Flow, FlowFilter, make_flow
 from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.data.arrays import Traces
 from cotgraph.data.files import check_writable, write_file
-from cotgraph.data.filter import Where
+from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import InputError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from cotgraph.plotting.scene import Scene
 
-_KINDS = (".jsonl", ".parquet", ".graphml", ".svg", ".png")
+_KINDS = (".jsonl", ".parquet", ".graphml", ".svg", ".png", ".pdf")
 
 
 def flow(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> Flow:
     return make_flow(graph.traces, level, graph.traces.members(where), wanted)
 
 
-def figure(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> "Figure":
-    from cotgraph.plotting.figures import flow_figure
+def scene(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> "Scene":
+    from cotgraph.plotting.flows import flow_scene, paint
 
     if wanted.max_edges is None:
         wanted = dataclasses.replace(wanted, max_edges=300 if level == "cluster" else 36)
-    return flow_figure(flow(graph, level, where, wanted))
+    drawn, chosen = flow(graph, level, where, wanted), Filter.of(where)
+    subject = graph.stored.name + f" with {chosen}" * bool(chosen)
+    return flow_scene(drawn, paint(graph.traces, drawn), subject)
 
 
 def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace: bool) -> None:
@@ -65,11 +67,11 @@ def content(graph: Snapshot, kind: str, level: str | None, where: Where) -> byte
     if kind == ".graphml":
         whole = flow(graph, level or "cluster", where, FlowFilter())
         return exports.as_graphml(exports.to_networkx(whole))
-    if kind in (".svg", ".png"):
-        from cotgraph.plotting.figures import render
+    if kind in _KINDS[3:]:
+        from cotgraph.plotting.figures import draw, render
 
         readable = FlowFilter(max_nodes=150, max_answers=4)
-        return render(figure(graph, level or "theme", where, readable), kind[1:])
+        return render(draw(scene(graph, level or "theme", where, readable)), kind[1:])
     return _rollouts(
         exports.labelled_rows(graph.records, graph.steps, graph.traces.only(where)), kind
     )

@@ -26,6 +26,21 @@ def why(
     return with_verdicts(table.copy(), prefixes, graph.material)
 
 
+def on_outcomes(graph: Snapshot, where: Where) -> pd.DataFrame:
+    """With findings on only one outcome, the notes on the other would just puzzle."""
+    tables, notes = [], []
+    for target in _OUTCOMES:
+        with quietly(), collecting() as own:
+            table = why(graph, target, where, None)
+        tables.append(table[table["significant"]])
+        notes += own if target == "correct" or (len(tables[-1]) and not len(tables[0])) else []
+    found = pd.concat(tables, ignore_index=True).drop_duplicates(["idea", "tag"], ignore_index=True)
+    if len(tables[1]) and not len(tables[0]):
+        notes = [text.replace("Nothing is", "On right against wrong, nothing is") for text in notes]
+    found.attrs["notes"] = list(dict.fromkeys(notes))
+    return found
+
+
 def store_ideas(graph: Snapshot) -> None:
     """See that the ideas of the findings on `correct` and `answer` are in the store."""
     if "ideas" in graph.stored.filled:

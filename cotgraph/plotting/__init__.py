@@ -1,1 +1,1 @@
-"""Pictures: where nodes go, their colours, and figures for a paper."""
+"""Pictures: a scene says what one shows, and both the screen and a file are drawn from it."""

@@ -1,29 +1,32 @@
-"""Figures fit for a paper. Text stays text in SVG, and is never read as maths."""
+"""A scene as a Matplotlib figure. Text stays text in SVG, and is never read as maths."""
 
 import io
+import textwrap
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch, Patch
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.ticker import PercentFormatter
 
-from cotgraph.analysis.flows import Flow
-from cotgraph.data.arrays import Floats
-from cotgraph.plotting import colours, layout
+from cotgraph.plotting import colours
+from cotgraph.plotting.mosaic import Mosaic
+from cotgraph.plotting.scene import CHARACTER, LINE, Key, Scene
 from cotgraph.text import printable
 
 if TYPE_CHECKING:
     from cotgraph.prediction.evaluation import Evaluation
 
-_LABELLED = 25
+_POINT = 0.72
+"""A pixel of a scene, in points."""
 _drawing = threading.RLock()
 
 
@@ -34,7 +37,8 @@ def _style() -> Iterator[None]:
         "svg.fonttype": "none",
         "svg.hashsalt": "cotgraph",
         "text.parse_math": False,
-        "font.size": 9,
+        "pdf.fonttype": 42,
+        "font.size": 8.5,
     }
     with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -42,85 +46,116 @@ def _style() -> Iterator[None]:
 
 
 def render(figure: Figure, kind: str) -> bytes:
-    """A figure as `svg` or `png`."""
+    """A figure as `svg`, `png` or `pdf`."""
     buffer = io.BytesIO()
     with _style():
         figure.savefig(buffer, format=kind, dpi=200, bbox_inches="tight")
     return buffer.getvalue()
 
 
-def flow_figure(
-    flow: Flow, fills: Sequence[str] | None = None, legend: Sequence[tuple[str, str]] = ()
-) -> Figure:
-    """Node size shows rollouts, and edge width moves. Without `fills`, colour shows accuracy."""
-    rows = layout.in_rows(flow)
+def draw(scene: Scene) -> Figure:
+    """The scene, with its title above it and its legend and notes below."""
+    fit = int((scene.width - 20) / CHARACTER)
+    title = textwrap.wrap(printable(scene.title), int(fit / 1.3))
+    notes = [line for note in scene.notes for line in textwrap.wrap(printable(note), fit)]
+    columns = max(fit // max((len(key.text) + 9 for key in scene.legend), default=fit), 1)
+    below = 10 + LINE * len(notes) + 19 * -(-len(scene.legend) // columns)
+    height = 15 + 20 * len(title) + scene.height + below
+    left, top, right, bottom = scene.margins
+    box = np.array([left, below + bottom, scene.width - left - right, scene.height - top - bottom])
     with _style():
-        figure = Figure(figsize=(7, 1.2 + 0.36 * len(flow.nodes)) if rows else (10, 7))
-        axes = figure.add_subplot(xlim=(-0.12, 1.08), ylim=(1.06, -0.05))
-        axes.set_axis_off()
-        points = layout.place(flow)
-        sizes = (25 + 300 * flow.nodes["share"].to_numpy()) / (1 if rows else 3)
-        _draw_edges(axes, flow, points, np.sqrt(sizes) / 2 + 1)
-        by_accuracy = [colours.ACCURACY.colour(value) for value in flow.nodes["accuracy"]]
-        shades = fills or colours.with_answers(flow.nodes, by_accuracy)
-        axes.scatter(points[:, 0], points[:, 1], sizes, shades, edgecolors="white", zorder=3)
-        _draw_labels(axes, flow, points)
-        if fills is None and flow.nodes["graded"].any():
-            shading = ScalarMappable(
-                cmap=LinearSegmentedColormap.from_list("", colours.ACCURACY.stops)
-            )
-            figure.colorbar(
-                shading,
-                axes.inset_axes((0, -0.02, 0.3, 0.015)),
-                location="bottom",
-                label="accuracy",
-            )
-        if legend:
-            keys = [Patch(color=colour, label=printable(text)) for colour, text in legend]
-            axes.legend(
-                handles=keys, loc="upper right", bbox_to_anchor=(0.34, 0), frameon=False, fontsize=7
-            )
-        notes = ["Dashed: back edges."] * bool(rows and flow.edges["back"].any())
-        notes += [f"Not shown: {text}." for text in flow.hidden]
-        axes.text(0.36, -0.01, "\n".join(notes), transform=axes.transAxes, va="top", size=7)
+        figure = Figure(figsize=(scene.width / 100, height / 100))
+        axes = figure.add_axes(tuple(box / ([scene.width, height] * 2)), xlim=(0, 1), ylim=(1, 0))
+        _draw_axes(axes, scene)
+        _draw_marks(axes, scene)
+        figure.text(0.01, 1 - 8 / height, "\n".join(title), va="top", size=10, weight="bold")
+        figure.text(0.01, 5 / height, "\n".join(notes), color="#444")
+        place = {"loc": "upper left", "bbox_to_anchor": (0, (below + 8) / height)}
+        figure.legend(handles=list(map(_key, scene.legend)), ncols=columns, frameon=False, **place)
     return figure
 
 
-def _draw_edges(axes: Axes, flow: Flow, points: Floats, radii: Floats) -> None:
-    rows, heaviest = layout.in_rows(flow), max(flow.edges["count"].max(), 1)
-    for edge in flow.edges[flow.edges["count"] > 0].to_dict("records"):
-        back, weight = edge["back"] and rows, edge["count"] / heaviest
-        arrow = FancyArrowPatch(
-            tuple(points[edge["source"]]),
-            tuple(points[edge["target"]]),
-            connectionstyle=f"arc3,rad={(-0.6 if back else 0.35) if rows else 0.1}",
-            arrowstyle="-|>",
-            mutation_scale=9 if rows else 5,
-            shrinkA=radii[edge["source"]],
-            shrinkB=radii[edge["target"]],
-            linewidth=0.4 + 3.5 * weight,
-            linestyle="--" if back else "-",
-            color=colours.BACK_EDGE if back else colours.EDGE,
-            alpha=0.35 + 0.5 * weight,
-        )
-        axes.add_patch(arrow)
-
-
-def _draw_labels(axes: Axes, flow: Flow, points: Floats) -> None:
-    rows = layout.in_rows(flow)
-    texts, taken = layout.labels(flow, 80 if rows else 34), list[Floats]()
-    for at in np.argsort(-flow.nodes["rollouts"].to_numpy(), kind="stable"):
-        crowded = any((abs(points[at] - other) < (0.38, 0.035)).all() for other in taken)
-        if rows or flow.nodes["kind"][at] != flow.level or not (crowded or len(taken) >= _LABELLED):
-            taken.append(points[at])
-            axes.annotate(
-                f"{texts[at]} ({flow.nodes['rollouts'][at]})",
-                tuple(points[at]),
-                xytext=(13 if rows else 6, 0),
-                textcoords="offset points",
-                va="center",
-                bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1},
+def draw_mosaic(mosaic: Mosaic) -> Figure:
+    count = len(mosaic.panels)
+    across, down = (count, 1) if count < 5 else (3, 2)
+    columns = max(130 // max(len(key.text) + 9 for key in mosaic.legend), 1)
+    with _style():
+        below = 0.19 * -(-len(mosaic.legend) // columns)
+        figure = Figure(figsize=(9.6, 1.6 + 3 * down + below), layout="constrained")
+        pictures, foot = figure.subfigures(2, height_ratios=[1 + 3 * down, 0.6 + below])
+        grid = pictures.add_gridspec(2 * down, across, height_ratios=[1, 4] * down)
+        for at, panel in enumerate(mosaic.panels):
+            top, rows = (
+                pictures.add_subplot(grid[2 * (at // across) + part, at % across])
+                for part in (0, 1)
             )
+            for axes, cells in ((top, panel.shares), (rows, panel.cells)):
+                axes.imshow(
+                    mosaic.image(cells), aspect="auto", extent=(0, 1, 0, 1), interpolation="none"
+                )
+            top.set(xticks=[], yticks=[0, 1], yticklabels=["0", "100%"])
+            top.set_title(textwrap.fill(printable(panel.title), 120 // across), size=9, loc="left")
+            rows.set(yticks=[], xlabel="position in the reasoning", ylabel="a row for each rollout")
+            rows.xaxis.set_major_formatter(PercentFormatter(1))
+        figure.suptitle(printable(mosaic.title), x=0.01, ha="left", size=10, weight="bold")
+        foot.legend(
+            handles=list(map(_key, mosaic.legend)), ncols=columns, frameon=False, loc="upper left"
+        )
+        foot.text(0.01, 0.02, textwrap.fill(" ".join(mosaic.notes), 150), color="#444")
+    return figure
+
+
+def _key(key: Key) -> Line2D:
+    line = {"linewidth": key.width * _POINT, "linestyle": "--" if key.dashed else "-"}
+    looks: dict[str, Any] = line if key.width else {"marker": "o", "linestyle": ""}
+    return Line2D([], [], color=key.colour, label=printable(key.text), **looks)
+
+
+def _draw_axes(axes: Axes, scene: Scene) -> None:
+    if not scene.axes:
+        axes.set_axis_off()
+        return
+    x, y = scene.axes
+    axes.set(xlim=(x.low, x.high), xlabel=x.name, ylim=(0, y.high), ylabel=y.name)
+    axes.spines[["top", "right"]].set_visible(False)
+    for side, axis in ((axes.xaxis, x), (axes.yaxis, y)):
+        if axis.percent:
+            side.set_major_formatter(PercentFormatter(1))
+    if y.rows:
+        axes.set(yticks=range(len(y.rows)), yticklabels=y.rows, ylim=(len(y.rows) - 0.5, -0.5))
+
+
+def _draw_marks(axes: Axes, scene: Scene) -> None:
+    """In an SVG file, each mark is a group whose id says what it is."""
+    for at, bar in enumerate(scene.bars):
+        ends, width = np.array([bar.start, bar.end]), bar.width * _POINT
+        axes.plot(*ends.T, color=bar.colour, lw=width, solid_capstyle="butt", gid=f"bar-{at}")
+        axes.annotate(bar.label, ends.mean(axis=0), ha="center", va="center")
+    for at, link in enumerate(scene.links):
+        source, target = scene.dots[link.source], scene.dots[link.target]
+        arrow = FancyArrowPatch(
+            (source.x, source.y),
+            (target.x, target.y),
+            connectionstyle=f"arc3,rad={-link.bend}",
+            arrowstyle="-|>",
+            mutation_scale=5 if scene.crowded else 9,
+            shrinkA=source.size * _POINT / 2,
+            shrinkB=target.size * _POINT / 2,
+            linewidth=link.width * _POINT,
+            linestyle="--" if link.dashed else "-",
+            color=to_rgba(link.colour, link.opacity),
+            clip_on=False,
+            gid=f"link-{at}-from-{link.source}-to-{link.target}",
+        )
+        axes.add_artist(arrow)
+    ground = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
+    for at, dot in enumerate(scene.dots):
+        shape, size = "s" if dot.square else "o", dot.size * _POINT
+        looks: dict[str, Any] = {"color": dot.colour, "alpha": dot.opacity, "clip_on": False}
+        axes.plot(dot.x, dot.y, shape, ms=size, mew=0, gid=f"dot-{at}", **looks)
+        beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "bbox": ground}
+        if dot.label:
+            axes.annotate(dot.label, (dot.x, dot.y), (size / 2 + 4, 0), gid=f"label-{at}", **beside)
 
 
 def evaluation_figure(evaluation: "Evaluation") -> Figure:

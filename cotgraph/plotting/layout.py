@@ -1,48 +1,60 @@
-"""Where the nodes of a flow go, and what they are called. Both axes run from 0 to 1, y downward."""
+"""Where dots and their labels go, so that no label is cut or covers another."""
 
 import os
+import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from cotgraph.analysis.flows import Flow
 from cotgraph.data.arrays import Floats
 from cotgraph.data.cache import Cache, digest
-from cotgraph.text import caption, printable, shorten
+from cotgraph.plotting.scene import CHARACTER, LINE, Dot, Link, Scene
 
-MOST_ROWS = 36
-"""A flow with no more nodes than this gives each a row of its own, so that labels never overlap."""
-
+_BESIDE, _MOST_LABELS = 34, 25
 _graphviz = threading.Lock()
 
 
-def in_rows(flow: Flow) -> bool:
-    return len(flow.nodes) <= MOST_ROWS
+def network(title: str, dots: Sequence[Dot], links: Sequence[Link], width: int) -> Scene:
+    """The dots spread out by Graphviz. The largest keep their labels, where those find room."""
+    points = sfdp(len(dots), [[link.source, link.target] for link in links])
+    height, room = 680, 30 + CHARACTER * _BESIDE
+    pixels = points * (width - 25 - room, height - 70)
+    labels: dict[int, str] = {}
+    taken = np.empty((0, 4))
+    for at in sorted(range(len(dots)), key=lambda at: (not dots[at].square, -dots[at].size)):
+        lines = textwrap.wrap(dots[at].label, _BESIDE)
+        half = LINE * len(lines) / 2 + 3
+        across = dots[at].size + 12 + 1.1 * CHARACTER * max(map(len, lines), default=0)
+        box = np.array([*(pixels[at] - (0, half)), *(pixels[at] + (across, half))])
+        clear = ((taken[:, :2] > box[2:]) | (taken[:, 2:] < box[:2])).any(axis=1).all()
+        if clear and len(lines) <= 4 and len(labels) < _MOST_LABELS:
+            labels[at], taken = "\n".join(lines), np.vstack([taken, box])
+    placed = [
+        dot._replace(x=x, y=y, size=0.65 * dot.size, label=labels.get(at, ""))
+        for at, (dot, (x, y)) in enumerate(zip(dots, points.round(5).tolist(), strict=True))
+    ]
+    frame = Scene(title=title, height=height, width=width, margins=(25, 35, room, 35))
+    return replace(frame, dots=placed, links=links, crowded=True)
 
 
-def place(flow: Flow) -> Floats:
-    """Down a staircase from the start to the answers; a larger flow by Graphviz's sfdp."""
-    if not in_rows(flow):
-        return sfdp(len(flow.nodes), flow.edges[["source", "target"]].to_numpy().tolist())
-    rows = np.arange(len(flow.nodes))
-    first_answer = int((~flow.nodes["kind"].str.startswith("answer")).sum())
-    return np.column_stack([np.minimum(rows / first_answer, 1), rows / rows[-1]])
-
-
-def labels(flow: Flow, width: int) -> list[str]:
-    found = []
-    for node in flow.nodes.to_dict("records"):
-        text = node["text"]
-        if node["kind"].startswith("answer"):
-            mark = {True: "✓ ", False: "✗ "}.get(node["correct"], "")
-            text = mark + (text if node["kind"] == "answers" else f"Answer: {text}")
-        elif node["kind"] in ("theme", "strategy"):
-            text = caption(node["id"], text)
-        found.append(printable(shorten(text, width)))
-    return found
+def staircase(title: str, dots: Sequence[Dot], links: Sequence[Link], width: int) -> Scene:
+    """A row for each dot, as high as its label. The closing squares stand one under the other."""
+    fit = min(int((width - 300) / CHARACTER), 80)
+    labels = [textwrap.wrap(dot.label, fit) for dot in dots]
+    heights = np.array([max(36, LINE * len(lines) + 12) for lines in labels])
+    middles = heights.cumsum() - heights / 2 - heights[0] / 2
+    stairs = 1 + sum(not dot.square for dot in dots)
+    placed = [
+        dot._replace(x=min(at / stairs, 1), y=middles[at] / middles[-1], label="\n".join(lines))
+        for at, (dot, lines) in enumerate(zip(dots, labels, strict=True))
+    ]
+    bottom = 10 + heights[-1] / 2
+    frame = Scene(title=title, height=int(22 + middles[-1] + bottom), width=width)
+    return replace(frame, dots=placed, links=links, margins=(45, 22, 42 + CHARACTER * fit, bottom))
 
 
 def sfdp(count: int, edges: list[list[int]]) -> Floats:

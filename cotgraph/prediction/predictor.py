@@ -1,19 +1,22 @@
 """A prediction with its reasons."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 
+from cotgraph.analysis.statistics import ALPHA, wilson
 from cotgraph.data.arrays import Floats
 from cotgraph.prediction.corpus import Prefixes
 from cotgraph.prediction.methods import fit
+from cotgraph.prediction.methods.calibrated import calibrated
 from cotgraph.prediction.training import Predictor, Training
 
-_SHOWN = 5
+_SHOWN, _HALVINGS, _PREFIXES_A_HALF = 5, 5, 1000
 NO_MATCH = "No step matches a cluster, so this is the base rate."
 
 
@@ -27,6 +30,31 @@ class Fitted:
     @cached_property
     def distributions(self) -> Predictor:
         return fit(self.method, self.training)
+
+    def intervals(self, batch: Sequence[Prefixes], weights: Floats) -> Floats:
+        """Low and high for each cut's `distribution @ weights`: how far other rollouts would move it.
+
+        The error comes from fits on complementary halves. Only the default method is quick enough.
+        """
+        found = self.distributions(batch) @ weights
+        if self.method != "calibrated":
+            return np.full((2, len(found)), np.nan)
+        halves = np.array([each(batch) @ weights for each in self._halves])
+        error = np.sqrt(((halves[::2] - halves[1::2]) ** 2).mean(axis=0) / 4)
+        reach = stats.t.isf(ALPHA / 2, _HALVINGS) * error
+        low, high = wilson(found, np.full(len(found), len(self.training.rollouts)))
+        return np.clip([np.fmin(low, found - reach), np.fmax(high, found + reach)], 0, 1)
+
+    @cached_property
+    def _halves(self) -> list[Predictor]:
+        orders = [
+            np.random.default_rng(at).permutation(self.training.rollouts) for at in range(_HALVINGS)
+        ]
+        return [
+            calibrated(replace(self.training, rollouts=np.sort(order[side::2])), _PREFIXES_A_HALF)
+            for order in orders
+            for side in (0, 1)
+        ]
 
     def along(self, prefixes: Prefixes, value: str | None = None) -> pd.DataFrame:
         """A row for each step: its cluster, and the chance of `value` once it has been read.

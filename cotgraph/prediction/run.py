@@ -1,6 +1,7 @@
 """Predicting from a stored graph, and evaluating the methods on it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from cotgraph.analysis.snapshot import Snapshot
 from cotgraph.analysis.strata import Grouping, Strata
-from cotgraph.data.arrays import Traces
+from cotgraph.data.arrays import Floats, Traces
 from cotgraph.data.filter import Filter, Where
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.errors import InputError
@@ -40,7 +41,11 @@ def predict(graph: Snapshot, prefix: str | Sequence[str], fitted: Fitted) -> pd.
         }
         for each, distribution in zip(batch, fitted.distributions(batch), strict=True)
     )
-    table["p_correct"] = _p_correct(graph.traces, table, fitted.training.target)
+    shares = _right_shares(graph.traces, fitted.training.target)
+    table["p_correct"] = [
+        float(np.dot(list(each.values()), shares)) for each in table["distribution"]
+    ]
+    table["low"], table["high"] = fitted.intervals(batch, shares) if traced else (np.nan, np.nan)
     for text in table["note"].dropna().unique():
         note(text)
     return table
@@ -49,7 +54,12 @@ def predict(graph: Snapshot, prefix: str | Sequence[str], fitted: Fitted) -> pd.
 def explain(graph: Snapshot, prefix: str, fitted: Fitted, value: object) -> pd.DataFrame:
     target = fitted.training.target
     chosen = None if value is None else find_value(target.name, value, target.values)
-    steps = fitted.along(_prefixes(graph, [prefix])[0], chosen)
+    [own] = _prefixes(graph, [prefix])
+    steps = fitted.along(own, chosen)
+    followed = np.isin(target.values, steps["value"][:1]).astype(float)
+    steps["low"], steps["high"] = fitted.intervals(
+        [replace(own, cuts=np.arange(1, len(steps) + 1))], followed
+    )
     return steps.assign(cluster_text=steps["cluster"].map(graph.traces.clusters["text"]))
 
 
@@ -78,6 +88,18 @@ def evaluate(
     strata = Strata.around(graph.traces, groups, pool=pool, outcome=True)
     for text in strata.notes(target):
         note(text)
+    if pool and (
+        mixed := Strata.around(
+            graph.traces.only(where),
+            target_of(graph.traces.only(where), target, chosen[chosen]),
+            pool=False,
+            outcome=True,
+        ).within
+    ):
+        note(
+            f"This scores the one predictor that predict uses, so its skill includes telling the {mixed} "
+            f"from the text. {option('pool', False)} scores it within each {mixed}."
+        )
     corpus = clustering_of(graph).corpus
     setting = Setting(corpus, groups, strata.codes, chosen, client_for(model, endpoint))
     if truth is None and not stored:
@@ -132,13 +154,12 @@ def _methods(graph: Snapshot, names: Sequence[str] | None, model: str | None) ->
     return chosen
 
 
-def _p_correct(traces: Traces, table: pd.DataFrame, target: Grouping) -> list[float]:
-    """The chance of a right answer. Only the targets `correct` and `answer` give one."""
+def _right_shares(traces: Traces, target: Grouping) -> Floats:
+    """For each value of the target, the share that is right. Only `correct` and `answer` tell."""
     if target.name not in ("correct", "answer") or "correct" not in traces.properties:
-        return [np.nan] * len(table)
+        return np.full(len(target.values), np.nan)
     right = traces.rollouts["correct"].astype(float).groupby(target.codes).mean().fillna(0)
-    shares = right.reindex(range(len(target.values))).to_numpy()
-    return [float(np.dot(list(each.values()), shares)) for each in table["distribution"]]
+    return right.reindex(range(len(target.values))).to_numpy()
 
 
 def _prefixes(graph: Snapshot, texts: Sequence[str]) -> list[Prefixes]:

@@ -1,6 +1,6 @@
 """Widgets whose state lives in the page's address, so that a link brings a view back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -18,14 +18,18 @@ def number(name: str, below: int) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 12 and int(text) < below else None
 
 
-def put(**values: object) -> None:
+def put(**values: Any) -> None:
     """Change the address. None, and an empty text or list, take a name out of it."""
-    _go_to({name: st.query_params.get_all(name) for name in st.query_params} | values)
+    st.session_state["moves"] = moves() + 1
+    st.query_params.update(_given(values))
+    for name in values.keys() - _given(values):
+        st.query_params.pop(name, None)
 
 
-def go(view: str, **values: object) -> None:
-    """Open another view of the same graph."""
-    _go_to({"graph": get("graph"), "view": view} | values)
+def go(view: str, **values: Any) -> None:
+    """Open a view of the same graph, once the page runs again."""
+    st.session_state["moves"] = moves() + 1
+    st.session_state["destination"] = view, _given({"graph": get("graph")} | values)
 
 
 def moves() -> int:
@@ -33,78 +37,54 @@ def moves() -> int:
     return int(st.session_state.get("moves", 0))
 
 
-def _go_to(values: Mapping[str, object]) -> None:
-    st.session_state["moves"] = moves() + 1
-    st.query_params.from_dict(
-        {
-            name: [str(each) for each in value] if isinstance(value, list | tuple) else str(value)
-            for name, value in values.items()
-            if value not in (None, "", [], ())
-        }
-    )
-
-
-def _bind(name: str, value: object, default: object) -> dict[str, Any]:
-    """Show `value` in a widget, and write whatever the user makes of it to the address."""
-    key = f"address:{name}"
-    st.session_state[key] = value
-
-    def changed() -> None:
-        new = st.session_state[key]
-        put(**{name: None if new == default else int(new) if isinstance(new, bool) else new})
-
-    return {"key": key, "on_change": changed}
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "", [])}
 
 
 def select(
     label: str, name: str, options: Sequence[str] | Mapping[str, str], default: str | None = None
 ) -> str:
     """One of the options, which a mapping gives with their labels. Those are shown as plain text."""
-    default = next(iter(options)) if default is None else default
-    value = get(name) if name in st.query_params and get(name) in options else default
-    st.selectbox(label, list(options), format_func=_labels(options), **_bind(name, value, default))
+    value = get(name) if get(name) in options else default or next(iter(options))
+    st.selectbox(label, list(options), **_bound_by_value(name, value, options))
     return value
 
 
 def select_many(label: str, name: str, options: Sequence[str] | Mapping[str, str]) -> list[str]:
     values = [each for each in dict.fromkeys(st.query_params.get_all(name)) if each in options]
-    st.multiselect(label, list(options), format_func=_labels(options), **_bind(name, values, []))
+    st.multiselect(label, list(options), **_bound_by_value(name, values, options))
     return values
 
 
-def text(label: str, name: str, *, lines: int = 1, default: str = "") -> str:
-    value = get(name, default)
-    if lines == 1:
-        st.text_input(label, **_bind(name, value, default))
-    else:
-        st.text_area(label, height=26 * lines + 20, **_bind(name, value, default))
-    return value
+def _bound_by_value(
+    name: str, value: object, options: Sequence[str] | Mapping[str, str]
+) -> dict[str, Any]:
+    """Streamlit would put a choice's label in the address, and labels hold counts that change."""
+    st.session_state[key := f"choice:{name}"] = value
+    return {
+        "key": key,
+        "on_change": lambda: put(**{name: st.session_state[key]}),
+        "format_func": options.__getitem__ if isinstance(options, Mapping) else str,
+    }
 
 
-def toggle(label: str, name: str) -> bool:
-    value = get(name) == "1"
-    st.toggle(label, **_bind(name, value, False))
-    return value
+def text(label: str, name: str, hint: str | None = None) -> str:
+    return st.text_input(label, key=name, placeholder=hint, bind="query-params")
 
 
-def amount(label: str, name: str, low: int, high: int, default: int) -> int:
-    given = number(name, high + 1)
-    value = default if given is None else max(given, low)
-    st.number_input(label, low, high, **_bind(name, value, default))
-    return value
+def toggle(label: str, name: str, meaning: str | None = None) -> bool:
+    return st.toggle(label, key=name, help=meaning, bind="query-params")
+
+
+def amount(label: str, name: str, most: int, default: int) -> int:
+    hint = str(default)
+    return (
+        st.number_input(label, 1, most, None, key=name, placeholder=hint, bind="query-params")
+        or default
+    )
 
 
 def between(label: str, name: str, low: N, high: N) -> tuple[N, N] | None:
     """A range, or None while it is the whole range."""
-    try:
-        first, last = sorted(type(low)(each) for each in st.query_params.get_all(name))
-    except ValueError:
-        first, last = low, high
-    value = (first, last) if low <= first <= last <= high else (low, high)
-    if low < high:
-        st.slider(label, low, high, **_bind(name, value, (low, high)))
-    return None if value == (low, high) else value
-
-
-def _labels(options: Sequence[str] | Mapping[str, str]) -> Callable[[str], str]:
-    return options.__getitem__ if isinstance(options, Mapping) else str
+    value = low < high and st.slider(label, low, high, (low, high), key=name, bind="query-params")
+    return value if value and value != (low, high) else None

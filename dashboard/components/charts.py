@@ -1,42 +1,73 @@
-"""ECharts on the page: clicks, and tooltips in which text stays text."""
+"""A scene on the page: its chart, its legend, its clicks and its downloads."""
 
 import hashlib
-import html
-import json
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from cotgraph.dashboard.components import address
+from cotgraph.analysis.flows import Flow
+from cotgraph.dashboard.components import address, links, page
+from cotgraph.plotting.flows import Paint, flow_scene
+from cotgraph.plotting.scene import Scene
+from cotgraph.plotting.screen import chart_options
 
-Spec: TypeAlias = dict[str, Any]
-OnClick: TypeAlias = Callable[[str, int, int], None]
-"""Gets the kind of item (node, edge or main), its series and its index."""
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def show(spec: Spec, name: str, height: int, on_click: OnClick | None = None) -> None:
-    spec = {
-        "animation": False,
-        "tooltip": {"confine": True, "extraCssText": "max-width:420px;white-space:normal"},
-        **spec,
-    }
+def show(scene: Scene, name: str, on_click: Callable[[page.Row], None] | None = None) -> None:
+    """`on_click` gets what the clicked mark is about."""
     # A selection is an index, and must not outlive the data that it points into.
-    version = hashlib.sha256(json.dumps(spec, default=str).encode()).hexdigest()[:12]
-    key = f"{name}-{version}-{address.moves()}"
+    key = f"{name}-{hashlib.sha256(repr(scene).encode()).hexdigest()[:12]}-{address.moves()}"
+    marks: dict[str, Sequence[Any]] = {"node": scene.dots, "edge": scene.links}
 
     def clicked() -> None:
         for chosen in st.session_state[key].selection.selected:
-            if on_click and chosen["data_indices"]:
-                on_click(chosen["data_type"], chosen["series_index"], chosen["data_indices"][0])
+            kind = (
+                marks.get(chosen["data_type"], scene.dots) if chosen["series_index"] else scene.bars
+            )
+            for at in chosen["data_indices"][:1]:
+                if on_click and kind[at].about:
+                    on_click(kind[at].about)
 
-    with st.container(key=f"chart-{name}"):
-        st.echarts_chart(
-            spec, height=height, key=key, on_select=clicked if on_click else "ignore", alt=name
-        )
+    def figure() -> "Figure":
+        from cotgraph.plotting.figures import draw
+
+        return draw(scene)
+
+    with st.container(key=f"chart-{name}", gap="xsmall"):
+        page.say(scene.title, "heading")
+        options = chart_options(scene)
+        st.echarts_chart(options, height=scene.height, key=key, on_select=clicked, alt=name)
+        page.legend(scene.legend)
+        with st.container(horizontal=True, vertical_alignment="center", key=f"files-{name}"):
+            page.say(" ".join(scene.notes))
+            downloads(figure, name)
 
 
-def tooltip(title: str, *lines: str) -> Spec:
-    """A tooltip is HTML, in which braces begin a template."""
-    escaped = [html.escape(line).replace("{", "&#123;") for line in (title, *lines) if line]
-    return {"formatter": "<br>".join([f"<b>{escaped[0]}</b>", *escaped[1:]])}
+def downloads(figure: Callable[[], "Figure"], name: str) -> None:
+    def file(kind: str) -> bytes:
+        from cotgraph.plotting.figures import render
+
+        return render(figure(), kind)
+
+    for kind in ("svg", "png", "pdf"):
+        page.download(kind.upper(), partial(file, kind), f"{name}.{kind}")
+
+
+def flow(flow: Flow, paint: Paint, subject: str, name: str, **options: Any) -> None:
+    """`options` are those of `flow_scene`."""
+    show(flow_scene(flow, paint, subject, **options), name, partial(links.from_flow, flow, subject))
+
+
+def side_by_side(
+    parts: Mapping[str, Flow], paint: Callable[[Flow], Paint], traced: Sequence[int] = ()
+) -> None:
+    """Two named groups' parts of one flow."""
+    for column, (group, part), side in zip(
+        st.columns(2), parts.items(), ("first", "second"), strict=False
+    ):
+        with column:
+            flow(part, paint(part), group, side, traced=traced, paired=True)

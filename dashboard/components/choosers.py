@@ -1,37 +1,38 @@
 """Choices that several views offer: a property, a group, a level."""
 
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+import pandas as pd
 import streamlit as st
 
+from cotgraph.analysis import sentences
+from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard.components import address, page
 from cotgraph.data import tables
-from cotgraph.data.arrays import Traces
+from cotgraph.data.arrays import Bools, LevelName, Traces
 from cotgraph.data.records import NO_ANSWER
+from cotgraph.errors import InputError
 from cotgraph.text import shorten
 
-_MOST_VALUES = 60
+_LEVELS = {"strategy": "strategies", "theme": "themes", "role": "roles", "cluster": "clusters"}
 
 
-def groupings(traces: Traces) -> list[str]:
-    """The properties that split the rollouts into a few groups, the likeliest choice first."""
-    counts = traces.rollouts[traces.properties].nunique()
-    most = min(_MOST_VALUES, max(len(traces.rollouts) // 5, 2))
-    names = [
-        name
-        for name, count in counts.items()
-        if count > 1 and (count <= most or name in ("answer", "model"))
-    ]
-    late = {"model": -1, "correct": 1, "answer": 2, "truncated": 3, "finish_reason": 3, "prompt": 4}
-    return sorted(map(str, names), key=lambda name: late.get(name, 0))
+def values(traces: Traces, name: str, members: Bools | None = None) -> dict[str, str]:
+    """A property's values, commonest first, each with a label that gives its size among `members`."""
+    every = traces.values(name).fillna(NO_ANSWER)
+    sizes = (every if members is None else every[members]).value_counts()
+    return {
+        str(value): f"{value_name(name, str(value))} ({size:,})" for value, size in sizes.items()
+    }
 
 
-def values(traces: Traces, name: str) -> dict[str, str]:
-    """A property's values, commonest first, each with a label that gives its size."""
-    sizes = traces.values(name).fillna(NO_ANSWER).value_counts()
-    return {str(value): f"{shorten(str(value), 70)} ({size:,})" for value, size in sizes.items()}
+def value_name(name: str, value: str) -> str:
+    return sentences.group(name, value) if value in ("true", "false") else shorten(value, 70)
 
 
-def group(traces: Traces) -> dict[str, str]:
-    """One group of rollouts, or all, chosen in two boxes side by side."""
+def group(traces: Traces) -> dict[str, list[str]]:
+    """Some groups of rollouts, or all, chosen in two boxes side by side."""
     left, right = st.columns(2)
     with left:
         name = address.select(
@@ -40,35 +41,48 @@ def group(traces: Traces) -> dict[str, str]:
     if not name:
         return {}
     with right:
-        return {name: address.select("Value", "value", values(traces, name))}
+        chosen = address.select_many("With the value", "value", values(traces, name))
+    return {name: chosen} if chosen else {}
 
 
-def groups(traces: Traces, count: int) -> tuple[str, list[str]]:
-    """A property, and one or two of its values."""
+def subject(where: Mapping[str, Sequence[str]], everything: str) -> str:
+    return (
+        " or ".join(sentences.group(name, each) for name in where for each in where[name])
+        or everything
+    )
+
+
+def groups(traces: Traces, count: int, members: Bools | None = None) -> tuple[str, list[str]]:
+    """A property, and one or two of its values. They are never the same."""
     boxes = st.columns(3)
     with boxes[0]:
         name = address.select("Groups by", "by", groupings(traces))
-    options, chosen = values(traces, name), []
+    options, chosen = values(traces, name, members), []
+    if len(options) < count:
+        raise InputError(
+            f"Too few values of {name} are left among the rollouts that pass the filter."
+        )
     for at, (label, key) in enumerate([("Group", "value"), ("Other group", "other")][:count]):
         with boxes[at + 1]:
-            chosen.append(address.select(label, key, options, list(options)[at]))
+            chosen.append(address.select(label, key, options))
+        del options[chosen[-1]]
     return name, chosen
 
 
-def as_parameters(where: dict[str, str]) -> dict[str, object]:
-    """A group as the named queries take it."""
-    return next(({"property": name, "value": value} for name, value in where.items()), {})
+def levels(traces: Traces) -> dict[str, str]:
+    return {level: name for level, name in _LEVELS.items() if level in ("cluster", *traces.spans)}
 
 
-def coarse_level(traces: Traces, label: str = "Level") -> str:
-    return address.select(label, "level", sorted(traces.spans))
+def coarse_level(traces: Traces, label: str, name: str) -> LevelName:
+    options = {level: text for level, text in levels(traces).items() if level != "cluster"}
+    return cast(LevelName, address.select(label, name, options))
 
 
-def rollout_names(traces: Traces) -> dict[str, str]:
+def rollout_names(rollouts: pd.DataFrame) -> dict[str, str]:
     """A readable name for each ordinal."""
     return {
         str(row["ordinal"]): rollout_name(row)
-        for row in traces.rollouts[["ordinal", "model", "answer", "correct"]].to_dict("records")
+        for row in rollouts[["ordinal", "model", "answer", "correct"]].to_dict("records")
     }
 
 

@@ -1,20 +1,38 @@
 """Tables on the page: how cells look, clicks on rows, and the download."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from cotgraph.dashboard.components import address
+from cotgraph.dashboard.components import address, choosers
 from cotgraph.dashboard.components.page import Row, download, say
 from cotgraph.data import tables
 from cotgraph.text import places_needed
 
 _ESTIMATES = {"estimate", "change", "effect"}
 _BOUNDS = {"low", "high"}
-_PERCENT = {"accuracy", "share", "p_correct", "shared", "way_rate", "other_rate"}
+_PERCENT = {"accuracy", "share", "p_correct", "shared", "changed", "model_gap"}
 _PERCENT |= {"unanswered_share", *_ESTIMATES}
+_LABELS = {
+    "ordinal": "rollout",
+    "index": "step",
+    "q": "false discovery rate",
+    "low": "95% interval from",
+    "high": "to",
+    "accuracy": "right",
+    "p_correct": "right",
+    "truncated": "cut off",
+    "changed": "change their mind",
+    "model_gap": "gap between models",
+    "entropy": "how mixed its outcomes are",
+    "algorithm": "sequence",
+    "before": "the step before",
+    "back": "against the usual order",
+    "returns": "times back to an earlier one",
+}
 _PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
 
 
@@ -26,6 +44,7 @@ def table(
     columns: Sequence[str] | None = None,
     rows: int = 10,
     part: float = 1,
+    own_names: bool = False,
 ) -> None:
     """A table with a download, `part` of the page wide. With `on_row`, a click acts on its row."""
     if frame.empty:
@@ -38,7 +57,7 @@ def table(
             if on_row and row < len(frame):
                 on_row(tables.to_rows(frame.iloc[[row]])[0])
 
-    shown, looks = _for_display(frame if columns is None else frame[list(columns)], part)
+    shown, looks = _for_display(frame if columns is None else frame[list(columns)], part, own_names)
     clicks: dict[str, Any] = {"key": key, "on_select": clicked, "selection_mode": "single-cell"}
     with st.container(key=f"table-{name}"):
         height = 35 * (min(len(frame), rows) + 1) + 3
@@ -53,11 +72,20 @@ def table(
         download_table(frame, name)
 
 
+def with_group_names(groups: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Rows of `groups`, with each group named in words and its own `value` beside that."""
+    return groups.assign(
+        value=groups["group"], group=[choosers.value_name(by, each) for each in groups["group"]]
+    )
+
+
 def download_table(frame: pd.DataFrame, name: str) -> None:
     download("CSV", lambda: tables.to_csv(frame).encode("utf-8-sig"), f"{name}.csv")
 
 
-def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _for_display(
+    frame: pd.DataFrame, part: float, own_names: bool
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The cells as they are shown, and each column's label, format and width."""
     shown = pd.DataFrame({str(name): _cells(frame[name]) for name in frame})
     texts: list[str] = [name for name in map(str, shown) if shown[name].dtype.kind == "O"]
@@ -72,7 +100,8 @@ def _for_display(frame: pd.DataFrame, part: float) -> tuple[pd.DataFrame, dict[s
     room = max((_PAGE_WIDTH * part - others) / max(len(long), 1), 3 * _COLUMN_WIDTH)
     looks = {}
     for name in map(str, shown):
-        label = name.replace("_", " ")
+        label = _LABELS.get(name) or re.sub("^rate_", "rate for ", name).replace("_", " ")
+        label = name if own_names else label
         if shown[name].dtype.kind != "f":
             looks[name] = st.column_config.Column(
                 label, width=int(min(long[name], room)) if name in long else None

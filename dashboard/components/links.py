@@ -1,7 +1,18 @@
-"""Where a click leads."""
+"""Where a click leads. A click on a count opens exactly the rollouts that were counted."""
 
+import base64
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from cotgraph.analysis.flows import Flow
 from cotgraph.dashboard.components import address
 from cotgraph.dashboard.components.page import Row
+from cotgraph.data.arrays import Bools
+from cotgraph.errors import InputError
+from cotgraph.text import shorten
 
 
 def to_cluster(row: Row) -> None:
@@ -9,47 +20,50 @@ def to_cluster(row: Row) -> None:
         address.go("Cluster", cluster=row["cluster"])
 
 
-def to_rollout(row: Row) -> None:
-    address.go("Rollouts", rollout=row["ordinal"], step=row.get("index"))
+def to_rollout(row: Row, level: str | None = None) -> None:
+    graph = {"graph": row["graph"]} if "graph" in row else {}
+    address.go("Rollouts", rollout=row["ordinal"], step=row.get("index"), level=level, **graph)
 
 
-def to_node(node: Row) -> None:
-    """From a node of a picture, one level down."""
-    if node["kind"] == "cluster":
-        address.go("Cluster", cluster=node["id"])
-    elif node["kind"] == "theme":
-        address.go("Graph", level="cluster", theme=node["id"])
-    elif node["kind"] == "strategy":
-        address.go("Rollouts", pattern=node["id"])
-    else:
-        address.go("Rollouts", answer=node["id"] if node["kind"] == "answer" else None)
+def to_rollouts(ordinals: Iterable[int], title: str, **more: Any) -> None:
+    """The address holds the rollouts as bits, so the link stays right when more are appended."""
+    bits = np.packbits(np.bincount(np.fromiter(ordinals, np.int64), minlength=1) > 0)
+    picked = base64.urlsafe_b64encode(zlib.compress(bits.tobytes())).decode()
+    address.go("Rollouts", picked=picked, title=shorten(title, 300), **more)
 
 
-def to_edge(source: Row, target: Row) -> None:
-    """From an edge of a picture to the places where it is taken."""
-    ends = [node["id"] for node in (source, target) if node["kind"] == "cluster"]
-    if source["kind"] == target["kind"] != "cluster":
-        group = {
-            name: address.get(name)
-            for name in ("by", "value")
-            if address.get("view") == "Strategies"
-        }
-        address.go(
-            "Strategies", level=source["kind"], source=source["id"], target=target["id"], **group
-        )
-    elif ends:
-        address.go(
-            "Rollouts", through=ends, answer=target["id"] if target["kind"] == "answer" else None
-        )
+def picked(count: int) -> Bools:
+    """Which of a graph's rollouts the address picks; with no pick, all."""
+    if not (text := address.get("picked")):
+        return np.ones(count, bool)
+    try:
+        bits = zlib.decompressobj().decompress(base64.urlsafe_b64decode(text), count // 8 + 1)
+    except (ValueError, zlib.error):
+        raise InputError("This link is damaged: its list of rollouts cannot be read.") from None
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=count).astype(bool)
 
 
-def to_finding(row: Row) -> None:
-    """From a row of `compare` or `forks` to the text behind it."""
-    level, _, transition = row["level"].partition("_")
-    source, _, target = row["item"].partition(" > ") if transition else (row["item"], "", "")
-    if level == "cluster" and transition:
-        address.go("Rollouts", through=[source, target])
-    elif transition or (level == "theme" and "way" in row):
-        address.go("Strategies", level=level, source=source, target=row.get("way", target))
-    else:
-        to_node({"kind": level, "id": source})
+def to_item(level: str, item: object, title: str, **more: Any) -> None:
+    """To the passages of a node, a transition, a tag or an idea."""
+    address.go("Rollouts", kind=level, item=item, title=shorten(title, 300), **more)
+
+
+def from_flow(flow: Flow, subject: str, mark: Row) -> None:
+    if "ordinal" in mark:
+        to_rollout(mark)
+        return
+    nodes = flow.nodes.iloc[mark["nodes"]].to_dict("records")
+    inner = [node["id"] for node in nodes if node["kind"] == flow.level]
+    if flow.level == "cluster" and len(nodes) == len(inner) == 1 and flow.members.all():
+        address.go("Cluster", cluster=inner[0])
+        return
+    texts = [
+        ("Answer: " * (node["kind"] == "answer")) + shorten(node["text"], 110) for node in nodes
+    ]
+    title = " → ".join(texts) + f", among {subject}" * (not flow.members.all())
+    place = {"kind": flow.level, "item": " > ".join(inner)} if inner else {}
+    to_rollouts(flow.rollouts_at(mark["nodes"]), title, **place)
+
+
+def to_answer(bar: Row) -> None:
+    to_rollouts(bar["ordinals"], bar["title"])

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from cotgraph.dashboard.components import page
+from cotgraph.errors import CotgraphError
 from cotgraph.graph import Graph
 from cotgraph.llm.endpoint import Endpoint, PlannedStop
 
@@ -33,4 +34,6 @@ def discover(graph: Graph) -> dict[str, dict[str, object]] | None:
         )
     except PlannedStop as stop:
         page.say(stop, "quote")
-        return None
+    except CotgraphError as error:
+        page.say(error, "problem")
+    return None

@@ -1,6 +1,7 @@
 """Text, downloads and progress on the page. Users' text never passes through Markdown."""
 
 import html
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,24 +9,42 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from cotgraph.progress import Advance
+from cotgraph.graph import Graph
+from cotgraph.plotting.scene import Key
+from cotgraph.progress import Advance, collecting, quietly
+from cotgraph.report import parts
+from cotgraph.study import Study
 
-STYLE = Path(__file__).with_name("style.css")
+STYLE = f"<style>{Path(__file__).with_name('style.css').read_text('utf-8')}{parts.STYLE}</style>"
 
 Row = Mapping[Any, Any]
+Kind = Literal["note", "plain", "finding", "title", "heading", "quote", "quote prompt", "problem"]
 
 
-def say(text: object, kind: Literal["note", "title", "quote", "problem"] = "note") -> None:
+def say(text: object, kind: Kind = "note") -> None:
     st.html(f'<div class="cot {kind}">{html.escape(str(text))}</div>')
 
 
-def legend(entries: Sequence[tuple[str, str]]) -> None:
-    """Each entry is a colour of ours and any text."""
-    items = (
-        f'<span><i style="background:{colour}"></i>{html.escape(text)}</span>'
-        for colour, text in entries
-    )
-    st.html(f'<div class="cot-legend">{"".join(items)}</div>')
+def legend(keys: Sequence[Key]) -> None:
+    st.html(parts.part("legend", keys))
+
+
+@contextmanager
+def notes_after() -> Iterator[None]:
+    """The API's notes qualify a result, so they are shown under it."""
+    with quietly(), collecting() as notes:
+        yield
+    if notes:
+        say(" ".join(dict.fromkeys(notes)))
+
+
+def report_download(opened: Graph | Study) -> None:
+    def content() -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            opened.report(path := Path(folder, "report.html"))
+            return path.read_bytes()
+
+    download("All this as a report that opens offline", content, "report.html")
 
 
 def download(label: str, make: Callable[[], bytes], file_name: str) -> None:

@@ -1,5 +1,8 @@
 """Cluster: its wordings, its outcomes, its neighbours, its rollouts, and why it was merged."""
 
+from functools import partial
+
+import numpy as np
 import streamlit as st
 
 from cotgraph.dashboard.components import address, grid, links, page
@@ -22,6 +25,8 @@ def show(graph: Graph) -> None:
         )
         _detail(graph, chosen)
     else:
+        if address.get("cluster"):
+            page.say(f"There is no cluster {address.get('cluster')}.", "problem")
         _search(graph)
 
 
@@ -32,7 +37,7 @@ def _search(graph: Graph) -> None:
     if text:
         found = graph.query("search", text=text, limit=200)
     else:
-        orders = {"size": "most rollouts", "low": "lowest entropy", "high": "highest entropy"}
+        orders = {"size": "most rollouts", "low": "surest outcome", "high": "most mixed outcome"}
         with middle:
             order = (
                 address.select("Sort by", "order", orders)
@@ -43,7 +48,7 @@ def _search(graph: Graph) -> None:
             found = graph.query("top_clusters", limit=200)
         else:
             with right:
-                least = address.amount("Fewest graded rollouts", "least", 1, 100_000, 5)
+                least = address.amount("Fewest graded rollouts", "least", 100_000, 5)
             found = graph.query("clusters_by_entropy", order=order, min_rollouts=least, limit=200)
     st.caption("The first 200 at most. Click a row to open its cluster.")
     grid.table(found, "clusters", on_row=links.to_cluster, rows=18)
@@ -61,7 +66,6 @@ def _detail(graph: Graph, chosen: int) -> None:
         figures |= {
             f"Right, of {cluster['graded']:,} graded": percent(cluster["p_correct"]),
             "Not graded": f"{cluster['rollouts'] - cluster['graded']:,}",
-            "Entropy": f"{cluster['entropy']:.2f}",
         }
     for column, (label, value) in zip(st.columns(5), figures.items(), strict=False):
         column.metric(label, value)
@@ -79,7 +83,9 @@ def _detail(graph: Graph, chosen: int) -> None:
         grid.table(
             graph.query("answers", cluster=chosen),
             "outcomes",
-            on_row=lambda row: address.go("Rollouts", through=[chosen], answer=row["answer"]),
+            on_row=lambda row: links.to_item(
+                "cluster", chosen, cluster["text"], answer=row["answer"]
+            ),
             rows=7,
         )
     st.subheader("Rollouts through it")
@@ -102,8 +108,8 @@ def _detail(graph: Graph, chosen: int) -> None:
             grid.table(
                 near,
                 side,
-                on_row=links.to_cluster,
-                columns=["count", "share", "text"],
+                on_row=partial(_to_neighbour, graph, chosen, side),
+                columns=["rollouts", "share", "text"],
                 rows=7,
                 part=0.48,
             )
@@ -116,3 +122,20 @@ def _detail(graph: Graph, chosen: int) -> None:
             on_row=lambda row: address.go("Cluster", cluster=row["other_cluster"]),
             rows=7,
         )
+
+
+def _to_neighbour(graph: Graph, chosen: int, side: str, row: page.Row) -> None:
+    """To the rollouts that take that step, also from the start or to an answer."""
+    traces = graph.traces()
+    texts, after = [traces.clusters["text"][chosen], row["text"]], side == "after"
+    title = " → ".join(texts if after else texts[::-1])
+    if row["cluster"] is not None:
+        ends = [chosen, int(row["cluster"])]
+        links.to_item("cluster", " > ".join(map(str, ends if after else ends[::-1])), title)
+        return
+    taking = np.array(
+        [len(path) > 0 and path[-1 if after else 0] == chosen for path in traces.paths]
+    )
+    if after and "answer" in traces.properties:
+        taking &= traces.members({"answer": row["text"].removeprefix("Answer: ")})
+    links.to_rollouts(np.flatnonzero(taking), title, kind="cluster", item=chosen)

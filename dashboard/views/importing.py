@@ -7,16 +7,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from cotgraph.dashboard.components import address, grid
+from cotgraph.dashboard.components import building, grid, page
 from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import InputError
 from cotgraph.pipeline import preview as previewing
+from cotgraph.text import some
 from cotgraph.workspace import Workspace
 
 _SHOWN = 200
+_COLUMNS = {
+    "reasoning": "the reasoning",
+    "response": "the reply",
+    "prompt": "the prompt",
+    "expected": "the right answer",
+    "answer": "the answer given",
+    "correct": "the grade",
+    "model": "the model",
+    "problem": "the problem",
+    "id": "the id",
+}
 
 
 def show(workspace: Workspace) -> None:
@@ -30,41 +43,65 @@ def show(workspace: Workspace) -> None:
     if not uploads:
         return
     reading = _reading_options()
-    with _on_disk([*uploads, *([cues] if cues else [])]) as paths:
-        files = paths[: len(uploads)]
+    with _on_disk(uploads) as files:
         rows = previewing.preview(files, **reading)
-        grid.table(previewing.summarise(rows), "problems")
-        shown = rows.head(_SHOWN)
-        grid.table(
-            shown.assign(steps=shown["steps"].map(" ¦ ".join)),
-            "preview",
-            columns=["id", "model", "answer", "correct", "truncated", "steps"],
-            rows=6,
+    grid.table(previewing.summarise(rows), "problems")
+    if rows["answer"].isna().all():
+        page.say(
+            "No answer was found. Name the column with the reply, or choose another grader.",
+            "problem",
         )
-        name, building = _building_options()
-        if st.button("Build", type="primary"):
-            counts = workspace.ingest_all(
-                files, name or None, cues=paths[-1] if cues else None, **reading, **building
+    shown = rows.head(_SHOWN)
+    grid.table(
+        shown.assign(steps=shown["steps"].map(" ¦ ".join)),
+        "preview",
+        columns=["id", "model", "answer", "correct", "found_by", "steps"],
+        rows=6,
+    )
+    name, options = _building_options()
+    agreed = not options["replace"] or _agrees_to_lose(workspace, name, rows)
+
+    def build() -> pd.DataFrame:
+        with _on_disk([*uploads, *([cues] if cues else [])]) as paths:
+            given = paths[-1] if cues else None
+            return workspace.ingest_all(
+                paths[: len(uploads)], name or None, cues=given, **reading, **options
             )
-            grid.table(counts, "counts")
-            st.button(
-                "Open the graph",
-                on_click=address.go,
-                args=("Overview",),
-                kwargs={"graph": counts["graph"][0]},
-                type="primary",
-            )
+
+    if st.button("Build", type="primary", disabled=building.is_running() or not agreed):
+        building.start(build)
+        st.rerun()
+
+
+def _agrees_to_lose(workspace: Workspace, name: str, rows: pd.DataFrame) -> bool:
+    graphs, names = workspace.graphs(), {name} if name else set(rows["graph"])
+    lost = graphs[
+        graphs["name"].isin(names) | graphs["studies"].map(names.intersection).astype(bool)
+    ]
+    if lost.empty:
+        return True
+    page.say(
+        f"This replaces {some(lost['name'].tolist())}: {lost['rollouts'].sum():,} rollouts, with any "
+        "tags, labels, theme names and resamples.",
+        "problem",
+    )
+    return st.checkbox("Delete those and build anew")
 
 
 def _reading_options() -> dict[str, Any]:
-    boxes = st.columns(5, vertical_alignment="bottom")
-    column = boxes[2].text_input("Column with the reasoning", placeholder="found by its name")
+    boxes = st.columns(4, vertical_alignment="bottom")
+    with st.expander("Name the columns, if they are not found by their names"):
+        cells = st.columns(5)
+        named = {
+            field: cells[at % 5].text_input(f"Column with {text}").strip()
+            for at, (field, text) in enumerate(_COLUMNS.items())
+        }
     return {
         "expected": boxes[0].text_input("Expected answer") or None,
         "grader": boxes[1].selectbox("Grader", ["auto", "boxed", "number", "choice", "text"]),
-        "columns": {"reasoning": column} if column else {},
-        "encoding": boxes[3].text_input("Encoding", placeholder="utf-8") or None,
-        "skip_invalid": boxes[4].checkbox("Skip broken lines"),
+        "columns": {field: column for field, column in named.items() if column},
+        "encoding": boxes[2].text_input("Encoding", placeholder="utf-8") or None,
+        "skip_invalid": boxes[3].checkbox("Skip broken lines"),
     }
 
 

@@ -3,10 +3,12 @@
 import pandas as pd
 import streamlit as st
 
+from cotgraph.analysis import sentences
+from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
 from cotgraph.graph import Graph
-from cotgraph.plotting import colours
+from cotgraph.plotting.charts import estimate_scene
 from cotgraph.text import percent, shorten
 
 _METHODS = ["calibrated", "window-lcs", "chunk-window"]
@@ -14,11 +16,8 @@ _METHODS = ["calibrated", "window-lcs", "chunk-window"]
 
 def show(graph: Graph) -> None:
     traces = graph.traces()
-    if not (
-        targets := sorted(
-            choosers.groupings(traces), key=lambda name: name not in ("correct", "answer")
-        )
-    ):
+    targets = sorted(groupings(traces), key=lambda name: name not in ("correct", "answer"))
+    if not targets:
         page.say("Every rollout ends alike, so there is nothing to predict.", "quote")
         return
     boxes = st.columns([1, 1, 2])
@@ -33,9 +32,13 @@ def show(graph: Graph) -> None:
         picked = address.select(
             "Follow a rollout",
             "rollout",
-            {"": "none: type a prefix"} | choosers.rollout_names(traces),
+            {"": "none: type a prefix"} | choosers.rollout_names(traces.rollouts),
         )
-        prefix = "" if picked else address.text("The reasoning so far", "prefix", lines=4)
+        prefix = (
+            ""
+            if picked
+            else st.text_area("The reasoning so far", key="prefix", bind="query-params")
+        )
         options = {"method": method, "target": target, "where": where}
         if picked:
             prefix = graph.query("rollout", ordinal=picked)["reasoning"][0]
@@ -50,7 +53,7 @@ def show(graph: Graph) -> None:
             st.subheader("Most similar rollouts")
             grid.table(pd.DataFrame(row["similar"]), "similar", on_row=links.to_rollout)
     with right:
-        _evaluation(graph, target, where)
+        _evaluation(graph, method, target, where)
 
 
 def _steps(steps: pd.DataFrame, target: str) -> None:
@@ -58,44 +61,19 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
         st.caption("There are no steps.")
         return
     last = steps.iloc[-1]
-    page.say(
-        f"{percent(last['estimate'])} chance that {target} = {shorten(last['value'], 60)}", "title"
+    outcome = f"such rollouts {sentences.outcome(target, shorten(last['value'], 60))}"
+    interval = (
+        f" (95% interval {percent(last['low'])} to {percent(last['high'])})"
+        if pd.notna(last["low"])
+        else ""
     )
+    page.say(f"{percent(last['estimate'])} chance that {outcome}{interval}", "title")
     base = steps["estimate"].iloc[0] - steps["change"].iloc[0]
     page.say(
         f"The base rate is {percent(base)}. "
         f"{steps['cluster'].isna().sum()} of {len(steps)} steps match no cluster."
     )
-    points = [
-        {
-            "value": [step["index"], step["estimate"]],
-            "tooltip": charts.tooltip(
-                f"{percent(step['estimate'])} after", shorten(step["text"], 300)
-            ),
-        }
-        for step in steps.to_dict("records")
-    ]
-    line = {"type": "line", "data": points, "symbolSize": 6, "itemStyle": {"color": colours.RIGHT}}
-    line["markLine"] = {
-        "symbol": "none",
-        "silent": True,
-        "label": {"show": False},
-        "data": [{"yAxis": base}],
-        "lineStyle": {"color": colours.NEUTRAL},
-    }
-    spec = {
-        "grid": {"left": 10, "right": 15, "top": 10, "bottom": 40},
-        "xAxis": {
-            "type": "value",
-            "name": "step",
-            "nameLocation": "middle",
-            "minInterval": 1,
-            "max": "dataMax",
-        },
-        "yAxis": {"type": "value", "min": 0, "max": 1, "axisLabel": {"formatter": "percent"}},
-        "series": [line],
-    }
-    charts.show(spec, "estimate", 280)
+    charts.show(estimate_scene(steps, outcome, base), "estimate")
     grid.table(
         steps,
         "steps",
@@ -105,10 +83,10 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
     )
 
 
-def _evaluation(graph: Graph, target: str, where: dict[str, str]) -> None:
+def _evaluation(graph: Graph, method: str, target: str, where: dict[str, list[str]]) -> None:
     st.subheader("How far to trust it")
     st.caption(
-        "Each method is scored on rollouts that it has not learnt from. On a large graph this takes minutes."
+        "This predictor is scored on rollouts that it has not learnt from. On a large graph that takes minutes."
     )
     if not address.toggle("Evaluate", "evaluate"):
         return
@@ -117,17 +95,14 @@ def _evaluation(graph: Graph, target: str, where: dict[str, str]) -> None:
         "evaluation",
         target=target,
         where=where,
-        methods=["calibrated", "window-lcs", "constant"],
+        methods=[method, "base-rate"],
     )
     st.caption(
         "Brier score: lower is better. Skill is the share of the base rate's error that is gone."
     )
     grid.table(evaluation.scores, "scores", columns=["method", "score", "low", "high", "skill"])
+    from cotgraph.plotting.figures import evaluation_figure, render
 
-    def picture(kind: str) -> bytes:
-        from cotgraph.plotting.figures import evaluation_figure, render
-
-        return render(evaluation_figure(evaluation), kind)
-
-    st.image(picture("png"))
-    page.download("SVG", lambda: picture("svg"), "evaluation.svg")
+    st.image(render(evaluation_figure(evaluation), "png"))
+    with st.container(horizontal=True):
+        charts.downloads(lambda: evaluation_figure(evaluation), "evaluation")

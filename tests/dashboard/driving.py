@@ -16,8 +16,8 @@ from playwright.sync_api import sync_playwright
 PATIENCE_MS = 70_000
 
 # Streamlit is idle between two runs too, so only the page's own count shows that it is drawn.
-_MOVES = "Number(document.querySelector('[data-moves]')?.dataset.moves)"
-_SETTLED = f"""least => {_MOVES} >= least
+_RUNS = "Number(document.querySelector('[data-runs]')?.dataset.runs)"
+_SETTLED = f"""least => {_RUNS} >= least
     && document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-testid=stSpinner]')
     && [...document.querySelectorAll('[class*=st-key-chart-]')].every(c => c.querySelector('canvas'))"""
@@ -73,12 +73,12 @@ class Screen:
         self.page.goto(f"{self.url}/?{urlencode(state, doseq=True)}")
         return self.settle()
 
-    def settle(self, moves=0):
+    def settle(self, runs=0):
         """Wait until the page is drawn. `drawn_at` is when; the page then gets time to take clicks."""
-        self._until(_SETTLED, moves)
+        self._until(_SETTLED, runs)
         self.drawn_at = time.perf_counter()
         self.page.wait_for_timeout(200)
-        self._until(_SETTLED, moves)
+        self._until(_SETTLED, runs)
         return self
 
     def _until(self, condition, argument):
@@ -86,8 +86,8 @@ class Screen:
             self.page.wait_for_function(condition, arg=argument, polling=20)
         except PlaywrightTimeout as error:
             state = self.page.get_by_test_id("stApp").get_attribute("data-test-script-state")
-            moves = self.page.evaluate(_MOVES)
-            error.add_note(f"{self.page.url} is {state} after {moves} moves:\n{self.text[:1500]}")
+            runs = self.page.evaluate(_RUNS)
+            error.add_note(f"{self.page.url} is {state} after {runs} runs:\n{self.text[:1500]}")
             raise
 
     def press(self, name):
@@ -102,25 +102,41 @@ class Screen:
         return self
 
     def act(self, action):
-        """Do something that changes the page's address, and wait for the new view."""
-        before = self.page.evaluate(_MOVES)
+        """Do something that runs the page again, and wait for the new view."""
+        before = self.page.evaluate(_RUNS)
         action()
         return self.settle(before + 1)
 
     def view(self, name):
-        return self.act(self.page.get_by_role("radio", name=name, exact=True).click)
+        return self.act(self.page.get_by_role("link", name=name, exact=True).click)
 
-    def point(self, chart, x, y):
-        """The place on the page of a point of a flow that is laid out in rows."""
+    def point(self, chart, scene, x, y):
+        """The place on the page of a point of a scene."""
         picture = self.page.locator(f".st-key-chart-{chart} canvas").first
         picture.scroll_into_view_if_needed()
-        box = picture.bounding_box()
-        return box["x"] + 45 + x * (box["width"] - 45 - 570), box["y"] + 22 + y * (
-            box["height"] - 50
+        box, (left, top, right, bottom) = picture.bounding_box(), scene.margins
+        if scene.axes:
+            x, y = x / scene.axes[0].high, (y + 0.5) / len(scene.axes[1].rows)
+        return box["x"] + left + x * (box["width"] - left - right), box["y"] + top + y * (
+            box["height"] - top - bottom
         )
 
-    def click_node(self, chart, x, y):
-        return self.act(lambda: self.page.mouse.click(*self.point(chart, x, y)))
+    def click_dot(self, chart, scene, at):
+        return self.act(
+            lambda: self.page.mouse.click(*self.point(chart, scene, *scene.dots[at][:2]))
+        )
+
+    def link_middle(self, chart, scene, link):
+        """The middle of a quadratic curve lies half way to its control point."""
+        (x0, y0), (x1, y1) = (self.point(chart, scene, *scene.dots[at][:2]) for at in link[:2])
+        return (x0 + x1) / 2 + link.bend / 2 * (y1 - y0), (y0 + y1) / 2 - link.bend / 2 * (x1 - x0)
+
+    def download(self, chart, kind):
+        with self.page.expect_download() as download:
+            self.page.locator(f".st-key-files-{chart}").get_by_role("button", name=kind).press(
+                "Enter"
+            )
+        return download.value.path().read_bytes()
 
     def click_row(self, table, row=0):
         grid = self.page.locator(f".st-key-table-{table} [data-testid=stDataFrame]")

@@ -89,7 +89,7 @@ def passages(
 
 def routes(name: GraphName, where: Where = None, style: Format = "table") -> None:
     """For each common answer, show a typical rollout cut down to its telling steps."""
-    from cotgraph.analysis.sentences import route_title
+    from cotgraph.analysis.sentences import ROUTES, route_title
 
     with cotgraph.connect() as workspace:
         table = workspace.graph(name).routes(where=where)
@@ -97,7 +97,7 @@ def routes(name: GraphName, where: Where = None, style: Format = "table") -> Non
         print_table(table, style)
         return
     print_paragraphs(
-        "After each step: how many of the route's rollouts say the like, and how many with other answers.",
+        ROUTES,
         [
             "\n".join(
                 [route_title(row)]

@@ -7,7 +7,7 @@ import typer
 
 import cotgraph
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, GraphName, Pool, ReplaceFile, Where, print_table
+from cotgraph.cli.output import Format, GraphName, ReplaceFile, Where, print_table
 from cotgraph.data.files import check_writable, write_file
 from cotgraph.errors import InputError
 from cotgraph.text import shorten
@@ -56,7 +56,7 @@ def predict(
         if style != "table":
             print_table(table, style)
             return
-        brief = table[["p_correct", "prediction", "steps", "unmatched"]]
+        brief = table[["p_correct", "low", "high", "prediction", "steps", "unmatched"]]
         print_table(brief.assign(prefix=[shorten(text, 70) for text in texts]), style)
         if prefixes is None:
             _print_reasons(table.to_dict("records")[0], graph.traces().names("cluster"))
@@ -97,7 +97,12 @@ def evaluate(
         list[str] | None, typer.Option(help="A method to score, or all; repeat it.")
     ] = None,
     where: Where = None,
-    pool: Pool = False,
+    pool: Annotated[
+        bool,
+        typer.Option(
+            help="Score one predictor for all rollouts, as predict uses; or one for each model and prompt."
+        ),
+    ] = True,
     prefixes: Annotated[int, typer.Option(help="How many held-out prefixes to score.")] = 2000,
     seed: Annotated[int, typer.Option(help="For the folds, the cuts and the bootstrap.")] = 0,
     plot: Annotated[

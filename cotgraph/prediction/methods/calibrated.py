@@ -19,12 +19,12 @@ _PREFIXES = 8000
 _CHECKS = 4
 
 
-def calibrated(training: Training) -> Predictor:
+def calibrated(training: Training, prefixes: int = _PREFIXES) -> Predictor:
     base = training.base_rate
     if np.count_nonzero(training.paths.lengths) < FEWEST_ROLLOUTS or base.max() == 1:
         return baselines.base_rate(training)
     signs = Signs(training)
-    features, rollouts = _training_prefixes(training, signs)
+    features, rollouts = _training_prefixes(training, signs, prefixes)
     scale = np.sqrt((features**2).mean(axis=(0, 1))) + 1e-9
     features, outcomes = features / scale, training.outcomes[rollouts]
     offset = np.log(smoothed(training.outcomes.sum(axis=0)))
@@ -51,10 +51,10 @@ def _features(evidence: Floats) -> Floats:
     return np.asarray(features - features.mean(axis=1, keepdims=True))
 
 
-def _training_prefixes(training: Training, signs: Signs) -> tuple[Floats, Ints]:
+def _training_prefixes(training: Training, signs: Signs, count: int) -> tuple[Floats, Ints]:
     """The features of prefixes cut at each step with the same chance, and each one's rollout."""
     paths = training.paths
-    chosen = np.sort(np.random.default_rng(0).permutation(len(paths.items))[:_PREFIXES])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(paths.items))[:count])
     rollouts, places = paths.owners[chosen], paths.places[chosen]
     found = [
         _features(signs.of_training(row))[places[rollouts == row]] for row in np.unique(rollouts)

@@ -1,0 +1,82 @@
+"""A build runs beside the page, so that leaving the view or closing the tab does not end it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pandas as pd
+import streamlit as st
+
+from cotgraph import progress
+from cotgraph.dashboard.components import address, grid, page
+from cotgraph.errors import CotgraphError
+
+
+class Build:
+    def __init__(self, work: Callable[[], pd.DataFrame]) -> None:
+        self.notes: list[str] = []
+        self.doing = "Starting"
+        self.result: Future[pd.DataFrame] = ThreadPoolExecutor(1).submit(self._run, work)
+
+    def _run(self, work: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        with progress.reporting(self):
+            return work()
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    @contextmanager
+    def stage(self, title: str, total: int | None) -> Iterator[progress.Advance]:
+        self.doing, done = title, 0
+
+        def advance(units: int) -> None:
+            nonlocal done
+            done += units
+            self.doing = f"{title}: {done:,} of {total:,}" if total else title
+
+        yield advance
+
+
+@st.cache_resource(show_spinner=False)
+def _builds() -> list[Build]:
+    """At most one: it runs, or its outcome has not been dismissed."""
+    return []
+
+
+def is_running() -> bool:
+    return any(not build.result.done() for build in _builds())
+
+
+def start(work: Callable[[], pd.DataFrame]) -> None:
+    if not is_running():
+        _builds()[:] = [Build(work)]
+
+
+def show() -> None:
+    for build in _builds():
+        with st.container(border=True):
+            _outcome(build) if build.result.done() else _progress(build)
+
+
+@st.fragment(run_every=1)
+def _progress(build: Build) -> None:
+    if build.result.done():
+        st.rerun()
+    page.say(f"Building. {build.doing}. You can look at other views meanwhile.", "plain")
+
+
+def _outcome(build: Build) -> None:
+    page.say("\n".join(build.notes))
+    if isinstance(error := build.result.exception(), CotgraphError | OSError):
+        page.say(error, "problem")
+    elif error:
+        st.exception(error)
+    else:
+        grid.table(counts := build.result.result(), "counts", rows=4)
+        st.button("Open the graph", on_click=_open, args=(counts["graph"][0],), type="primary")
+    st.button("Dismiss", on_click=_builds().clear, type="tertiary")
+
+
+def _open(name: str) -> None:
+    _builds().clear()
+    address.go("Overview", graph=name)
