@@ -242,7 +242,8 @@ class Workspace:
             return self.study(str(given.pop("study"))).query(query, given, **limits)
         if parsed.uses("study"):
             raise InputError(
-                f"{parsed.name} is for a study. Name one {spelled(python='as the parameter study', terminal='with --graph')}."
+                f"{parsed.name} is for a study. Name one "
+                f"{spelled(python='as the parameter study', terminal='with --graph')}."
             )
         if parsed.uses("projection") or (
             parsed.uses("graph") and (querying.is_name(query) or "graph" not in given)

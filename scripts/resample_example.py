@@ -18,7 +18,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import cotgraph
 from cotgraph import example
 
-BATCH, CONFIRM_CALLS, PIVOT_CALLS = 64, 200, 300
+BATCH, CONFIRM_CALLS, PIVOT_CALLS = 64, 200, 200
 waiting = queue.Queue()
 
 
@@ -49,12 +49,20 @@ def serve():
         time.sleep(0.5)
         batch += [waiting.get() for _ in range(waiting.qsize())]
         torch.manual_seed(batch[0][0].get("seed", 0))
-        prompts = [body["prompt"] for body, _ in batch]
+        prompts = sorted({body["prompt"] for body, _ in batch})
         encoded = tokenizer(prompts, padding=True, add_special_tokens=False, return_tensors="pt")
-        tokens, mask, cache = encoded["input_ids"], encoded["attention_mask"], None
+        tokens, mask = encoded["input_ids"], encoded["attention_mask"]
+        places = (mask.cumsum(1) - 1).clamp(min=0)
+        cache = model(
+            tokens[:, :-1], mask[:, :-1], places[:, :-1], logits_to_keep=1
+        ).past_key_values
+        cache.batch_select_indices(
+            own := torch.tensor([prompts.index(b["prompt"]) for b, _ in batch])
+        )
+        tokens, mask = tokens[own, -1:], mask[own]
         running = [(body, reply, []) for body, reply in batch]
         while running:
-            places = (mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
+            places = mask.sum(1, keepdim=True) - 1
             out = model(tokens, mask, places, past_key_values=cache, logits_to_keep=1)
             top = out.logits[:, -1].float().topk(TOP_K)
             heat = torch.tensor([[max(body["temperature"], 1e-4)] for body, _, _ in running])

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import settings
 
 import cotgraph
-from cotgraph import server
+from cotgraph import example, server
 from cotgraph.llm import caller
 from tests import made_up
+from tests.examples import leaving_no_graphs
 from tests.llm.real_server import real_server  # noqa: F401  A fixture.
 from tests.llm.stand_in import StandIn
 
@@ -91,6 +92,20 @@ def build(workspace):
 def goats(build):
     """A graph that tests read and never change."""
     return build(made_up.goats(), "goats", cues=made_up.CUES, themes=4)
+
+
+@pytest.fixture(scope="session")
+def study(build, workspace):
+    """Two problems of goats, to which tests may add tags and properties."""
+    names = [build(made_up.pens(count), f"goats-{count}", themes=2).name for count in (3, 4)]
+    return workspace.study("herds", names)
+
+
+@pytest.fixture(scope="module")
+def florist(workspace, build, study):
+    """The bundled example, with the small embedder. What a module adds beside it goes with it."""
+    with leaving_no_graphs(workspace):
+        yield build(example.ROLLOUTS, example.NAME, cues=example.CUES)
 
 
 @pytest.fixture

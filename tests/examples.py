@@ -3,9 +3,15 @@
 import json
 from contextlib import contextmanager
 
+from cotgraph.sampling.continuations import PROBE_PROMPT, PROBE_REST
+
 
 def play_model(body):
     """A valid reply to each kind of request that cotgraph makes of a language model."""
+    if PROBE_PROMPT in str(body):
+        return PROBE_REST
+    if body.get("continue_final_message"):
+        return f" So the answer is {21 if body['seed'] % 2 else 17}."
     asked = body["messages"][0]["content"] if "messages" in body else ""
     quoted = [json.loads(line) for line in asked.split("\n") if line.startswith("{")]
     if not quoted:

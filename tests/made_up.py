@@ -1,9 +1,11 @@
 """Rollouts and graphs that tests make up, with a known structure."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import RaggedArray, Traces
+from cotgraph.data.arrays import Leanings, RaggedArray, Spans, Traces
 from cotgraph.data.spans import find_spans
 
 PROMPT = "A farmer has 3 pens with 4 goats in each. How many goats are there?"
@@ -51,7 +53,15 @@ def traces_of(paths, themes=None, roles=None, **columns):
     fixed = {"model": "m", "prompt": "p", "answer": "1", "correct": None, "truncated": False}
     ordinals = range(len(paths))
     rollouts = pd.DataFrame(
-        {"ordinal": ordinals, "id": ordinals, "steps": paths.lengths} | fixed | columns
+        {
+            "ordinal": ordinals,
+            "id": ordinals,
+            "steps": paths.lengths,
+            "changes": 0,
+            "settled": np.nan,
+        }
+        | fixed
+        | columns
     )
     clusters = pd.DataFrame({"id": range(count), "theme": themes, "role": roles or "other"})
     nodes = pd.DataFrame({"id": range(themes.max() + 1)})
@@ -61,6 +71,7 @@ def traces_of(paths, themes=None, roles=None, **columns):
         clusters.assign(text=[f"step {at}" for at in range(count)]),
         {"theme": nodes.assign(label=[f"theme {at}" for at in nodes["id"]])},
         {"theme": find_spans(paths.map(themes), 1)[0]},
+        Leanings([], Spans(*[RaggedArray.of([[]] * len(paths))] * 2)),
     )
 
 
@@ -74,3 +85,17 @@ def random_walks(random, rollouts=200, length=12, clusters=25):
             path.append(int(random.choice(ways[path[-1]])))
         paths.append(path)
     return paths
+
+
+def pens(count):
+    """The goats' problem with another number of pens."""
+    swaps = {"3 pens": f"{count} pens", "3 * 4": f"{count} * 4", "3 + 4": f"{count} + 4"}
+    swaps |= {"12": str(4 * count), "7": str(4 + count)}
+    pattern = re.compile("|".join(map(re.escape, swaps)))
+    texts = ("prompt", "reasoning", "response", "expected")
+    return [
+        row
+        | {"problem": str(count)}
+        | {name: pattern.sub(lambda m: swaps[m[0]], row[name]) for name in texts}
+        for row in goats()
+    ]

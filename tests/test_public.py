@@ -7,13 +7,21 @@ import re
 import pytest
 
 import cotgraph
-from cotgraph import example
-from tests.examples import leaving_no_graphs, play_model
+from tests.examples import play_model
 from tests.llm.stand_in import StandIn
 
 
 def public_calls():
-    for name in ["connect", "Workspace", "Graph"]:
+    for name in [
+        "connect",
+        "preview",
+        "sample",
+        "resample",
+        "named_queries",
+        "Workspace",
+        "Graph",
+        "Study",
+    ]:
         thing = getattr(cotgraph, name)
         if inspect.isfunction(thing):
             yield thing
@@ -31,7 +39,9 @@ each_call = pytest.mark.parametrize(
 def test_options_are_listed_and_documented(call):
     options = [each for each in inspect.signature(call).parameters.values() if each.name != "self"]
     hidden = [each.name for each in options if each.kind in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
-    assert hidden == ["named"] * (call is cotgraph.Graph.query)  # A query's own parameters.
+    assert hidden == ["named"] * (
+        call in (cotgraph.Graph.query, cotgraph.Study.query)
+    )  # A query's own parameters.
     section = inspect.getdoc(call).partition("\nArgs:\n")[2].partition("\n\n")[0]
     assert re.findall(r"^    \**(\w+): \S", section, re.M) == [each.name for each in options]
 
@@ -43,18 +53,12 @@ class ShownOutput(doctest.OutputChecker):
         return not want or super().check_output(want, got, optionflags)
 
 
-@pytest.fixture(scope="module")
-def florist(workspace, build):
-    with leaving_no_graphs(workspace):
-        yield build(example.ROLLOUTS, example.NAME, cues=example.CUES)
-
-
 @each_call
-def test_the_example_runs(call, workspace, florist, monkeypatch, tmp_path):
+def test_the_example_runs(call, workspace, florist, study, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     with StandIn(play_model) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        names = {"cotgraph": cotgraph, "workspace": workspace, "graph": florist}
+        names = {"cotgraph": cotgraph, "workspace": workspace, "graph": florist, "study": study}
         names["endpoint"] = cotgraph.Endpoint(base_url=server.url)
         test = doctest.DocTestParser().get_doctest(call.__doc__, names, call.__name__, None, None)
         assert any(f"{call.__name__}(" in each.source for each in test.examples), "No example."

@@ -35,7 +35,7 @@ def behaviours(traces: Traces, by: str) -> list[Behaviour]:
         for level in ("role", "strategy")
         if level in traces.spans
         for each in _level(traces, level)
-    ]  # type: ignore[arg-type]
+    ]
 
 
 def _counted(
@@ -53,7 +53,7 @@ def _outcomes(traces: Traces, by: str) -> Iterator[Behaviour]:
         right = rollouts["correct"].to_numpy(float, na_value=np.nan)
         yield Behaviour("accuracy", "correct", "end right", "presence", right, kind="answer")
         if "answer" in traces.properties and not traces.calls:
-            unanswered = rollouts["answer"].isna().to_numpy(float)
+            unanswered = rollouts["answer"].isna().to_numpy().astype(float)
             yield Behaviour(
                 "accuracy", "unanswered", "give no answer", "presence", unanswered, kind="answer"
             )

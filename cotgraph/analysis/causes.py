@@ -34,7 +34,7 @@ def causal_effect(hits: Floats, sizes: Floats) -> Effect:
     """Each array has a row for each rollout, with its counts before and after. The rollout is the unit."""
     hits, sizes = (each[(sizes > 0).all(axis=1)] for each in (hits, sizes))
     if (count := len(hits)) < FEWEST_ROLLOUTS:
-        return Effect(*[np.nan] * 5, count)  # type: ignore[call-arg]
+        return Effect(np.nan, np.nan, np.nan, np.nan, np.nan, count)
     rates = hits / sizes
     jumps = rates[:, 1] - rates[:, 0]
     # A few rollouts can agree by chance, so the error is at least that of the draws themselves.
@@ -45,9 +45,8 @@ def causal_effect(hits: Floats, sizes: Floats) -> Effect:
     )
     reach = max(of_draws, stats.t.isf(ALPHA / 2, count - 1) * jumps.std(ddof=1) / np.sqrt(count))
     effect = float(jumps.mean())
-    return Effect(
-        *rates.mean(axis=0).tolist(), effect, max(effect - reach, -1), min(effect + reach, 1), count
-    )  # type: ignore[call-arg]
+    before, after = rates.mean(axis=0).tolist()
+    return Effect(before, after, effect, max(effect - reach, -1), min(effect + reach, 1), count)
 
 
 def verdict(cause: Effect, association: float) -> str:
@@ -61,7 +60,8 @@ def verdict_sentence(cause: Effect, said: str) -> str:
         return f"Fewer than {FEWEST_ROLLOUTS} rollouts have graded continuations on both sides."
     return (
         f"Resampled in {cause.rollouts} rollouts, {cause.after:.0%} of the continuations from just after "
-        f"the step {said}, against {cause.before:.0%} from just before it: a {'fall' if cause.effect < 0 else 'rise'} of "
+        f"the step {said}, against {cause.before:.0%} from just before it: "
+        f"a {'fall' if cause.effect < 0 else 'rise'} of "
         f"{sentences.interval(cause.effect, cause.low, cause.high)}."
     )
 

@@ -100,7 +100,7 @@ def _idea_items(material: Material | None, min_rollouts: int) -> list[Items]:
     ideas = material.ideas
     presence = ideas.presence(material.wordings, closing=True)
     kept = np.flatnonzero(np.asarray(presence.sum(axis=1)) >= min_rollouts)
-    texts = [ideas.text(row, material.steps.texts) for row in kept]
+    texts = [ideas.text(row, material.steps.texts) for row in kept.tolist()]
     rows, rollouts = presence[kept].sorted_indices().tocoo().coords
     table = pd.DataFrame({"level": "idea", "item": ideas.ids[kept].astype(str), "text": texts})
     return [Items(table, rollouts.astype(np.int64), rows.astype(np.int64))]
@@ -134,7 +134,7 @@ def _findings(
             codes == focus[at],
             (codes != focus[at]) & (codes >= 0),
             row,
-        )  # type: ignore[arg-type]
+        )
         found.append(said + ", which length alone may explain" * row["length_explains"] + ".")
     return found
 

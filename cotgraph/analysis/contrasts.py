@@ -131,7 +131,7 @@ def sentence(
     names: Sequence[str],
     side: Bools,
     other: Bools,
-    test: dict[str, Any],
+    test: dict[Any, Any],
 ) -> str:
     """A difference in words, without its full stop. `names` are the group's, then the others'."""
     if np.isnan(effect := test["effect"]):
@@ -166,7 +166,10 @@ def sentence(
         )
         figures = [f"{sentences.amount(ours.mean())} {unit}", sentences.amount(theirs.mean())]
     gap = sentences.interval(*size, points=behaviour.measure == "presence")
-    return f"{sentences.capital(subject)} {claim}: {figures[0]}, against {figures[1]} for {rest}; like for like, a gap of {gap}"
+    return (
+        f"{sentences.capital(subject)} {claim}: {figures[0]}, "
+        f"against {figures[1]} for {rest}; like for like, a gap of {gap}"
+    )
 
 
 def _summing(codes: Ints) -> "sparse.csr_array[np.float64]":

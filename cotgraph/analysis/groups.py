@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 from cotgraph.analysis.items import sequences
 from cotgraph.analysis.statistics import wilson
 from cotgraph.analysis.strata import Grouping, Strata
-from cotgraph.data.arrays import Ints, RaggedArray, Traces
+from cotgraph.data.arrays import Floats, Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 
 SMALLEST_GROUP = 10
@@ -117,5 +117,5 @@ def _transition_counts(paths: RaggedArray) -> "sparse.csr_array[np.float64]":
 
 
 def _distance(counts: "sparse.csr_array[np.float64]", order: Ints, first: int) -> float:
-    p, q = (counts[side].sum(axis=0) for side in (order[:first], order[first:]))
-    return float(np.nan_to_num(jensenshannon(p, q, base=2)))
+    sums: list[Floats] = [counts[side].sum(axis=0) for side in (order[:first], order[first:])]
+    return float(np.nan_to_num(jensenshannon(sums[0], sums[1], base=2)))

@@ -47,8 +47,8 @@ class Ideas:
 
     def text(self, row: int, texts: Sequence[str]) -> str:
         """An idea's most typical text, or its expression."""
-        text, number = texts[self.names[row]], self.ids[row] % 10 - len(RADII)
-        return text if number < 0 else expressions(text)[number]
+        text, number = texts[self.names[row]], int(self.ids[row]) % 10 - len(RADII)
+        return str(text) if number < 0 else expressions(text)[number]
 
     def steps(self, row: int, wordings: RaggedArray, *, closing: bool) -> RaggedArray:
         """For each rollout, the steps that say an idea; without `closing`, before its closing part."""

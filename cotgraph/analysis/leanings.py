@@ -109,7 +109,8 @@ def leaning_findings(traces: Traces, by: str | None) -> list[str]:
     for name, members in groups.items():
         if len(own := table[members & table["first"].notna()]):
             found.append(
-                f"Of the {len(own):,} {name} that put an answer forward, {(own['changes'] > 0).sum():,} change "
+                f"Of the {len(own):,} {name} that put an answer forward, "
+                f"{(own['changes'] > 0).sum():,} change "
                 f"their mind, and half have settled by {own['settled'].median():.0%} of their reasoning."
             )
     for share, when in _CHECKPOINTS.items():

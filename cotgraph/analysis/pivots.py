@@ -66,7 +66,9 @@ def pivots(graph: Snapshot, ordinal: int, model: str | None = None) -> pd.DataFr
             (material.ideas.texts[:, [text]].toarray()[:, 0] > 0) & (material.ideas.ids % 10 == 1)
         )
         row = min(
-            rows, key=lambda row: (material.ideas.ids[row] // 10 != cluster, row), default=None
+            rows.tolist(),
+            key=lambda row: (material.ideas.ids[row] // 10 != cluster, row),
+            default=None,
         )
         steps = (
             None if row is None else material.ideas.steps(row, graph.steps.wordings, closing=True)
@@ -86,10 +88,19 @@ def pivots(graph: Snapshot, ordinal: int, model: str | None = None) -> pd.DataFr
 
 
 def _sentence(row: Mapping[Any, Any], said: str) -> str:
-    sides = f"{row['after']:.0%} of the continuations from just after it {said}, against {row['before']:.0%} from just before"
-    change = f"a {'fall' if row['effect'] < 0 else 'rise'} of {sentences.interval(row['effect'], row['low'], row['high'])}"
+    sides = (
+        f"{row['after']:.0%} of the continuations from just after it {said}, "
+        f"against {row['before']:.0%} from just before"
+    )
+    change = (
+        f"a {'fall' if row['effect'] < 0 else 'rise'} of "
+        f"{sentences.interval(row['effect'], row['low'], row['high'])}"
+    )
     state = "is a pivot" if row["confirmed"] else "is not confirmed as a pivot"
-    text = f"Step {row['step']}, {sentences.quoted(row['text'])}, {state}: {sides}; {change}, on {row['continuations']:,} fresh draws."
+    text = (
+        f"Step {row['step']}, {sentences.quoted(row['text'])}, {state}: {sides}; {change}, "
+        f"on {row['continuations']:,} fresh draws."
+    )
     if row["unanswered_before"] + row["unanswered_after"]:
         text += f" {row['unanswered_before']} before it and {row['unanswered_after']} after it gave no answer"
         text += ", and the jump comes only from those." if row["from_unanswered"] else "."

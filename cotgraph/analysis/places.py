@@ -1,10 +1,8 @@
 """Where in each rollout a node, a transition, a tag or a change of mind is first met."""
 
-from typing import cast
-
 import numpy as np
 
-from cotgraph.data.arrays import Ints, LevelName, RaggedArray, Spans, Traces
+from cotgraph.data.arrays import Ints, RaggedArray, Spans, Traces
 
 
 def first_steps(traces: Traces, level: str, item: str) -> Ints | None:
@@ -22,7 +20,7 @@ def first_steps(traces: Traces, level: str, item: str) -> Ints | None:
         ids = traces.ids(level)
         spans = Spans(traces.paths, RaggedArray(traces.paths.places, traces.paths.bounds))
     elif level in traces.spans:
-        ids, spans = traces.ids(level), traces.spans[cast(LevelName, level)]
+        ids, spans = traces.ids(level), traces.spans[level]
     else:
         return None
     labels, starts = spans

@@ -137,7 +137,7 @@ def _sizes(table: pd.DataFrame, material: Material | None) -> Floats:
         1.3,
         1,
     )
-    return np.nan_to_num(surely * weights).round(9)
+    return np.asarray(np.nan_to_num(surely * weights).round(9))
 
 
 def _fold(
@@ -146,7 +146,7 @@ def _fold(
     """Mark each row that marks the same steps, or nearly the same rollouts, as an earlier one."""
     through = pd.Series(items.rollouts).groupby(items.rows).indices
     wordings = material.wordings if material else traces.paths
-    leaders: list[tuple[dict[str, object], Bools, Bools | None]] = []
+    leaders: list[tuple[dict[Any, Any], Bools, Bools | None]] = []
     for at in rows:
         row = table.loc[at].to_dict()
         passes = np.zeros(len(traces.paths), bool)
@@ -160,7 +160,9 @@ def _fold(
                 material.ideas.members[material.ideas.row(int(row["item"]))],
                 kind="table",
             )
-        whole_group = max(value for name, value in row.items() if name.startswith("rate_")) > 0.85
+        whole_group = (
+            max(value for name, value in row.items() if str(name).startswith("rate_")) > 0.85
+        )
         for first, its_rollouts, its_steps in leaders:
             same = row["level"].removesuffix("_transition") == first["level"] and first[
                 "item"

@@ -1,17 +1,20 @@
 """For each common answer, a typical real rollout cut down to its telling steps."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from cotgraph.analysis.ideas import Matrix
 from cotgraph.analysis.passages import sentence_at
 from cotgraph.analysis.why import Material
 from cotgraph.data.arrays import Floats, Ints
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.ingest.clusters.counts import answer_figures
 from cotgraph.text import plain_text
+
+ByRollout: TypeAlias = "sparse.csc_array[np.float32]"
+"""A row for each idea and a column for each rollout."""
 
 COLUMNS = [
     "answer",
@@ -50,7 +53,7 @@ def find_routes(material: Material) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _profiles(material: Material, presence: Matrix, rollouts: Ints) -> Floats:
+def _profiles(material: Material, presence: ByRollout, rollouts: Ints) -> Floats:
     """A unit vector for each rollout, of the ideas that it says. A result counts for more than a phrase."""
     weights = (
         np.where(material.ideas.has_result, 1, 0.3)
@@ -60,14 +63,14 @@ def _profiles(material: Material, presence: Matrix, rollouts: Ints) -> Floats:
     return np.asarray(profiles / np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-9))
 
 
-def _ways(material: Material, presence: Matrix, own: Ints) -> list[Ints]:
+def _ways(material: Material, presence: ByRollout, own: Ints) -> list[Ints]:
     """The rollouts of one answer, in two parts if each states a result that the other hardly does."""
     if len(own) < 2 * _FEWEST_A_WAY or not material.ideas.has_result.any():
         return [own]
-    says = presence[:, own].tocsr()[np.flatnonzero(material.ideas.has_result)]
-    sizes = np.asarray(says.sum(axis=1))
+    results = presence[:, own].tocsr()[np.flatnonzero(material.ideas.has_result)]
+    sizes: Floats = np.asarray(results.sum(axis=1))
     least = max(_FEWEST_A_WAY, _SMALLEST_WAY * len(own))
-    says = says[
+    says = results[
         np.flatnonzero((sizes >= least) & (sizes <= len(own) - least))[:_MOST_COMPARED]
     ].toarray()
     both, sizes = says @ says.T, says.sum(axis=1)
@@ -80,13 +83,14 @@ def _ways(material: Material, presence: Matrix, own: Ints) -> list[Ints]:
 
 
 def _route(
-    material: Material, presence: Matrix, way: Ints, others: Any, models: Ints
+    material: Material, presence: ByRollout, way: Ints, others: Any, models: Ints
 ) -> dict[str, Any]:
     ideas, compared = material.ideas, way[:_MOST_COMPARED]
     profiles = _profiles(material, presence, compared)
     row = compared[(profiles @ profiles.mean(axis=0)).argmax()]
     ordinal = int(material.traces.rollouts["ordinal"].iloc[row])
-    said, said_by_others = np.asarray(presence[:, way].sum(axis=1)), presence @ others.astype("f")
+    said: Floats = np.asarray(presence[:, way].sum(axis=1))
+    said_by_others = presence @ others.astype("f")
     # The other rollouts of the same models count most, or a route would show only a model's style.
     weights = others * (0.1 + np.bincount(models[way], None, models.max() + 1) / len(way))[models]
     weights = weights / np.maximum(np.bincount(models, others), 1)[models]

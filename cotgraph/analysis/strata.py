@@ -78,7 +78,7 @@ class Strata:
         codes, held, confounded = np.zeros(len(problems), np.int64), {}, []
         for name in dict.fromkeys(["problem", *own_names, *(() if pool else ("model", "prompt"))]):
             column = traces.column(name) if name in own_names else traces.rollouts.get(name)
-            own = problems if name == "problem" else pd.factorize(column, use_na_sentinel=False)[0]  # type: ignore[call-overload]
+            own = problems if name == "problem" else pd.factorize(column, use_na_sentinel=False)[0]  # type: ignore[arg-type]
             finer = pd.factorize(codes * (own.max() + 1) + own)[0]
             grouped = groups.codes >= 0
             if name == groups.name or len(np.unique(finer[grouped])) == len(

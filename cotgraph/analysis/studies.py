@@ -42,7 +42,9 @@ def compare_study(
         for a, n, small in zip(agreeing, table["problems"], few, strict=True)
     ]
     names = traces.rollouts["problem"].groupby(strata.problems).first()
-    table["by_problem"] = [pd.Series(own, names).dropna().to_dict() for own in table["of_problems"]]
+    table["by_problem"] = pd.Series(
+        [pd.Series(own, names).dropna().to_dict() for own in table["of_problems"]]
+    )
     places = traces.rollouts[["graph", "ordinal"]].to_numpy()
     table["examples"] = [places[rows].tolist() for rows in table["examples"]]
     excess = _excess(

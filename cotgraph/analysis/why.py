@@ -57,7 +57,10 @@ def obstacle(traces: Traces, target: str) -> str | None:
     """What keeps a target from being explained at all."""
     if target in ("correct", "answer") and target not in traces.properties:
         if "answer" not in traces.properties:
-            return f"No rollout has an answer. Check the grading with preview, or choose a {option('target')}."
+            return (
+                "No rollout has an answer. Check the grading with preview, "
+                f"or choose a {option('target')}."
+            )
         return (
             f"No rollout is graded. Ingest with {option('expected')}, "
             f"or explain the answers with {option('target', 'answer')}."
@@ -66,7 +69,10 @@ def obstacle(traces: Traces, target: str) -> str | None:
     if len(outcomes.values) < 2:
         instead = f" Try {option('target', 'answer')}." * (target == "correct")
         said = sentences.outcome(target, outcomes.values[0])
-        return f"All {outcomes.sizes[0]:,} rollouts with a value for {target} {said}, so nothing differs.{instead}"
+        return (
+            f"All {outcomes.sizes[0]:,} rollouts with a value for {target} {said}, "
+            f"so nothing differs.{instead}"
+        )
     if outcomes.sizes.sum() < FEWEST_ROLLOUTS or outcomes.sizes.sum() - outcomes.sizes.max() < 3:
         return (
             f"Too few rollouts to explain {target}: of {outcomes.sizes.sum():,}, "
@@ -152,7 +158,7 @@ class _Features:
         gave = sparse.csr_array(
             (np.ones(len(answered)), (answered, codes[answered])), (len(codes), len(answers) or 1)
         )
-        counts = (presence @ gave).toarray()
+        counts = sparse.csr_array(presence @ gave).toarray()
         spelled = [answer_value(answer) for answer in answers]
         gives_away = np.zeros(len(ideas.ids), bool)
         for row in np.flatnonzero(counts.max(axis=1) * 2 > counts.sum(axis=1)).tolist():
@@ -258,5 +264,6 @@ def _nothing_found(detectable: float, rollouts: int) -> str:
         )
     return (
         f"Nothing is significant. These {rollouts:,} rollouts would probably have shown an idea that half "
-        f"of them say and that shifts the outcome by {100 * detectable:.0f} points; not a smaller or rarer one."
+        f"of them say and that shifts the outcome by {100 * detectable:.0f} points; "
+        "not a smaller or rarer one."
     )

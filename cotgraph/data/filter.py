@@ -78,8 +78,9 @@ class Filter:
 
 
 def _texts(wanted: object) -> tuple[str, ...]:
-    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    return tuple(map(_text, wanted if several else [wanted]))  # type: ignore[arg-type]
+    if isinstance(wanted, Iterable) and not isinstance(wanted, str):
+        return tuple(map(_text, wanted))
+    return (_text(wanted),)
 
 
 def _text(cell: object) -> str:

@@ -32,7 +32,7 @@ def cell_text(cell: object) -> str | None:
     return cell if cell is None or isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
 
 
-def to_rows(table: pd.DataFrame) -> list[dict[str, object]]:
+def to_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {str(name): plain(cell) for name, cell in row.items()} for row in table.to_dict("records")
     ]

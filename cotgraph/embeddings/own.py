@@ -61,7 +61,7 @@ class OwnEncoder:
                 f"This needs the embedder that built the graph, {self.name}, which was passed in "
                 "Python. Pass it again: workspace.graph(NAME, embedder=...)."
             )
-        function: Callable[[list[str]], ArrayLike] = getattr(embedder, "encode", embedder)  # type: ignore[assignment]
+        function: Callable[[list[str]], ArrayLike] = getattr(embedder, "encode", embedder)  # type: ignore[arg-type]
         widths = set()
         for first in range(0, len(texts), _TEXTS_A_CALL):
             batch = list(texts[first : first + _TEXTS_A_CALL])

@@ -49,7 +49,7 @@ class HttpClient:
         self._address = address
         self._timeout = timeout
         self._key = address.key()
-        hooks = {"request": [partial(_sign, address, self._key)]}
+        hooks: dict[str, list[Any]] = {"request": [partial(_sign, address, self._key)]}
         self._client = openai.OpenAI(
             base_url=address.url,
             api_key="none",  # Else the package reads OPENAI_API_KEY, whatever the address.

@@ -70,9 +70,11 @@ def pivot(graph: Snapshot, ordinal: int, budget: int, out: Path, model: Model) -
         )
         resampler.buy(missing, file, advance)
 
-    with _spending(graph, resampler, prefixes, budget, out, "pivot") as (file, draws):
-        with stage("Resampling", max(draws - len(file), 0)) as advance:
-            find_pivots(counts, measure, max(draws, len(file)), _prior(graph, ordinal))
+    with (
+        _spending(graph, resampler, prefixes, budget, out, "pivot") as (file, draws),
+        stage("Resampling", max(draws - len(file), 0)) as advance,
+    ):
+        find_pivots(counts, measure, max(draws, len(file)), _prior(graph, ordinal))
     graph = graph.succeeded_by(graphs.get(graph.database, graph.stored.name))
     return pivots.pivots(graph, ordinal, model.model)
 
@@ -93,7 +95,8 @@ def confirm(
     )
     if len(rollouts) < causes.FEWEST_ROLLOUTS:
         raise InputError(
-            f"Only {len(rollouts)} rollouts that can be continued say idea {idea}; a test takes {causes.FEWEST_ROLLOUTS}."
+            f"Only {len(rollouts)} rollouts that can be continued say idea {idea}; "
+            f"a test takes {causes.FEWEST_ROLLOUTS}."
         )
     resampler = _resampler(graph, model, rollouts)
     rollouts.sort(key=lambda rollout: resampler.sampling.seed_of(0, *rollout.key))
@@ -126,8 +129,10 @@ def confirm(
     said = sentences.outcome(*outcome.split(" = ", 1))
     unanswered = sum(each["answer"] is None for each in every)
     finding = (
-        f"Rollouts that {sentences.saying(text, idea)} {said} {'less' if association < 0 else 'more'} often, by "
-        f"{abs(100 * association):.0f} points. {causes.verdict_sentence(cause, said)} As a cause, it is {verdict}. "
+        f"Rollouts that {sentences.saying(text, idea)} {said} "
+        f"{'less' if association < 0 else 'more'} often, by "
+        f"{abs(100 * association):.0f} points. "
+        f"{causes.verdict_sentence(cause, said)} As a cause, it is {verdict}. "
         f"From just before the step, {anyway:.0%} of the continuations say the like anyway."
         + f" {unanswered:,} of the {len(every):,} gave no answer, and are left out."
         * bool(unanswered)
@@ -183,7 +188,8 @@ def _spending(
             if not resampler.budget_binds:
                 raise
             note(
-                f"Failed calls took {draws - len(file):,} of the {option('budget')}. Another run would make up for them."
+                f"Failed calls took {draws - len(file):,} of the {option('budget')}. "
+                "Another run would make up for them."
             )
 
 

@@ -15,6 +15,7 @@ from cotgraph.embeddings import Encoder, embed
 from cotgraph.embeddings.inferred import embed_steps
 from cotgraph.ingest.build import Kept
 from cotgraph.ingest.tags import Rule
+from cotgraph.ingest.themes import given_names
 from cotgraph.progress import note
 from cotgraph.store import read
 from cotgraph.store.database import Rows
@@ -34,7 +35,7 @@ def kept_labels(sources: Sequence[Snapshot], *, themes: bool) -> Kept:
         elif edits.get("themes"):
             traces, nodes = source.traces, source.traces.nodes["theme"]
             of_texts = source.steps.of_texts(traces.paths.map(traces.clusters["theme"].to_numpy()))
-            names = nodes["label"][nodes["named"].eq(True)].to_dict()
+            names = given_names(nodes)
             kept = replace(
                 kept, themes=dict(zip(source.steps.texts, of_texts, strict=True)), theme_names=names
             )
@@ -99,7 +100,8 @@ def with_tags(built: BuiltGraph, sources: Sequence[Snapshot], encoder: Encoder) 
             )
         if not known.all():
             note(
-                f"The tag {name} came from {Rule.read(written).source}, so {(~known).sum():,} rollouts have no value for it."
+                f"The tag {name} came from {Rule.read(written).source}, "
+                f"so {(~known).sum():,} rollouts have no value for it."
             )
     return replace(built, rollouts=rollouts, tags=marks)
 

@@ -14,6 +14,7 @@ from cotgraph.embeddings.backends import encoder_for
 from cotgraph.errors import InputError
 from cotgraph.ingest.build import Services, build_graph, extend_graph
 from cotgraph.ingest.clusters.judges import Judge, local_judge
+from cotgraph.ingest.themes import given_names
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.pipeline import inherit
@@ -77,7 +78,7 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     if job.in_place:
         [old] = sources
         nodes, basis = old.traces.nodes["theme"], old.stored.fields.get("basis")
-        kept = replace(kept, theme_names=nodes["label"][nodes["named"].eq(True)].to_dict())
+        kept = replace(kept, theme_names=given_names(nodes))
         built = extend_graph(
             old.traces, old.steps, basis, job.rollouts, job.strategies, job.settings, encoder, kept
         )

@@ -68,9 +68,8 @@ def _edit_themes(graph: Snapshot, names: Mapping[int, str], joins: Sequence[Sequ
     level = theme_level(traces.paths, traces.clusters, labels, settings.min_span, kept)
     # A theme that is not edited keeps its name, whatever rule gave that.
     untouched = [theme for theme in np.flatnonzero(alone).tolist() if theme not in kept]
-    level.nodes.loc[np.searchsorted(np.unique(target), untouched), "label"] = nodes["label"][
-        untouched
-    ].to_numpy()
+    rows = np.searchsorted(np.unique(target), untouched).tolist()
+    level.nodes.loc[rows, "label"] = nodes["label"][untouched].to_numpy()
     change.write_level(graph.database, graph.stored, traces.paths, level, settings, themes=True)
 
 

@@ -137,7 +137,8 @@ def plan_ingest(
         raise graphs.name_taken(name)
     if not several and studies.find(database, name):
         raise InputError(
-            f"A study is named {name}. Choose another {option('name')}, or add to it with {option('append', True)}."
+            f"A study is named {name}. Choose another {option('name')}, "
+            f"or add to it with {option('append', True)}."
         )
     return job
 

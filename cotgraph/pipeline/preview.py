@@ -97,7 +97,7 @@ def rules_used(rows: pd.DataFrame) -> pd.DataFrame:
 
 def least_certain(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """The rollouts whose grading is most worth a look: a whole reply with no answer, or a weak rule."""
-    doubt = rows["found_by"].map({RULES["guess"]: 3, RULES["rival"]: 2}).fillna(0)
+    doubt = rows["found_by"].map({RULES["guess"]: 3.0, RULES["rival"]: 2.0}).fillna(0)
     doubt[
         rows["answer"].isna() & ~rows["truncated"] & rows["response"].str.strip().astype(bool)
     ] = 2.5

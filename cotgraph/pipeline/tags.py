@@ -114,7 +114,8 @@ def _from_table(graphs: Sequence[Snapshot], table: Table, name: str) -> list[Flo
             ) from None
         if not (index.isdecimal() and int(index) < paths.lengths[ordinal]):
             raise InputError(
-                f"{place} needs a column index with a step of its rollout, from 0 to {paths.lengths[ordinal] - 1}."
+                f"{place} needs a column index with a step of its rollout, "
+                f"from 0 to {paths.lengths[ordinal] - 1}."
             )
         scores[own][paths.bounds[ordinal] + int(index)] = bool(value)
     return list(scores.values())
@@ -137,7 +138,8 @@ def _matches(
     steps = pd.concat(parts)
     tagged = steps[steps["score"] >= rule.threshold]
     note(
-        f"The tag {name} marks {len(tagged):,} steps, in {tagged['rollout'].nunique():,} of {first:,} rollouts."
+        f"The tag {name} marks {len(tagged):,} steps, "
+        f"in {tagged['rollout'].nunique():,} of {first:,} rollouts."
     )
     table = steps.groupby("text", as_index=False).agg(
         score=("score", "max"), steps=("score", "size"), rollouts=("rollout", "nunique")

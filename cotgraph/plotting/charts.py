@@ -174,7 +174,8 @@ def estimate_scene(steps: pd.DataFrame, outcome: str, base: float) -> Scene:
 def result_scene(elements: Sequence[Mapping[str, Any]]) -> Scene:
     """The nodes and relationships that a query returned, coloured by their labels."""
     every = list({item["_node"]: item for item in elements if "_node" in item}.values())
-    kinds, dots, row = sorted({"".join(node["_labels"]) for node in every}), [], {}
+    kinds, row = sorted({"".join(node["_labels"]) for node in every}), {}
+    dots: list[Dot] = []
     for node in every[:_MOST_NODES]:
         kind, row[node["_node"]] = "".join(node["_labels"]), len(dots)
         named = (

@@ -70,7 +70,7 @@ def draw(scene: Scene) -> Figure:
         _draw_marks(axes, scene)
         figure.text(0.01, 1 - 8 / height, "\n".join(title), va="top", size=10, weight="bold")
         figure.text(0.01, 5 / height, "\n".join(notes), color="#444")
-        place = {"loc": "upper left", "bbox_to_anchor": (0, (below + 8) / height)}
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, (below + 8) / height)}
         figure.legend(handles=list(map(_key, scene.legend)), ncols=columns, frameon=False, **place)
     return figure
 
@@ -82,7 +82,8 @@ def draw_mosaic(mosaic: Mosaic) -> Figure:
     with _style():
         below = 0.19 * -(-len(mosaic.legend) // columns)
         figure = Figure(figsize=(9.6, 1.6 + 3 * down + below), layout="constrained")
-        pictures, foot = figure.subfigures(2, height_ratios=[1 + 3 * down, 0.6 + below])
+        heights = [1 + 3 * down, 0.6 + below]
+        pictures, foot = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
         grid = pictures.add_gridspec(2 * down, across, height_ratios=[1, 4] * down)
         for at, panel in enumerate(mosaic.panels):
             top, rows = (

@@ -3,14 +3,14 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from cotgraph.analysis import sentences
-from cotgraph.data.arrays import Ints, LevelName, RaggedArray, Traces
+from cotgraph.data.arrays import Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
 from cotgraph.plotting import colours
@@ -73,7 +73,7 @@ def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]
         labels, keys, blank = *_leanings(traces), "no answer favoured yet"
     elif colouring in traces.spans:
         names = traces.captions(colouring)
-        labels, blank = traces.labels(cast(LevelName, colouring)).items, "unlabelled"
+        labels, blank = traces.labels(colouring).items, "unlabelled"
         keys = [Key(colours.category(at), shorten(name, 110)) for at, name in enumerate(names)]
     else:
         steps = traces.tags[name := colouring.removeprefix("tag ")]
@@ -167,7 +167,7 @@ def _order(traces: Traces, cells: Ints, colouring: str) -> Ints:
         -answers.map(answers.value_counts()),
         ~traces.rollouts["correct"].eq(True),
     ]
-    return np.lexsort((*cells[:, 20::40].T[::-1], *keys))
+    return np.lexsort(np.vstack([cells[:, 20::40].T[::-1], np.array(keys)]))
 
 
 def _evenly(count: int, most: int) -> Ints:

@@ -43,7 +43,7 @@ class Fitted:
         error = np.sqrt(((halves[::2] - halves[1::2]) ** 2).mean(axis=0) / 4)
         reach = stats.t.isf(ALPHA / 2, _HALVINGS) * error
         low, high = wilson(found, np.full(len(found), len(self.training.rollouts)))
-        return np.clip([np.fmin(low, found - reach), np.fmax(high, found + reach)], 0, 1)
+        return np.array([np.fmin(low, found - reach), np.fmax(high, found + reach)]).clip(0, 1)
 
     @cached_property
     def _halves(self) -> list[Predictor]:

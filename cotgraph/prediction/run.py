@@ -88,17 +88,12 @@ def evaluate(
     strata = Strata.around(graph.traces, groups, pool=pool, outcome=True)
     for text in strata.notes(target):
         note(text)
-    if pool and (
-        mixed := Strata.around(
-            graph.traces.only(where),
-            target_of(graph.traces.only(where), target, chosen[chosen]),
-            pool=False,
-            outcome=True,
-        ).within
-    ):
+    own = graph.traces.only(where)
+    apart = Strata.around(own, target_of(own, target, chosen[chosen]), pool=False, outcome=True)
+    if pool and apart.held and not strata.held:
         note(
-            f"This scores the one predictor that predict uses, so its skill includes telling the {mixed} "
-            f"from the text. {option('pool', False)} scores it within each {mixed}."
+            "This scores the one predictor that predict uses, so its skill includes telling the "
+            f"{apart.within} from the text. {option('pool', False)} scores it within each."
         )
     corpus = clustering_of(graph).corpus
     setting = Setting(corpus, groups, strata.codes, chosen, client_for(model, endpoint))
@@ -159,7 +154,7 @@ def _right_shares(traces: Traces, target: Grouping) -> Floats:
     if target.name not in ("correct", "answer") or "correct" not in traces.properties:
         return np.full(len(target.values), np.nan)
     right = traces.rollouts["correct"].astype(float).groupby(target.codes).mean().fillna(0)
-    return right.reindex(range(len(target.values))).to_numpy()
+    return np.asarray(right.reindex(range(len(target.values))))
 
 
 def _prefixes(graph: Snapshot, texts: Sequence[str]) -> list[Prefixes]:

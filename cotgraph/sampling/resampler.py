@@ -208,7 +208,8 @@ def _all_useless(truncated: bool) -> ModelError:
         else f"Check the {option('grader')} and the {option('template')}"
     )
     return ModelError(
-        f"None of the first {USELESS_IN_A_ROW} continuations has an answer{', as they were cut off' * truncated}, "
+        f"None of the first {USELESS_IN_A_ROW} continuations has an "
+        f"answer{', as they were cut off' * truncated}, "
         f"so resampling has stopped. {mend}, or go on with {option('probe', False)}."
     )
 

@@ -109,7 +109,8 @@ class _Watch:
             if rows and not self.allow_response and not any(reasons for reasons, _ in rows):
                 return ModelError(
                     f"{model} returns no reasoning, so sampling has stopped. Turn its reasoning on with "
-                    f"{option('extra')}, or if the response is what you want, add {option('allow_response', True)}."
+                    f"{option('extra')}, or if the response is what you want, "
+                    f"add {option('allow_response', True)}."
                 )
             if self.probe and len(rows) >= USELESS_IN_A_ROW and not any(whole for _, whole in rows):
                 return ModelError(

@@ -12,7 +12,7 @@ from typing import Literal
 from cotgraph import progress
 from cotgraph.data.settings import Connection
 from cotgraph.errors import DatabaseError
-from cotgraph.server import jars, java, launch, password, ports, process, readiness
+from cotgraph.server import jars, java, launch, password, ports, process, readiness, space, torn_log
 from cotgraph.server.files import locked
 from cotgraph.server.folder import Phase, Record, ServerFolder
 
@@ -111,6 +111,19 @@ def status(home: Path | None = None) -> Status:
 
 
 def _bring_up(folder: ServerFolder, *, gds: bool) -> Connection:
+    try:
+        return _run(folder, gds=gds)
+    except DatabaseError:
+        space.require_space(0, folder.path.parent)
+        if not torn_log.set_aside(folder):
+            raise
+    progress.note(
+        "The database's last write was left unfinished, as on a full disk, and was set aside."
+    )
+    return _run(folder, gds=gds)
+
+
+def _run(folder: ServerFolder, *, gds: bool) -> Connection:
     try:
         record = _resume(folder) or _launch(folder, gds=gds)
         if not (connection := _connection(folder, record)):

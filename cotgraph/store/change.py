@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from cotgraph.data.arrays import Leanings, Level, Mark, RaggedArray
 from cotgraph.data.settings import BuildSettings
@@ -25,8 +25,11 @@ def write_level(
 ) -> None:
     """Replace a graph's themes or strategies."""
     spans = [dict(rows.spans(level, at)) for at in range(len(paths))]
-    fields = {"settings": json.dumps(asdict(settings)), "edits": _edits(graph, edits)}
-    record = partial(graphs.revision, graph=graph, **fields, **rows.level_count(level))
+    fields: dict[str, Any] = {
+        "settings": json.dumps(asdict(settings)),
+        "edits": _edits(graph, edits),
+    }
+    record = partial(graphs.revision, graph=graph, **(fields | rows.level_count(level)))
     _swap(database, graph, paths, lambda hidden: hidden.level(level), record, spans)
 
 
@@ -37,6 +40,7 @@ def write_roles(
     roles: Level,
     leanings: Leanings,
     of_clusters: Sequence[str] | None,
+    /,
     **edits: object,
 ) -> None:
     """Give every step its role and leaning. If this is killed, the graph's next use does it again."""
@@ -89,7 +93,7 @@ def write_ideas(
     graph: StoredGraph,
     paths: RaggedArray,
     ideas: Sequence[Mark],
-    **fields: object,
+    **fields: Any,
 ) -> None:
     """Replace all of a graph's ideas, and set `fields` on the graph."""
     record = partial(graphs.filling, graph=graph, part="ideas", **fields)

@@ -36,7 +36,9 @@ def migrate(session: neo4j.Session, current: int) -> None:
         session.execute_write(_run, [statement("set_format")], format=number)
 
 
-def _run(transaction: neo4j.ManagedTransaction, statements: list[str], **parameters: int) -> bool:
+def _run(
+    transaction: neo4j.ManagedTransaction, statements: list[str], /, **parameters: int
+) -> bool:
     """Whether the last statement gave a row."""
     results = [list(transaction.run(cypher, dict(parameters))) for cypher in statements]
     return bool(results[-1])

@@ -52,7 +52,7 @@ def from_flow(flow: Flow, subject: str, mark: Row) -> None:
     if "ordinal" in mark:
         to_rollout(mark)
         return
-    nodes = flow.nodes.iloc[mark["nodes"]].to_dict("records")
+    nodes = flow.nodes.iloc[list(mark["nodes"])].to_dict("records")
     inner = [node["id"] for node in nodes if node["kind"] == flow.level]
     if flow.level == "cluster" and len(nodes) == len(inner) == 1 and flow.members.all():
         address.go("Cluster", cluster=inner[0])

@@ -1,5 +1,7 @@
 """Labels: the researcher's own tags, and the names of themes."""
 
+from functools import partial
+
 import streamlit as st
 
 from cotgraph.dashboard.components import grid, links, page
@@ -57,9 +59,7 @@ def _tags(opened: Graph | Study) -> None:
                 st.button(
                     "Remove it for good",
                     key=f"remove-{at}",
-                    on_click=opened.tag,
-                    args=(each,),
-                    kwargs={"remove": True},
+                    on_click=partial(_remove, opened, each),
                 )
 
 
@@ -90,7 +90,13 @@ def _themes(graph: Graph) -> None:
         format_func=names.__getitem__,
         key=f"join:{graph.version}",
     )
-    st.button("Join them", disabled=len(joined) < 2, on_click=graph.themes, kwargs={"join": joined})
+    if st.button("Join them", disabled=len(joined) < 2):
+        graph.themes(join=joined)
+        st.rerun()
+
+
+def _remove(opened: Graph | Study, tag: str) -> None:
+    opened.tag(tag, remove=True)
 
 
 def _rename(graph: Graph, theme: int, key: str) -> None:

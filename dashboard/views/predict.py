@@ -86,7 +86,8 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
 def _evaluation(graph: Graph, method: str, target: str, where: dict[str, list[str]]) -> None:
     st.subheader("How far to trust it")
     st.caption(
-        "This predictor is scored on rollouts that it has not learnt from. On a large graph that takes minutes."
+        "This predictor is scored on rollouts that it has not learnt from. "
+        "On a large graph that takes minutes."
     )
     if not address.toggle("Evaluate", "evaluate"):
         return

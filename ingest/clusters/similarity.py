@@ -36,7 +36,7 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
 
 
 def nearest_others(vectors: Vectors, count: int, among: int, first: int = 0) -> NDArray[np.int64]:
-    """For each row from `first` on, the `count` others of highest cosine among the first rows, nearest first."""
+    """For each row from `first` on, the `count` nearest others among the first rows, in order."""
     vectors = unit(vectors)
     others = vectors[:among]
     count = min(count, len(others) - 1)

@@ -36,7 +36,8 @@ _LABEL = regex.compile(
       | (?<=\b(\p{L}{3,20})\ \#) \d{1,2}\b
       # Any other name: by its capital within a sentence, or as the subject or heading of one.
       | (?<=[\p{Ll}\d,+=]\ (\p{Lu}\p{Ll}{2,20})\ ) \d{1,2}\b(?![.,]\d|\ (?!is|has|was|does)\p{Ll}+s\b)
-      | (?<=\b(\p{Lu}\p{Ll}{2,20})\ ) \d{1,2} (?=:\ |:$|['’]s|\)|\ \(\p{L}|\ (?:is|has|was|had|does|and\ \p{Lu}))
+      | (?<=\b(\p{Lu}\p{Ll}{2,20})\ ) \d{1,2}
+        (?=:\ |:$|['’]s|\)|\ \(\p{L}|\ (?:is|has|was|had|does|and\ \p{Lu}))
     """,
     regex.VERBOSE,
 )

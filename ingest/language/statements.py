@@ -20,7 +20,8 @@ _CUES = re.compile(
 _IN_OTHER_LANGUAGES = (
     r"(?:答案|答え|正解|정답)(?:[:：是为為は은]|选|應?该?是)|(?:故|所以|因此|应)[，,]?选择?"
     r"|\b(?:respuesta|réponse|resposta|risposta|antwort|antwoord|ответ|jawaban(?:nya)?|cevap|odpowiedź)"
-    r"(?: (?:correcta|correcte|correta|corretta|finale?))?(?: ?[:：]| (?:es|est|é|è|ist|lautet|is|adalah|to)\b:?)"
+    r"(?: (?:correcta|correcte|correta|corretta|finale?))?(?: "
+    r"?[:：]| (?:es|est|é|è|ist|lautet|is|adalah|to)\b:?)"
 )
 _BOX = re.compile(r"\\(?:boxed|fbox)(?: ?\{| (?=[0-9A-Z]))")
 _BRACE = re.compile(r"\\.|[{}]")
@@ -28,7 +29,8 @@ _ADVERBS = (
     r"(?: (?:not|most|more|\w{2,12}ly|indeed|still|just|therefore|then|also|maybe|perhaps)\b){0,3}"
 )
 _IS = (
-    rf"{_ADVERBS} (?:is(?:n['’]t)?|(?:would|should|must|will|might|may|could|can)(?:n?['’]t|not)?{_ADVERBS} be"
+    rf"{_ADVERBS} (?:is(?:n['’]t)?|(?:would|should|must|will|might|may|could|can)(?:n?['’]t|"
+    rf"not)?{_ADVERBS} be"
     rf"|(?:has|seems|appears|ought) to be|seems(?: like)?|remains)\b{_ADVERBS}"
 )
 _LETTER = r"(?:option |choice )?[*(]{0,3}(?-i:[A-Z])\b(?!['’])"
@@ -36,11 +38,13 @@ _MARK = re.compile(
     r"(?P<label><answer>|(?:\b|(?<=final_))answer[*_\"' ]{0,4}[:：=]|"
     + _IN_OTHER_LANGUAGES
     + rf"|(?:^|(?<=[#*])) {{0,3}}(?:final )?answer[*_ ]{{0,4}}$|^####(?= ?-?\$?{DECIMAL} ?$))"
-    r"|\b(?:(?:answer(?: here| (?:to|among|from) (?:the|this|your) \w{1,12})?|(?:correct|best|right) (?:option|choice))"
+    r"|\b(?:(?:answer(?: here| (?:to|among|from) (?:the|this|your) \w{1,12})?|(?:correct|best|"
+    r"right) (?:option|choice))"
     rf"[*_]{{0,2}}{_IS}[*_ ]{{0,3}}:?"
     rf"|(?:answer(?! choice)|respond with|(?P<weak>output)) (?={_LETTER}[).]|-?{DECIMAL}(?:[.,!?](?!\d)|$))"
     r"|(?:(?:go|going|stick|sticking) with|lean(?:ing)? (?:more )?towards?"
-    rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! [a-z]+ing\b)|\w+ \([A-Z]\))"
+    rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! "
+    r"[a-z]+ing\b)|\w+ \([A-Z]\))"
     r"|(?:go|going|stick|sticking) with (?=-?\d))"
     # The value can also come first.
     rf"|(?<![\w.'’-])(?P<value>(?-i:[A-Z])|{DECIMAL})(?:\)[\w ]{{0,40}}?)?\**{_IS} "
@@ -58,7 +62,8 @@ _PREMISE = re.compile(
 )
 _SOMEONE_ELSES = re.compile(
     r"\b(?:(?<!let)(?<!it)(?<!that)['’]s|his|her|their|given|provided|wrong|incorrect|previous|initial|original)"
-    r" (?:\w+ )?$|\baccording to (?!my\b)|\b(?:says?|said|claim(?:s|ed)|thinks|thought|state[sd]|why)\b[\w ]{0,24}$",
+    r" (?:\w+ )?$|\baccording to (?!my\b)|\b(?:says?|said|claim(?:s|ed)|thinks|thought|"
+    r"state[sd]|why)\b[\w ]{0,24}$",
     re.IGNORECASE,
 )
 

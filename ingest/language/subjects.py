@@ -17,7 +17,8 @@ _SUBJECTS = [
         # "Ann's mother has", "Ann has"
         rf"{_CLAUSE}(?:{_OWNERS}(?P<head>\p{{L}}++)|(?P<head>\p{{Lu}}?\p{{Ll}}{{2,}}+)){_HAS}",
         # "These 6 boxes are"
-        r"^(?i:these|those|the) (?:\d+ )?(?P<head>\p{Ll}{2,}s)(?: and \p{Ll}+)? (?:\(\d+\) )?(?:include|are)\b",
+        r"^(?i:these|those|the) (?:\d+ )?(?P<head>\p{Ll}{2,}s)(?: "
+        r"and \p{Ll}+)? (?:\(\d+\) )?(?:include|are)\b",
         # A heading: "Ann's parents:"
         rf"^{_OWNERS}(?:\p{{L}}+ )?(?P<head>\p{{L}}++):?$",
     )

@@ -30,7 +30,8 @@ _SPELLED = re.compile(
     # "This one" and "one of them" count nothing.
     r"\b(?:(?:this|that|the|each|which|no|any|by|right|correct|best|other|only|odd) one\b(?! hundred)"
     r"|one (?:of|by|another|more|can|must|might|could|would)\b"
-    rf"|(?P<number>{_BELOW_100}(?:(?: (?:hundred|{SCALE})){{1,2}}\b(?:(?: and)? {_BELOW_100})?){{0,6}})(?!'))",
+    rf"|(?P<number>{_BELOW_100}(?:(?: (?:hundred|{SCALE})){{1,2}}\b(?:(?: "
+    rf"and)? {_BELOW_100})?){{0,6}})(?!'))",
     re.IGNORECASE | re.ASCII,
 )
 _MARKUP = re.compile(r"[^ -#%-)+-\[\]a-z’“”—]|  |^ ?-?[0-9]+ [0-9]")

@@ -133,4 +133,4 @@ def _passing(
     if not passed.any():
         raise InputError(f"{option('where')}: no rollout meets all the conditions at once.")
     tally.refused[f"left out by {option('where')}"] += int((~passed).sum())
-    return iter(passed.tolist())
+    return map(bool, passed)

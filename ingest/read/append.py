@@ -35,7 +35,8 @@ def require_same_problem(known: Sequence[Rollout], batch: Sequence[Rollout], nam
         if other or (problem and problems and prompt not in prompts):
             same = option("set", {"problem": min(filter(None, problems), default=name)})
             raise InputError(
-                f"These rollouts are of another problem than those of {name}: {shorten(problem or prompt or '', 80)}\n"
+                f"These rollouts are of another problem than those of {name}: "
+                f"{shorten(problem or prompt or '', 80)}\n"
                 f"Give them a graph of their own. If it is the same problem, say so with {same}."
             )
 

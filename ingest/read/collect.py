@@ -130,7 +130,8 @@ def _named_after_files(candidates: list[Candidate]) -> list[Candidate]:
     if not (agents and 1 < len(set(files.values())) <= len(candidates) / 2):
         return candidates
     note(
-        f"No rollout names its model, so each gets its file's name. To name it, give {option('set', {'model': 'NAME'})}."
+        "No rollout names its model, so each gets its file's name. To name it, "
+        f"give {option('set', {'model': 'NAME'})}."
     )
     return [replace(c, rollout=replace(c.rollout, model=c.stream.stem)) for c in candidates]
 

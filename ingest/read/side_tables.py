@@ -55,7 +55,8 @@ def match_rows(table: Table, graphs: Mapping[str, Sequence[Rollout]]) -> list[Ma
         ]
         if len(found) > 1:
             raise InputError(
-                f"{place}: {len(found)} rollouts have the {name} {keys[name]}. Add a column graph, model or prompt."
+                f"{place}: {len(found)} rollouts have the {name} {keys[name]}. "
+                "Add a column graph, model or prompt."
             )
         cells = {
             each.strip(): cell for each, cell in record.items() if plain_name(each) not in KEYS

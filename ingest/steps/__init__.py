@@ -24,7 +24,7 @@ def split_all(rollouts: Sequence[Rollout], split: Split) -> Steps:
 
 def parts_of(rollouts: Sequence[Rollout], steps: Steps) -> dict[int, Part]:
     """The part in which each step of a transcript lies, by the step's place among all steps."""
-    found = {}
+    found: dict[int, Part] = {}
     for ordinal, rollout in enumerate(rollouts):
         if rollout.parts:
             inside = np.searchsorted([p.end for p in rollout.parts], steps.starts[ordinal], "right")

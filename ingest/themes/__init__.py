@@ -40,7 +40,7 @@ def find_themes(
     rest = np.flatnonzero(~(answers & apart))
     links = _links(paths, RaggedArray.of(clusters["neighbours"]))[rest][:, rest]
     found = _communities(
-        links, clusters["rollouts"].to_numpy(np.float64)[rest], count - apart, leiden
+        links, clusters["rollouts"].to_numpy(np.float64)[rest], int(count - apart), leiden
     )
     labels = np.full(len(clusters), found.max() + 1)
     labels[rest] = found
@@ -153,3 +153,9 @@ def _join_down(labels: Ints, visits: Floats, links: Links, count: int) -> Ints:
         joined = np.where(np.arange(found) == smallest, pull.argmax(), np.arange(found))
         labels = np.unique(joined, return_inverse=True)[1][labels]
     return labels
+
+
+def given_names(nodes: pd.DataFrame) -> dict[int, str]:
+    """The names that a user or a language model gave, by theme."""
+    named = nodes[nodes["named"].eq(True)]
+    return dict(zip(named.index.tolist(), named["label"], strict=True))

@@ -72,15 +72,24 @@ def test_text_stays_text_in_graphml_and_svg(build, tmp_path):
     graph.export(tmp_path / "g.graphml")
     assert nx.read_graphml(tmp_path / "g.graphml").nodes["cluster:0"]["text"] == spelled
     graph.export(tmp_path / "g.svg", level="cluster")
-    assert f"{spelled} (1)" in ElementTree.parse(tmp_path / "g.svg").getroot().itertext()
+    assert f"{spelled}  (1)" in ElementTree.parse(tmp_path / "g.svg").getroot().itertext()
 
 
 def test_pictures(goats, cli, tmp_path):
-    assert "Answer: 12" in goats._repr_svg_()
     assert cli("export", "goats", tmp_path / "g.PNG").status == 0
     assert (tmp_path / "g.PNG").read_bytes().startswith(b"\x89PNG")
-    assert "must end in" in cli("export", "goats", tmp_path / "g.pdf").err
+    assert "must end in" in cli("export", "goats", tmp_path / "g.gif").err
     assert [path.name for path in tmp_path.iterdir()] == ["g.PNG"]
+    goats.export(tmp_path / "g.pdf")
+    assert (tmp_path / "g.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_file_is_replaced_only_when_told_and_keeps_its_mode(goats, cli, write):
+    (path := write("mine\n", "in.jsonl")).chmod(0o600)
+    assert "--replace" in cli("export", "goats", path).err and path.read_text() == "mine\n"
+    both = ("--where", "model=big", "--where", "model=small")
+    assert cli("export", "goats", path, "--replace", *both).status == 0
+    assert (len(path.read_text().splitlines()), path.stat().st_mode & 0o777) == (40, 0o600)
 
 
 def test_py2neo_reads_the_real_server(goats):

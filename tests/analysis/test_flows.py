@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cotgraph.analysis.flows import FlowFilter, make_flow
-from cotgraph.plotting import layout
+from cotgraph.plotting.flows import MOST_ROWS, flow_scene, paint
 from tests.made_up import random_walks, traces_of
 
 TRACES = traces_of(
@@ -63,15 +65,32 @@ def test_edges_bridge_hidden_nodes_and_collapsed_loops_keep_their_figures():
 def test_a_group_keeps_the_layout_and_has_its_own_figures():
     part = flow().of(np.array([False, True, False, False]))
     assert edges(part) == {"sstart>c0": 1, "c0>c3": 1, "c3>a2": 1}
-    assert np.array_equal(layout.place(part), layout.place(flow()))
+    assert places(part) == places(flow())
+
+
+def places(flow):
+    return [dot[:2] for dot in flow_scene(flow, paint(TRACES, flow, "entropy"), "it").dots]
 
 
 def test_sfdp_repeats_itself(tmp_path, monkeypatch):
     traces = traces_of(random_walks(np.random.default_rng(0), clusters=90))
     large = make_flow(traces, "cluster", np.ones(200, bool), FlowFilter())
-    places = []
+    found = []
     for folder in "ab":
         monkeypatch.setenv("COTGRAPH_CACHE", str(tmp_path / folder))
-        places.append(layout.place(large))
-    assert not layout.in_rows(large) and len(np.unique(places[0], axis=0)) == len(large.nodes)
-    assert np.array_equal(*places)
+        found.append(places(large))
+    assert len(set(found[0])) == len(large.nodes) > MOST_ROWS
+    assert found[0] == found[1]
+
+
+@given(st.integers(0, 99), st.booleans(), st.integers(2, 30))
+def test_every_count_is_of_the_rollouts_that_a_click_gives(seed, loopless, most):
+    random = np.random.default_rng(seed)
+    traces = traces_of(random_walks(random, 30), answer=random.integers(9, size=30).astype(str))
+    wanted = FlowFilter(max_nodes=most, max_answers=2, collapse_loops=loopless)
+    part = make_flow(traces, "cluster", np.ones(30, bool), wanted).of(random.random(30) < 0.6)
+    assert [len(part.rollouts_at([at])) for at in part.nodes.index] == part.nodes[
+        "rollouts"
+    ].tolist()
+    ends = part.edges[["source", "target"]].to_numpy()
+    assert [len(part.rollouts_at(each)) for each in ends] == part.edges["rollouts"].tolist()

@@ -1,14 +1,17 @@
 """The dashboard in a real Chromium."""
 
 import json
+import re
 import socket
 from urllib.parse import urlsplit
+from xml.etree import ElementTree
 
 import psutil
 import pytest
 
 from cotgraph import server
-from cotgraph.plotting import layout
+from cotgraph.plotting.charts import answers_scene
+from cotgraph.plotting.flows import flow_scene, paint, paint_difference
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
 from tests.dashboard.driving import Screen, chromium, serving
@@ -18,9 +21,10 @@ VIEWS = {
     "Graph": "Filter and trace",
     "Cluster": "Steps that contain",
     "Rollouts": "A farmer has 3 pens",
-    "Strategies": "Commonest algorithms",
-    "Compare": "tests are significant",
+    "Strategies": "Commonest sequences",
+    "Compare": "significant differences among",
     "Predict": "The reasoning so far",
+    "Labels": "Names of the themes",
     "Cypher": "The graph model",
     "Import": "Import rollouts",
     "Overview": "How the reasoning flows",
@@ -35,7 +39,7 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def dashboard(goats):
+def dashboard(goats, study):
     with serving("dashboard") as served:
         yield served
 
@@ -76,11 +80,21 @@ def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashbo
     assert {end.ip for each in sockets for end in (each.laddr, each.raddr) if end} == {"127.0.0.1"}
 
 
+def scene_of(graph, flow, **options):
+    return flow_scene(flow, paint(graph.traces(), flow), graph.name, **options)
+
+
+def listed(screen):
+    """How many rollouts the list says that it has, which is how many rows it has."""
+    count = int(re.search(r"(\d+) of \d+ rollouts", screen.text)[1])
+    table = screen.page.locator(".st-key-table-rollouts table")
+    assert int(table.get_attribute("aria-rowcount")) == count + 1
+    return count
+
+
 def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats):
-    screen.open(graph="goats").click_node("themes", *layout.place(goats.flow())[1])
-    assert "theme=" in screen.page.evaluate("location.search")
     screen.open(graph="goats", view="Graph", level="cluster", text="addition")
-    screen.click_node("graph", 1 / 2, 1 / 4)
+    screen.click_dot("graph", scene_of(goats, goats.flow("cluster", text="addition")), 1)
     assert cells(screen, "wordings") == ["Simple addition will do.", "20", "20"]
     screen.click_row("steps")
     screen.page.reload()
@@ -92,7 +106,7 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
 @pytest.mark.parametrize(
     ("state", "text"),
     [
-        ({"view": "Graph", "mode": "difference"}, "more in big"),
+        ({"view": "Graph", "mode": "difference"}, "more in rollouts of big"),
         ({"view": "Graph", "mode": "two", "colour": "entropy", "trace": [0, 21]}, "rollout 21"),
         (
             {"view": "Graph", "mode": "one", "value": "small", "colour": "even=true"},
@@ -110,6 +124,7 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
             {
                 "view": "Rollouts",
                 "pattern": "add > check",
+                "level": "role",
                 "by": "model",
                 "value": "small",
                 "beside": 0,
@@ -118,6 +133,15 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
         ),
         ({"view": "Predict", "rollout": 1, "evaluate": 1}, "Brier score"),
         ({"view": "Predict", "prefix": "Quasars shine."}, "this is the base rate"),
+        ({"view": "Rollouts", "rollout": 99}, "There is no rollout 99"),
+        (
+            {"view": "Compare", "by": "correct", "value": "true", "other": "true"},
+            "right rollouts against wrong rollouts",
+        ),
+        ({"view": "Graph", "mode": "difference", "length": [7, 7]}, "Rollouts of big (5)"),
+        ({"view": "Predict", "prefix": made_up.MULTIPLY}, "(95% interval"),
+        ({"view": "Cypher", "cypher": "switch_graph"}, "The query's result"),
+        ({"view": "Cypher", "cypher": "common_paths"}, "The query's result"),
         ({"view": "Nowhere", "graph": "gone"}, "There is no graph named gone"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -126,16 +150,143 @@ def test_the_address_holds_a_views_state(screen, state, text):
     assert text in screen.open(**{"graph": "goats"} | state).text
 
 
-def test_a_click_on_an_edge_shows_the_passages(screen):
-    screen.open(graph="goats", view="Strategies", by="correct", value="true")
-    (x0, y0), (x1, y1) = (screen.point("switches", at / 3, at / 3) for at in (1, 2))
-    bend = 0.28 / 2  # The middle of a quadratic curve lies half way to its control point.
+@pytest.fixture(scope="module")
+def scattered(build):
+    """The goats with many rare answers, which a picture gathers in one node."""
+    rows = [
+        row | {"response": str(at)} if at % 3 == 0 else row
+        for at, row in enumerate(made_up.goats())
+    ]
+    return build(rows, "scattered", cues=made_up.CUES, themes=4)
+
+
+def test_every_node_and_edge_of_a_groups_flow_opens_as_many_rollouts_as_it_counts(
+    screen, scattered
+):
+    flow = scattered.flow("strategy", where={"model": "small"}, max_answers=2, max_edges=40)
+    scene = scene_of(scattered, flow)
+    assert any("other answers" in dot.label for dot in scene.dots)
+    screen.open(graph="scattered", view="Strategies", by="model", value="small")
+    for mark in [*scene.dots, *scene.links]:
+        is_dot = mark in scene.dots
+        x, y = (
+            screen.point("switches", scene, *mark[:2])
+            if is_dot
+            else screen.link_middle("switches", scene, mark)
+        )
+        screen.act(lambda x=x, y=y: screen.page.mouse.click(x, y))
+        assert listed(screen) == int(mark.tip[1].split()[0]), mark.tip
+        screen.act(screen.page.go_back)
+
+
+def test_every_other_count_opens_as_many_rollouts(screen, scattered):
+    buttons = screen.open(graph="scattered").page.get_by_role(
+        "button", name=re.compile(r"Read the \d+")
+    )
+    assert buttons.count() > 3
+    for at in range(buttons.count()):
+        count = int(re.search(r"\d+", buttons.nth(at).inner_text())[0])
+        assert listed(screen.act(lambda at=at: buttons.nth(at).press("Enter"))) == count
+        screen.act(screen.page.go_back)
+    scene = answers_scene(scattered.traces(), "model")
+    bar = next(each for each in scene.bars if "other answers" in each.tip[0])
     screen.act(
         lambda: screen.page.mouse.click(
-            (x0 + x1) / 2 - bend * (y1 - y0), (y0 + y1) / 2 + bend * (x1 - x0)
+            *screen.point("answers", scene, (bar.start[0] + bar.end[0]) / 2, bar.start[1])
         )
     )
-    assert cells(screen, "passages")[:3] == ["0", "We get 3 * 4 = 12.", "Let me double-check that."]
+    assert listed(screen) == int(bar.tip[1].split()[0])
+    for state, table, column in [
+        ({"view": "Strategies"}, "switches", 2),
+        ({"view": "Strategies", "level": "role"}, "algorithms", 0),
+        ({"view": "Compare"}, "groups", 1),
+        ({"view": "Graph", "mode": "difference"}, "others", 1),
+        ({"view": "Cluster", "cluster": 0}, "after", 0),
+        ({"view": "Cluster", "cluster": 1}, "outcomes", 2),
+    ]:
+        count = int(cells(screen.open(graph="scattered", **state), table)[column])
+        assert listed(screen.click_row(table)) == count, table
+
+
+def test_a_click_on_a_row_of_the_picture_opens_that_rollout_at_that_step(screen):
+    picture = screen.open(graph="goats", colour="strategy").page.locator("[data-panel='1']")
+    box = picture.bounding_box()
+    screen.act(lambda: picture.click(position={"x": box["width"] * 0.5, "y": box["height"] * 0.5}))
+    assert "small · answer 7 ✗" in screen.text
+    assert screen.page.locator(".trace .marked").inner_text() in made_up.ADD
+
+
+def drawn_in(svg):
+    """A figure's texts, and the ids of its marks."""
+    root = ElementTree.fromstring(svg)
+    ids = [each.get("id") for each in root.iter() if re.match(r"(dot|link)-", each.get("id", ""))]
+    return " ".join("".join(root.itertext()).split()), ids
+
+
+@pytest.mark.parametrize("mode", ["all", "one", "two", "difference"])
+def test_a_download_is_the_picture_on_the_screen(screen, goats, mode):
+    chart, traces = "second" if mode == "two" else "graph", goats.traces()
+    screen.open(graph="goats", view="Graph", level="strategy", mode=mode, trace=[21])
+    flow = goats.flow(
+        "strategy", where={"model": "big"} if mode == "one" else None, max_answers=3, max_edges=36
+    )
+    parts = {name: flow.of(traces.members({"model": name})) for name in ("big", "small")}
+    flow = parts["small"] if mode == "two" else flow
+    painted = paint_difference(parts) if mode == "difference" else paint(traces, flow)
+    scene = flow_scene(flow, painted, "", traced=[21], paired=mode == "two")
+    text, ids = drawn_in(screen.download(chart, "SVG"))
+    assert sorted(ids) == sorted(
+        [f"dot-{at}" for at in range(len(scene.dots))]
+        + [f"link-{at}-from-{each.source}-to-{each.target}" for at, each in enumerate(scene.links)]
+    )
+    around = screen.page.locator(
+        f".st-key-chart-{chart} :is(.heading, .cot-legend span)"
+    ).all_inner_texts()
+    for label in [*around, *(dot.label for dot in scene.dots)]:
+        assert " ".join(label.split()) in text
+    for dot in scene.dots:
+        screen.page.mouse.move(*screen.point(chart, scene, dot.x, dot.y))
+        screen.page.locator(
+            f".st-key-chart-{chart} b", has_text=re.compile(f"^{re.escape(dot.tip[0])}$")
+        ).wait_for()
+    assert screen.download(chart, "PDF").startswith(b"%PDF")
+
+
+def test_a_study_shows_its_findings_and_leads_to_its_problems(screen, study):
+    assert study.compare("model")["finding"][0] in screen.open(graph="herds").text
+    assert "What goes with the outcome" in screen.click_row("problems").text
+
+
+def test_tags_and_theme_names_are_edited_on_the_page(screen, build):
+    graph = build(made_up.goats(), "renamed", themes=3)
+    screen.open(graph="renamed", view="Labels")
+    for label, text in {
+        "Theme 0": "Reads it",
+        "Name of the tag": "fingers",
+        "A regular expression": "fingers",
+    }.items():
+        fill(screen, label, text)
+        screen.act(lambda: screen.page.keyboard.press("Enter"))
+    assert (
+        "fingers: 10 steps in 10 rollouts" in screen.act(lambda: screen.press("Tag the steps")).text
+    )
+    assert graph.themes()["label"][0] == "Reads it"
+    assert listed(screen.act(lambda: screen.press("Read the 10 passages"))) == 10
+
+
+@pytest.mark.parametrize(
+    ("view", "label"), [("Cypher", "Cypher"), ("Strategies", "The cue dictionary, in YAML or JSON")]
+)
+def test_what_was_typed_outlives_a_change_of_view(screen, view, label):
+    screen.open(graph="goats", view=view)
+    fill(screen, label, "half: [written")
+    screen.act(lambda: screen.page.keyboard.press("Tab"))
+    screen.view("Cluster").view(view)
+    assert screen.page.get_by_label(label, exact=True).input_value() == "half: [written"
+    if view == "Strategies":
+        with screen.page.expect_download() as download:
+            screen.press("The cues")
+        assert download.value.path().read_text() == "half: [written"
 
 
 def test_the_console_runs_a_query_refuses_a_write_and_downloads_text_as_text(screen, goats):
@@ -151,14 +302,12 @@ def test_the_console_runs_a_query_refuses_a_write_and_downloads_text_as_text(scr
     assert len(goats.query("MATCH (r:Rollout {graph: $graph}) RETURN r.id")) == 40
 
 
-def test_a_view_opens_its_cypher_in_the_console_and_downloads_its_picture(screen):
-    screen.open(graph="goats")
-    with screen.page.expect_download() as download:
-        screen.press("SVG")
-    assert "Answer: 12" in download.value.path().read_text()
-    screen.expand("The Cypher behind this view")
+def test_a_view_opens_its_cypher_in_the_console(screen):
+    screen.open(graph="goats", view="Cluster", search="fingers").expand(
+        "The Cypher behind this view"
+    )
     screen.act(lambda: screen.press("Open in the console"))
-    assert cells(screen, "result")[:3] == ["12", "✓ right", "20"]
+    assert "Counting on my fingers agrees." in cells(screen, "result")
 
 
 def test_cues_are_proposed_checked_and_applied(screen, build, tmp_path):
@@ -186,21 +335,25 @@ def test_hostile_text_appears_as_typed_and_an_ungraded_graph_gets_a_hint(screen,
         {"prompt": HOSTILE, "reasoning": HOSTILE, "model": HOSTILE + "ab"[at % 2]}
         for at in range(20)
     ]
-    build(
+    graph = build(
         rows,
         HOSTILE,
         cues={"<i": {"description": HOSTILE, "cues": ["img"]}},
         split="sentences",
     )
-    assert "No rollout is graded" in screen.open(graph=HOSTILE).text
+    assert "No rollout has an answer" in screen.open(graph=HOSTILE).text
     for view in ("Overview", "Rollouts", "Strategies", "Compare", "Cluster"):
         assert HOSTILE in screen.open(graph=HOSTILE, view=view, cluster=0, level="cluster").text, (
             view
         )
-        assert not screen.page.locator("[data-testid=stMain] :is(img, .katex)").count()
+        assert not screen.page.locator(
+            "[data-testid=stMain] :is(img:not([src^=data]), .katex)"
+        ).count()
     screen.open(graph=HOSTILE, view="Graph", level="cluster")
     assert cells(screen, "nodes")[0] == HOSTILE
-    screen.page.mouse.move(*screen.point("graph", 1 / 2, 1 / 2))
+    screen.page.mouse.move(
+        *screen.point("graph", scene := scene_of(graph, graph.flow("cluster")), *scene.dots[1][:2])
+    )
     assert screen.page.locator(".st-key-chart-graph b").inner_text() == HOSTILE
 
 
@@ -217,6 +370,8 @@ def test_an_empty_database_an_import_and_a_stopped_database(browser, tmp_path):
             fill(screen, "Embedder", SMALL_EMBEDDER)
             screen.page.keyboard.press("Enter")
             screen.settle().press("Build")
+            wait_for(screen, "Building.")
+            screen.page.reload()
             wait_for(screen, "Read 41: stored 40")
             screen.press("Open the graph")
             wait_for(screen, "How the reasoning flows")

@@ -16,8 +16,13 @@ REQUIRED = {
     "pattern": "multiply > check",
     "source": "multiply",
     "target": "check",
+    "ordinals": "0,1",
+    "indices": "0,1",
+    "tag": "sums",
+    "by": "model",
 }
-EMPTY_HERE = {"back_edges", "cycles", "loops", "verdicts"}
+EMPTY_HERE = {"back_edges", "cycles", "loops", "verdicts", "prefixes", "jumps"}
+EMPTY_HERE |= {"changes_of_mind", "change_passages", "before_changes"}
 
 
 def rows(table, *columns):
@@ -28,24 +33,64 @@ def cluster(graph, text):
     return int(graph.query("search", text=text)["cluster"][0])
 
 
+@pytest.fixture(scope="module")
+def tagged(build, study):
+    graph = build(made_up.goats(), "cookbook", cues=made_up.CUES, themes=4)
+    for each in (graph, study):
+        each.tag("sums", regex="addition")
+    return graph
+
+
 @pytest.mark.parametrize("name", named_queries())
-def test_every_shipped_query_runs_and_declares_its_parameters(goats, name):
+def test_every_shipped_query_runs_and_declares_its_parameters(tagged, study, workspace, name):
     query = named_queries()[name]
     declared = re.findall(r"^// \$(\w+)", query.cypher, re.MULTILINE)
     assert set(re.findall(r"\$(\w+)", re.sub(r"//.*", "", query.cypher))) == set(declared)
-    given = {each.name: REQUIRED[each.name] for each in query.parameters if each.default is None}
-    assert goats.query(name, given).empty == (name in EMPTY_HERE)
+    known = REQUIRED | {"idea": int(tagged.why()["idea"][0])}
+    given = {each.name: known[each.name] for each in query.parameters if each.default is None}
+    assert (study if query.uses("study") else tagged).query(name, given).empty == (
+        name in EMPTY_HERE
+    )
     assert f"`{name}`" in (DOCS / "cypher.md").read_text("utf-8")
-    assert goats._now.database.driver.execute_query("CALL gds.graph.list()").records == []
+    assert workspace.database.driver.execute_query("CALL gds.graph.list()").records == []
+
+
+COOKBOOK = re.findall(r"```cypher\n(.*?)```", (DOCS / "cypher.md").read_text("utf-8"), re.DOTALL)
+FIRST_ROWS = [
+    ["big", 0.75, 20, 0],
+    ["Let me walk past every pen.", 20, 0],
+    ["big", "Counting on my fingers agrees.", 5],
+    [
+        15,
+        [
+            "Let me walk past every pen.",
+            "Simple addition will do.",
+            "We get 3 + 4 = 7.",
+            "So the answer is 7.",
+        ],
+    ],
+    [0, 30, 14 / 29],
+    ["big", 5, 0],
+    ["We get 3 * 4 = 12.", "Let me double-check that.", "Counting on my fingers agrees.", 6],
+    ["Counting on my fingers agrees."],
+    [3],
+    ["We get 3 * 4 = 12.", "We get 3 + 4 = 7.", 1 / 3],
+    ["big", 2, 0.75],
+    [260, 260],
+]
 
 
 @pytest.mark.parametrize(
-    "cypher",
-    re.findall(r"```cypher\n(.*?)```", (DOCS / "cypher.md").read_text("utf-8"), re.DOTALL),
-    ids=lambda text: text[:40],
+    ("cypher", "first"), list(zip(COOKBOOK, FIRST_ROWS, strict=True)), ids=range(len(COOKBOOK))
 )
-def test_every_example_of_the_cookbook_gives_rows(goats, cypher):
-    assert len(goats.query(cypher))
+def test_every_example_of_the_cookbook_gives_the_right_values(
+    tagged, study, workspace, cypher, first
+):
+    found = (study if "$study" in cypher else tagged).query(cypher).iloc[0].tolist()
+    assert [
+        round(each, 6) if isinstance(each, float) else each for each in found[: len(first)]
+    ] == [round(each, 6) if isinstance(each, float) else each for each in first]
+    assert workspace.database.driver.execute_query("CALL gds.graph.list()").records == []
 
 
 def test_answers_of_all_and_of_a_group(goats):
@@ -181,7 +226,7 @@ def test_text_stays_text_in_a_spreadsheet_and_in_a_terminal(goats, cli):
     ("name", "given", "cause"),
     [
         ("top_cluster", {}, "Did you mean top_clusters"),
-        ("search", {}, "needs --param text"),
+        ("search", {}, "needs .*text"),
         ("loops", {"size": 1}, "has no parameter size"),
         ("loops", {"limit": "many"}, "limit takes integer"),
         ("cluster_steps", {"cluster": 999}, "run from 0 to"),

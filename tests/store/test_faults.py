@@ -24,7 +24,7 @@ from tests.llm.stand_in import StandIn
 from tests.store.checks import assert_reconciles, contents
 
 OLD, NEW = made_up.goats()[:10], made_up.goats()
-BUILD_STAGES = ["split_all", "embed", "cluster_texts", "find_themes"]
+BUILD_STAGES = ["split_all", "embed_steps", "cluster_texts", "find_themes"]
 WRITE_STAGES = [
     "create_cluster",
     "create_rollouts",
@@ -79,7 +79,6 @@ def doomed():
             __name__,
             "cotgraph.pipeline.run",
             "cotgraph.embeddings.remote",
-            "graphdatascience",
         ]
     )
     return context
@@ -161,7 +160,7 @@ def test_two_ingests_at_once(build, workspace, monkeypatch, names):
 
 def test_an_append_does_not_overwrite_a_change_made_meanwhile(build, monkeypatch):
     graph = build(OLD, "raced")
-    after(monkeypatch, "embed", lambda: graph.strategies(made_up.CUES))
+    after(monkeypatch, "embed_steps", lambda: graph.strategies(made_up.CUES))
     with pytest.raises(InputError, match="changed by another command"):
         build(NEW, "raced", append=True)
     assert (len(graph.records()), graph.cues()) == (10, made_up.CUES)

@@ -62,7 +62,8 @@ def why(
     quoted = shlex.quote(name)
     if paragraphs:
         note(
-            f"\nThese are associations. All passages: cotgraph passages {quoted} IDEA. A test of cause: cotgraph confirm."
+            f"\nThese are associations. All passages: cotgraph passages {quoted} IDEA. "
+            "A test of cause: cotgraph confirm."
         )
     else:
         note(

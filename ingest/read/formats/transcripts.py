@@ -32,7 +32,8 @@ _NAMES = (
 )
 _LONGEST_CALL, _LONGEST_ACCOUNT = 300, 200
 _ERROR = re.compile(
-    r"""(?:\W{0,3}|\{\s*["'])(?i:error|exception|traceback|failed|fatal|invalid)\b(?!["']: ?(?:null|None|false|""))"""
+    r"""(?:\W{0,3}|\{\s*["'])(?i:error|exception|traceback|failed|fatal|invalid)\b"""
+    r"""(?!["']: ?(?:null|None|false|""))"""
     r"|[^\n]{0,120}?(?:[a-z](?:Error|Exception)\b|unexpected keyword argument|missing \d+ required"
     r"|not found\b|[Nn]o such file|[Pp]ermission denied)"
 )
@@ -135,7 +136,10 @@ def _pieces(
         for result in results:
             tool = _answered(result, waiting)
             failed = result.failed or bool(_ERROR.match(result.text))
-            text = f"{tool} {'failed' if failed else 'returned'}: {shorten(result.text[:2000], _LONGEST_ACCOUNT) or 'nothing'}"
+            text = (
+                f"{tool} {'failed' if failed else 'returned'}: "
+                f"{shorten(result.text[:2000], _LONGEST_ACCOUNT) or 'nothing'}"
+            )
             yield text, Part(0, 0, "error" if failed else "result", turn, tool)
         if not (reply or results) and message.text.strip():
             yield (

@@ -128,7 +128,7 @@ def test_a_chosen_grader_finds_its_own_kind(grader, answer):
 
 @pytest.mark.parametrize("grader", ["exact", "regex:("])
 def test_a_mistaken_grader_is_refused(grader):
-    with pytest.raises(InputError, match="^grader"):
+    with pytest.raises(InputError, match=r"^grader"):
         grade([], None, grader)
 
 
