@@ -28,9 +28,7 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--texts", type=int, default=1500)
     options = parser.parse_args()
-    steps = split_all(
-        [each.reasoning for each in read(options.file).problems[0].rollouts], "chunks"
-    )
+    steps = split_all(read(options.file).problems[0].rollouts, "chunks")
     texts = random.Random(0).sample(steps.texts, options.texts)
     encoder = local_encoder(BuildSettings().embedder)
     model = encoder._model

@@ -1,6 +1,6 @@
 """Where an ingest's time goes. Each run starts its own database, in a new home.
 
-python -m benchmarks.ingest FILE [--first N] [--judge J] [--cached] [--baseline]
+python -m benchmarks.ingest FILE [--first N] [--judge J] [--cached] [--float32] [--baseline]
 
 Without --cached, no embedding or verdict is cached. --baseline then times the research post's
 recipe on the same steps: sentence-transformers in float32 over every step, then scikit-learn.
@@ -8,12 +8,12 @@ recipe on the same steps: sentence-transformers in float32 over every step, then
 
 import argparse
 import os
-import shutil
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import cotgraph
-from benchmarks.timing import Stages, peak_memory, timed
+from benchmarks.timing import Stages, empty_cache, peak_memory, timed, use_float32
 from cotgraph import progress, server
 from cotgraph.data import settings
 from cotgraph.ingest.read import read
@@ -21,12 +21,9 @@ from cotgraph.ingest.steps.split import split_steps
 
 
 def ours(rollouts, judge, cached):
-    downloads, stages = settings.cache_folder() / "server", Stages()
-    with tempfile.TemporaryDirectory() as folder:
+    stages = Stages()
+    with tempfile.TemporaryDirectory() as folder, nullcontext() if cached else empty_cache():
         os.environ["COTGRAPH_HOME"] = f"{folder}/home"
-        if not cached:
-            shutil.copytree(downloads, f"{folder}/cache/server", symlinks=True)
-            os.environ["COTGRAPH_CACHE"] = f"{folder}/cache"
         try:
             with cotgraph.connect() as workspace, progress.reporting(stages), peak_memory() as peak:
                 seconds, counts = timed(workspace.ingest_all, rollouts, judge=judge)
@@ -62,7 +59,10 @@ def main():
     parser.add_argument("--judge", default="local")
     parser.add_argument("--cached", action="store_true")
     parser.add_argument("--baseline", action="store_true")
+    parser.add_argument("--float32", action="store_true")
     options = parser.parse_args()
+    if options.float32:
+        use_float32()
     rollouts = read(options.file).problems[0].rollouts[: options.first]
     seconds = ours(rollouts, options.judge, options.cached)
     if options.baseline:

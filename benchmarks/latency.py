@@ -7,17 +7,36 @@ import argparse
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import cotgraph
 from benchmarks.timing import timed
-from cotgraph.plotting import layout
+from cotgraph.plotting.flows import flow_scene, paint
 from cotgraph.queries.catalog import named_queries
 from tests.dashboard.driving import Screen, chromium, serving
 
-VIEWS = ["Graph", "Cluster", "Rollouts", "Strategies", "Compare", "Predict", "Cypher", "Overview"]
+VIEWS = [
+    "Graph",
+    "Cluster",
+    "Rollouts",
+    "Strategies",
+    "Compare",
+    "Predict",
+    "Labels",
+    "Cypher",
+    "Overview",
+]
 GIVEN = {"cluster": 0, "clusters": "0,1", "text": "answer", "ordinal": 0, "pattern": "0 > 1"}
-GIVEN |= {"source": "0", "target": "1", "level": "theme"}
+GIVEN |= {
+    "source": "0",
+    "target": "1",
+    "level": "theme",
+    "ordinals": "0",
+    "indices": "0",
+    "tag": "waits",
+}
 
 
 def show(what, *seconds):
@@ -29,18 +48,23 @@ def commands(graph, by):
         ["--help"],
         ["query", "top_clusters", "--graph", graph.name],
         ["compare", graph.name, "--by", by],
+        *([name, graph.name] for name in ("why", "routes", "leanings", "forks", "show")),
+        ["tag", graph.name, "waits", "--regex", "wait"],
+        ["report", graph.name, str(report := Path(tempfile.mkdtemp(), "report.html")), "--replace"],
     ):
         arguments = [sys.executable, "-m", "cotgraph", *command]
-        runs = [
-            timed(subprocess.run, arguments, check=True, capture_output=True)[0] for _ in range(3)
-        ]
-        show(" ".join(command), statistics.median(runs))
+        show(command[0], timed(subprocess.run, arguments, check=True, capture_output=True)[0])
+    print(f"The report has {report.stat().st_size / 1e6:.2f} MB.")
+    report.unlink()
 
 
 def queries(graph, by):
+    known = GIVEN | {"idea": int(graph.why()["idea"][0])}
     for name, query in named_queries().items():
+        if query.uses("study"):
+            continue
         given = {
-            each.name: GIVEN[each.name]
+            each.name: known[each.name]
             for each in query.parameters
             if each.default is None or each.name == "level"
         }
@@ -72,10 +96,20 @@ def views(graph, by):
         first, again = ({view: drawn(screen.view, view) for view in VIEWS} for _ in range(2))
         for view in VIEWS:
             show(view, first[view], again[view])
-        point = layout.place(graph.flow(max_answers=3))[1]
-        show("a click on a theme", drawn(screen.click_node, "themes", *point))
-        show("a click on a cluster", drawn(screen.click_row, "nodes"))
-        show("a click on a step", drawn(screen.click_row, "steps"))
+        flow = graph.flow(max_answers=3, max_edges=36)
+        show(
+            "a click on a theme",
+            drawn(screen.click_dot, "themes", flow_scene(flow, paint(graph.traces(), flow), ""), 1),
+        )
+        show("a click on a passage", drawn(screen.click_row, "rollouts", 1))
+        finding = screen.view("Overview").page.get_by_role("button", name="passages").first
+        show("a click on a finding", drawn(screen.act, finding.click))
+        show(
+            "a click on a row of the picture",
+            drawn(screen.view("Overview").act, screen.page.locator("[data-panel]").first.click),
+        )
+        screen.view("Cluster")
+        show("a click on a cluster", drawn(screen.click_row, "clusters"))
         show(
             "all clusters, as a new page",
             drawn(screen.open, graph=graph.name, view="Graph", level="cluster"),

@@ -21,15 +21,20 @@ from cotgraph.prediction import evaluation, methods, trials
 from cotgraph.prediction.corpus import Corpus
 
 
-def setting_of(path, where):
+def setting_of(path, where, vectors=None):
+    """`vectors` gives those of the distinct steps. By default all are embedded."""
     [problem] = read(path, ReadOptions(where=where)).problems
     answers = [rollout.answer for rollout in problem.rollouts]
     [(commonest, _)] = Counter(filter(None, answers)).most_common(1)
     codes = np.array([-1 if answer is None else int(answer == commonest) for answer in answers])
     settings = BuildSettings()
-    steps = split_all([rollout.reasoning for rollout in problem.rollouts], settings.split)
+    steps = split_all(problem.rollouts, settings.split)
     corpus = Corpus(
-        problem.rollouts, steps, settings, partial(embed, encoder=local_encoder(settings.embedder))
+        problem.rollouts,
+        steps,
+        settings,
+        partial(embed, encoder=local_encoder(settings.embedder)),
+        vectors,
     )
     everyone = np.ones(len(codes), bool)
     return trials.Setting(

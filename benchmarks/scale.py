@@ -3,12 +3,14 @@
 python -m benchmarks.scale FILE [--times 10]
 
 In each copy, every step whose wording occurs once in the file becomes a new text. Its vector is the
-real one plus noise, at a cosine of about 0.95. There is no judge. The graphs are left in the store.
+real one plus noise, at a cosine of about 0.95. There are cues, and no judge.
+The graphs are left in the store.
 """
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -17,14 +19,23 @@ import numpy as np
 import cotgraph
 from benchmarks.timing import Stages, peak_memory, timed
 from cotgraph import progress
-from cotgraph.embeddings import embed
+from cotgraph.data.settings import BuildSettings
+from cotgraph.embeddings import inferred
+from cotgraph.embeddings.backends import encoder_for
+from cotgraph.embeddings.inferred import basis_for, embed_steps
 from cotgraph.ingest import build
 from cotgraph.ingest.clusters.similarity import unit
 from cotgraph.ingest.read import read
+from cotgraph.ingest.steps import split_all
 from cotgraph.ingest.steps.split import split_steps
 
 MARK = "\u200b"
 NOISE = 0.33
+CUES = {
+    "check": ["let me check", "wait"],
+    "recall": ["I remember", "recall"],
+    "answer": ["the answer is"],
+}
 
 
 def copies(rollouts, times):
@@ -39,8 +50,8 @@ def copies(rollouts, times):
             yield replace(rollout, id=f"{copy}/{rollout.id}", reasoning=text)
 
 
-def perturbed(texts, encoder):
-    vectors = embed([text.replace(MARK, "") for text in texts], encoder)
+def perturbed(real, texts, uses, encoder, basis):
+    vectors = np.array([real[text.replace(MARK, "")] for text in texts])
     random = np.random.default_rng(0)
     marked = np.flatnonzero([MARK in text for text in texts])
     for block in np.array_split(marked, len(marked) // 10_000 + 1):
@@ -56,13 +67,30 @@ def main():
     parser.add_argument("--times", type=int, default=10)
     options = parser.parse_args()
     rollouts, took = read(options.file).problems[0].rollouts, []
-    with cotgraph.connect() as workspace, mock.patch.object(build, "embed", perturbed):
+    steps, settings = split_all(rollouts, "chunks"), BuildSettings()
+    known = embed_steps(
+        steps.texts,
+        np.bincount(steps.wordings.items),
+        encoder_for(settings),
+        basis_for(steps.texts, settings),
+    )
+    stand_in = partial(perturbed, defaultdict(known[0].copy, zip(steps.texts, known, strict=True)))
+    with (
+        cotgraph.connect() as workspace,
+        mock.patch.object(build, "embed_steps", stand_in),
+        mock.patch.object(inferred, "embed_steps", stand_in),
+    ):
         workspace.graphs()
         for times in (1, options.times):
             source, stages = list(copies(rollouts, times)), Stages()
             with progress.reporting(stages), peak_memory() as peak:
                 seconds, counts = timed(
-                    workspace.ingest_all, source, f"scale-{times}", judge="none", replace=True
+                    workspace.ingest_all,
+                    source,
+                    f"scale-{times}",
+                    judge="none",
+                    replace=True,
+                    cues=CUES,
                 )
             print(counts.to_string(index=False), dict(peak), sep="\n")
             stages.report(seconds)

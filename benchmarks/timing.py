@@ -1,23 +1,30 @@
 """What the speed benchmarks share: a stopwatch on a build's stages, and a watch on memory."""
 
+import os
+import shutil
+import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
+from unittest import mock
 
 import psutil
 
 from cotgraph import server
+from cotgraph.data import settings
+from cotgraph.embeddings import local
 
 
 class Stages:
     """A progress reporter that adds up the seconds of each stage."""
 
-    def __init__(self):
-        self.seconds = Counter()
+    def __init__(self, quiet=False):
+        self.seconds, self.quiet = Counter(), quiet
 
     def note(self, text):
-        print(" ", text, flush=True)
+        if not self.quiet:
+            print(" ", text, flush=True)
 
     @contextmanager
     def stage(self, title, total):
@@ -50,6 +57,20 @@ def peak_memory():
     thread.start()
     yield peak
     done.set()
+
+
+@contextmanager
+def empty_cache():
+    """No embedding, verdict or idea is cached. The downloads stay."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(settings.cache_folder() / "server", f"{folder}/server", symlinks=True)
+        with mock.patch.dict(os.environ, COTGRAPH_CACHE=folder):
+            yield
+
+
+def use_float32():
+    """As on a processor with no bfloat16."""
+    mock.patch.object(local, "best_precision", lambda: "float32").start()
 
 
 def timed(function, *arguments, **named):

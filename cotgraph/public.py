@@ -26,7 +26,9 @@ def public(target: Public) -> Public:
 
     @functools.wraps(target)
     def call(*arguments: Any, **options: Any) -> Any:
-        if not spec.varkw and (unknown := [name for name in options if name not in known]):
+        if not spec.varkw and (
+            unknown := [name for name in options if name not in ("self", *known)]
+        ):
             near = difflib.get_close_matches(unknown[0], known, 1)
             mend = (
                 f"Did you mean {near[0]}?" if near else f"It takes: {', '.join(known) or 'none'}."

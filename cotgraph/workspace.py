@@ -479,7 +479,7 @@ class Workspace:
         Example:
             >>> for model in ("a", "b"):
             ...     workspace.ingest([{"model": model, "reasoning": "It is 4."}], model)
-            >>> len(workspace.merge(["a", "b"], "both").records())
+            >>> len(workspace.merge(["a", "b"], "a-and-b").records())
             2
         """
         from cotgraph.pipeline import job, plan

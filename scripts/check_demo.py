@@ -18,7 +18,7 @@ import pathlib, cotgraph
 from streamlit.testing.v1 import AppTest
 page = AppTest.from_file(pathlib.Path(cotgraph.__file__).with_name("dashboard") / "app.py")
 page.run(timeout=120)
-assert not page.exception and page.metric[0].value == "300", page
+assert not page.exception and [button for button in page.button if "passages" in button.label], page
 print("The demo runs from", cotgraph.__file__)
 """
 

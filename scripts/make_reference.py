@@ -33,7 +33,7 @@ def commands():
                 if is_argument
                 else [*each.opts, *each.secondary_opts]
             )
-            choices = "/".join(map(str, getattr(each.type, "choices", ())))
+            choices = "/".join(map(str, getattr(each.type_descriptor, "choices", None) or ()))
             default = (
                 "required"
                 if each.required

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cotgraph.data.arrays import Leanings, RaggedArray, Spans, Traces
+from cotgraph.data.records import Rollout
 from cotgraph.data.spans import find_spans
+from cotgraph.ingest.steps import split_all
 
 PROMPT = "A farmer has 3 pens with 4 goats in each. How many goats are there?"
 MULTIPLY = "The pens are all alike. Multiplication is the tool here. We get 3 * 4 = 12."
@@ -99,3 +101,7 @@ def pens(count):
         | {name: pattern.sub(lambda m: swaps[m[0]], row[name]) for name in texts}
         for row in goats()
     ]
+
+
+def steps_of(texts, split="chunks"):
+    return split_all([Rollout(reasoning=text) for text in texts], split)

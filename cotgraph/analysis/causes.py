@@ -22,6 +22,8 @@ class Effect(NamedTuple):
     low: float
     high: float
     rollouts: int
+    said_anyway: float = 0
+    """The share of the continuations from before the step that say the idea all the same."""
 
 
 def around(steps: Steps, ordinal: int, index: int) -> tuple[int, int]:
@@ -50,9 +52,13 @@ def causal_effect(hits: Floats, sizes: Floats) -> Effect:
 
 
 def verdict(cause: Effect, association: float) -> str:
-    """`confirmed` if surely of the association's sign, `refuted` if surely under a third of its size."""
+    """`confirmed` if surely of the association's sign, `refuted` if surely under a third of its size.
+
+    The two sides differ only in the continuations that do not say the idea anyway.
+    """
     low, high = sorted([np.sign(association) * cause.low, np.sign(association) * cause.high])
-    return "confirmed" if low > 0 else "refuted" if high < abs(association) / 3 else "open"
+    least = abs(association) * (1 - cause.said_anyway) / 3
+    return "confirmed" if low > 0 else "refuted" if high < least and least >= 0.02 else "open"
 
 
 def verdict_sentence(cause: Effect, said: str) -> str:
@@ -62,7 +68,9 @@ def verdict_sentence(cause: Effect, said: str) -> str:
         f"Resampled in {cause.rollouts} rollouts, {cause.after:.0%} of the continuations from just after "
         f"the step {said}, against {cause.before:.0%} from just before it: "
         f"a {'fall' if cause.effect < 0 else 'rise'} of "
-        f"{sentences.interval(cause.effect, cause.low, cause.high)}."
+        f"{sentences.interval(cause.effect, cause.low, cause.high)}. From before it, "
+        f"{cause.said_anyway:.0%} say the like "
+        f"anyway{', so the choice is made earlier' * (cause.said_anyway > 0.8)}."
     )
 
 
@@ -77,14 +85,16 @@ def measured(
         for row in prefixes
         if row["drawn"] == "confirm"
     }
-    counts = []
+    counts, anyway = [], np.zeros(2)
     for ordinal, model in dict.fromkeys(key[:2] for key in drawn):
         ends = (
             around(material.steps, ordinal, steps[ordinal][0]) if len(steps[ordinal]) else (-1, -1)
         )
         if all(pair := [drawn.get((ordinal, model, end)) for end in ends]):
             counts.append([_counts(row, name, value) for row in pair if row])
-    return causal_effect(*np.array(counts, float).reshape(-1, 2, 2).transpose(2, 0, 1))
+            anyway += [(pair[0] or {}).get(each) or 0 for each in ("said_anyway", "continuations")]
+    found = causal_effect(*np.array(counts, float).reshape(-1, 2, 2).transpose(2, 0, 1))
+    return found._replace(said_anyway=anyway[0] / max(anyway[1], 1))
 
 
 def with_verdicts(

@@ -10,7 +10,7 @@ from cotgraph.ingest.language import answer_value
 from cotgraph.progress import note, quietly
 
 _CHECKPOINTS = {0.9: "nine tenths of the way in", 0.5: "half-way"}
-_FEWEST_TURNS = 3
+_FEWEST_TURNS, _AT_THE_END = 3, 0.99
 
 
 def leanings_with_findings(traces: Traces, by: str | None) -> pd.DataFrame:
@@ -107,11 +107,13 @@ def leaning_findings(traces: Traces, by: str | None) -> list[str]:
     }
     found = []
     for name, members in groups.items():
-        if len(own := table[members & table["first"].notna()]):
+        own = table[members & table["first"].notna()]
+        changing, settled = int((own["changes"] > 0).sum()), own["settled"].median()
+        if changing or settled < _AT_THE_END:
+            when = f"half have settled by {settled:.0%} of their reasoning" if settled < _AT_THE_END else "most settle only at the end"
             found.append(
-                f"Of the {len(own):,} {name} that put an answer forward, "
-                f"{(own['changes'] > 0).sum():,} change "
-                f"their mind, and half have settled by {own['settled'].median():.0%} of their reasoning."
+                f"Of the {len(own):,} {name} that put an answer forward, {changing:,} "
+                f"change{'s its' if changing == 1 else ' their'} mind, and {when}."
             )
     for share, when in _CHECKPOINTS.items():
         pairs = pd.DataFrame(

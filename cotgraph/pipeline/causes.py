@@ -107,6 +107,7 @@ def confirm(
             graph.steps, ordinal_of[rollout.key], steps[ordinal_of[rollout.key]][0]
         )
     ]
+    instead: list[Row] = []
     with _spending(graph, resampler, prefixes, budget, out, "confirm") as (file, draws):
         chosen = np.arange(
             min(2 * max(draws // _DRAWS_A_ROLLOUT, causes.FEWEST_ROLLOUTS), len(prefixes))
@@ -117,14 +118,13 @@ def confirm(
         missing = resampler.missing(file, [(prefixes[at], count) for at, count in wanted])
         with stage("Resampling", len(missing)) as advance:
             resampler.buy(missing, file, advance)
+        before = [each for prefix in prefixes[::2] for each in file.outcomes(prefix).values()]
+        instead += _mark_and_find_instead(graph, row, before)
     graph = graph.succeeded_by(graphs.get(graph.database, graph.stored.name))
     cause = causes.measured(
         material, idea, outcome, read.load_prefixes(graph.database, graph.stored)
     )
     every = [each for prefix in prefixes for each in file.outcomes(prefix).values()]
-    anyway, instead = _instead(
-        graph, row, [each for prefix in prefixes[::2] for each in file.outcomes(prefix).values()]
-    )
     text, verdict = material.name(row), causes.verdict(cause, association)
     said = sentences.outcome(*outcome.split(" = ", 1))
     unanswered = sum(each["answer"] is None for each in every)
@@ -132,8 +132,7 @@ def confirm(
         f"Rollouts that {sentences.saying(text, idea)} {said} "
         f"{'less' if association < 0 else 'more'} often, by "
         f"{abs(100 * association):.0f} points. "
-        f"{causes.verdict_sentence(cause, said)} As a cause, it is {verdict}. "
-        f"From just before the step, {anyway:.0%} of the continuations say the like anyway."
+        f"{causes.verdict_sentence(cause, said)} As a cause, it is {verdict}."
         + f" {unanswered:,} of the {len(every):,} gave no answer, and are left out."
         * bool(unanswered)
     )
@@ -148,7 +147,6 @@ def confirm(
     tail = {
         "continuations": len(every),
         "unanswered": unanswered,
-        "said_anyway": anyway,
         "instead": instead,
     }
     return pd.DataFrame([head | cause._asdict() | tail])
@@ -242,8 +240,8 @@ def _association(graph: Snapshot, idea: int) -> tuple[str, float]:
     return "correct = true", float(np.nan_to_num(rates[True] - rates[False]))
 
 
-def _instead(graph: Snapshot, row: int, outcomes: Sequence[Row]) -> tuple[float, list[Row]]:
-    """The share of continuations that say an idea anyway, and what the others say in its place."""
+def _mark_and_find_instead(graph: Snapshot, row: int, outcomes: Sequence[Row]) -> list[Row]:
+    """Mark the continuations that say an idea anyway, and give what the others say in its place."""
     ideas, clustering = graph.material().ideas, prediction.clustering_of(graph)
     members, texts = ideas.members[row], graph.steps.texts
     uses = np.bincount(graph.steps.wordings.items)
@@ -256,17 +254,14 @@ def _instead(graph: Snapshot, row: int, outcomes: Sequence[Row]) -> tuple[float,
         for outcome in outcomes
     ]
     others: dict[object, list[tuple[str, bool]]] = {}
-    anyway = 0
     for outcome, own in zip(outcomes, clustering.of_texts(openings), strict=True):
-        if np.isin(own.clusters, saying).any() or not {texts[at] for at in members}.isdisjoint(
-            own.steps
-        ):
-            anyway += 1
-        elif own.steps:
+        says = np.isin(own.clusters, saying).any() or {texts[at] for at in members} & {*own.steps}
+        outcome["says_next_step"] = bool(says)
+        if own.steps and not says:
             at = int((own.vectors[:_STEPS_READ] @ graph.vectors[ideas.names[row]]).argmax())
             key = own.clusters[at] if own.clusters[at] >= 0 else own.steps[at]
             others.setdefault(key, []).append((own.steps[at], outcome["correct"] is True))
-    instead = [
+    return [
         {
             "text": Counter(text for text, _ in each).most_common(1)[0][0],
             "continuations": len(each),
@@ -274,4 +269,3 @@ def _instead(graph: Snapshot, row: int, outcomes: Sequence[Row]) -> tuple[float,
         }
         for each in sorted(others.values(), key=len, reverse=True)[:_INSTEAD_SHOWN]
     ]
-    return anyway / max(len(outcomes), 1), instead

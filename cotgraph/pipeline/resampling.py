@@ -194,6 +194,7 @@ def _counts(outcomes: Sequence[Row], spelled: Mapping[str, str | None]) -> Row:
     return {
         "continuations": len(outcomes),
         "graded": len(graded),
+        "said_anyway": sum(each.get("says_next_step", 0) for each in outcomes) or None,
         "p_correct": sum(graded) / len(graded) if graded else None,
         "answers": [answer for answer, _ in answers],
         "answer_counts": [count for _, count in answers],

@@ -23,14 +23,17 @@ _SUBJECTS = [
         rf"^{_OWNERS}(?:\p{{L}}+ )?(?P<head>\p{{L}}++):?$",
     )
 ]
+_ANYONE = {"woman", "lady", "girl", "man", "boy", "person"}
+"""These stand for whoever the problem is about, as "she" does."""
 _CUE = regex.compile(r" ha[svd]|['’]s| are | include")
 
 
 def subject_of(text: str) -> list[tuple[str, str]]:
     """Whom or what a step is first about: `mother sister` for "Ann's mother's sister has ..."."""
+    text = text.lstrip("#> ")
     found = [pattern.search(text, endpos=160) for pattern in _SUBJECTS] if _CUE.search(text) else []
     match = min(filter(None, found), key=lambda each: each.start(), default=None)
-    if not match or match["head"].lower() in FUNCTION_WORDS:
+    if not match or match["head"].lower() in FUNCTION_WORDS or match["head"] in _ANYONE:
         return []
     parts = match.groupdict()
     owners = regex.findall(r"(\p{L}+)['’]s?", parts.get("owners") or "")

@@ -125,7 +125,10 @@ def test_length_is_told_from_a_real_difference(random, lengths):
 def test_a_small_group_is_shown_as_such_and_supports_no_claim(capsys):
     traces = traces_of([[0, 1]] * 30 + [[0, 2]] * 9, model=["a"] * 30 + ["b"] * 9)
     effects = compare(traces, "model", pool=False, min_rollouts=5)
-    assert not effects["significant"].any() and effects["rate_b"].max() == 1
+    assert (
+        not effects["significant"].any()
+        and effects.query("measure == 'presence'")["rate_b"].max() == 1
+    )
     assert "Too small to support a claim" in capsys.readouterr().err
     assert group_figures(traces, "model")["too_small"].tolist() == [False, True]
 
@@ -190,13 +193,13 @@ def test_length_is_judged_within_each_model(random):
     assert len(found) > 10 and found["length_explains"].mean() > 0.8
 
 
-def test_a_forks_rates_point_the_way_of_its_effect():
+def test_a_forks_rates_are_those_of_its_counts_and_its_effect_is_within_strata():
     cells = [("good", 1, 20, 20), ("good", 2, 80, 64), ("bad", 1, 80, 24), ("bad", 2, 20, 0)]
     rows = [(model, way, at < right) for model, way, size, right in cells for at in range(size)]
     model, ways, correct = zip(*rows, strict=True)
     traces = traces_of([[0, way] for way in ways], themes=[0] * 3, model=model, correct=correct)
     assert forks(traces)[["way_rate", "other_rate", "effect"]].to_numpy()[0] == pytest.approx(
-        [0.65, 0.4, 0.25]
+        [0.44, 0.64, 0.25]
     )
 
 

@@ -44,4 +44,4 @@ def test_changes_of_mind_are_counted_placed_and_compared(graph):
     assert graph.query("before_changes")["text"][0] == "But the professor disagrees."
     assert "lean to B (the right answer)" in graph.leanings().attrs["findings"][-1]
     row = graph.compare("kind").query("level == 'leaning' & item == 'B > C'").iloc[0]
-    assert (row["group"], row["effect"], row["significant"]) == ("turns", 1, True)
+    assert (row["group"], row["effect"], row["significant"]) == ("turns", pytest.approx(1), True)

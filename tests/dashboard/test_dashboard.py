@@ -176,7 +176,8 @@ def test_every_node_and_edge_of_a_groups_flow_opens_as_many_rollouts_as_it_count
         )
         screen.act(lambda x=x, y=y: screen.page.mouse.click(x, y))
         assert listed(screen) == int(mark.tip[1].split()[0]), mark.tip
-        screen.act(screen.page.go_back)
+        screen.page.go_back()
+        wait_for(screen, "Commonest sequences")
 
 
 def test_every_other_count_opens_as_many_rollouts(screen, scattered):
@@ -187,7 +188,8 @@ def test_every_other_count_opens_as_many_rollouts(screen, scattered):
     for at in range(buttons.count()):
         count = int(re.search(r"\d+", buttons.nth(at).inner_text())[0])
         assert listed(screen.act(lambda at=at: buttons.nth(at).press("Enter"))) == count
-        screen.act(screen.page.go_back)
+        screen.page.go_back()
+        wait_for(screen, "How the reasoning flows")
     scene = answers_scene(scattered.traces(), "model")
     bar = next(each for each in scene.bars if "other answers" in each.tip[0])
     screen.act(

@@ -119,3 +119,10 @@ def test_the_interval_of_a_causal_effect_covers_it(effect):
         found = causal_effect(draws.binomial(8, chances).astype(float), np.full((10, 2), 8.0))
         covered.append(found.low <= effect <= found.high)
     assert np.mean(covered) >= 0.93
+
+
+def test_a_step_that_the_model_would_say_anyway_is_not_refuted(graph, how):
+    first = graph.why().iloc[0]
+    with StandIn(continuing_with(f" {first['text']}</think>Answer: 12")) as server:
+        found = graph.confirm(first["idea"], budget=300, **how(server)).iloc[0]
+    assert (found["cause"], found["said_anyway"], graph.why()["cause"][0]) == ("open", 1, "open")

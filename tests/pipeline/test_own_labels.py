@@ -65,7 +65,7 @@ def fails_on_sums(text):
     ("rule", "cause"),
     [
         ({"regex": "(open"}, "regular expression"),
-        ({"regex": r"^(\w|\w|\W|\W|.)*\d{9}x"}, "regular expression"),
+        ({"regex": r"^(?:(.)|(.)|(.))*\1\2\3\d"}, "takes too long"),
         ({"function": fails_on_sums}, "The function failed on 'We get 3"),
         ({"table": pd.DataFrame({"id": ["nobody"], "index": [0]})}, "nobody"),
         ({}, "Give one of"),

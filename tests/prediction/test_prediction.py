@@ -101,7 +101,7 @@ def test_any_property_is_a_target_and_a_group_has_its_own_base_rate(goats, cli, 
         ({"target": "prompt"}, "nothing to predict"),
         ({"where": {"truncated": True}}, "Only 0 rollouts"),
         ({"method": "magic"}, "The methods are"),
-        ({"method": "llm"}, "--model"),
+        ({"method": "llm"}, "go together"),
     ],
 )
 def test_a_prediction_that_cannot_be_made_gets_a_message(goats, options, cause):
@@ -164,8 +164,9 @@ def test_where_the_outcome_depends_on_the_model_alone_no_method_shows_skill(buil
     style = {"good": "Surely this is easy.", "bad": "Alas, what a puzzle."}
     rows = [{**row, "reasoning": f"{style[row['model']]} {row['reasoning']}"} for row in rows]
     graph = build(rows, "styled", threshold=0.95)
-    assert not (graph.evaluate(methods=["all"], prefixes=300)["skill_low"] > 0).any()
-    assert graph.evaluate(methods=["calibrated"], pool=True)["skill_low"].max() > 0.3
+    assert not (graph.evaluate(methods=["all"], prefixes=300, pool=False)["skill_low"] > 0).any()
+    pooled = graph.evaluate(methods=["calibrated"])
+    assert pooled["skill_low"].max() > 0.3 and "telling the model from" in pooled.attrs["notes"][-1]
 
 
 def test_resampled_scores_by_hand(goats, tmp_path):
@@ -227,3 +228,22 @@ def test_resamples_in_the_graph_are_not_learnt_from(build, tmp_path):
         write(tmp_path / "truth.jsonl", lines), methods=["base-rate"]
     )
     assert scores["score"][0] == pytest.approx(5 / 19)
+
+
+def test_the_interval_of_an_estimate_covers_the_true_chance(build):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(4):
+        graph = build(
+            chatter(random, 80, random.random(80) < 0.3), "unsure", threshold=0.95, themes=1
+        )
+        found = graph.predict([f"Consider {thing}. Consider rain." for thing in THINGS])
+        assert (found["low"] < found["p_correct"]).all() and (
+            found["high"] - found["low"]
+        ).mean() < 0.5
+        covered += ((found["low"] <= 0.3) & (found["high"] >= 0.3)).tolist()
+    assert np.mean(covered) >= 0.7
+
+
+def test_a_lone_surrogate_in_a_prefix_is_no_traceback(goats, cli, tmp_path):
+    path = write(tmp_path / "prefixes.jsonl", [{"prefix": f"{RIGHT} \ud800"}])
+    assert cli("predict", "goats", "--prefixes", path).status == 0

@@ -13,10 +13,10 @@ from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
-from cotgraph.ingest.steps import split_all
 from cotgraph.prediction.corpus import Clustering, Corpus, Prefixes
 from cotgraph.prediction.methods import METHODS
 from cotgraph.prediction.training import Training
+from tests.made_up import steps_of
 
 CLUSTERS = 5
 VECTORS = np.random.default_rng(0).random((CLUSTERS + 1, 4)).astype(np.float32)
@@ -113,7 +113,7 @@ def test_use_sentences_equals_the_twin_on_whole_sentences(rollouts, prefix):
     texts = [text(path) for path, _ in rollouts]
     corpus = Corpus(
         [Rollout(reasoning=each) for each in texts],
-        split_all(texts, "chunks"),
+        steps_of(texts, "chunks"),
         BuildSettings(),
         embed,
     )

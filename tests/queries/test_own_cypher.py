@@ -59,7 +59,10 @@ def test_the_projection_of_a_killed_query_is_dropped_by_the_next(goats, workspac
     [
         ("MATCH (r:Rollout {graph: $graph}) RETURN r.modle", "Did you mean model"),
         ("MATCH (s:Step {graph: $graph}) RETURN s.text", "HAS_STEP"),
-        ("MATCH (r:Rollout {graph: $graph}) WHERE r.answer = 12 RETURN r.id", "'12'"),
+        (
+            "MATCH (r:Rollout {graph: $graph}) WHERE r.answer = 12 RETURN r.id",
+            "never equals a number",
+        ),
     ],
 )
 def test_a_silent_slip_is_named(goats, cypher, hint):
@@ -73,7 +76,7 @@ def test_a_silent_slip_is_named(goats, cypher, hint):
     ("name", "given"),
     [
         ("switch_passages", {"source": "multiply", "target": "check"}),
-        ("switch_passages", {"source": 0, "target": 1, "level": "theme"}),
+        ("switch_passages", {"source": "check", "target": "answer", "level": "role"}),
         ("after_cluster", {"cluster": 0}),
         ("bottlenecks", {}),
     ],

@@ -45,7 +45,9 @@ def test_a_graphs_report_holds_its_findings_routes_and_settings(build, cli, tmp_
         "This file holds",
     ):
         assert part in text
-    assert (tmp_path / "report.html").read_text("utf-8") in html.unescape(graph._repr_html_())
+    assert graph._repr_html_().count("<") == 2 and "Routes to each answer" in html.unescape(
+        graph._repr_html_()
+    )
 
 
 def test_a_studys_report_holds_its_findings_and_problems(study, tmp_path):

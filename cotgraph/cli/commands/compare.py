@@ -112,6 +112,8 @@ def forks(
         f"{percent(fork['way_rate'])} (n={fork['way_rollouts']}) after: {shorten(fork['way_text'], 60)}\n"
         f"{percent(fork['other_rate'])} (n={fork['other_rollouts']}) after others, such as: "
         f"{shorten(fork['other_text'], 60)}"
+        + "\n(these plain rates mix unlike rollouts, and point against the effect)"
+        * ((fork["way_rate"] - fork["other_rate"]) * fork["effect"] < 0)
         for fork in found.head(limit).to_dict("records")
     ]
     _print_findings(

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from cotgraph.ingest.clusters.formatting_variants import gather_twins
 from cotgraph.ingest.clusters.judges import local_judge
 from cotgraph.ingest.clusters.merging import dense_parts, partition
-from cotgraph.ingest.steps import split_all
 from cotgraph.store.leiden import leiden
+from tests.made_up import steps_of
 
 PAIRS = st.sets(
     st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda p: p[0] < p[1]), max_size=45
@@ -103,7 +103,7 @@ def test_one_sentence_in_several_typographies_is_one_cluster(build):
 
 
 def test_twins_go_where_most_of_their_steps_are_unless_their_claims_differ():
-    steps = split_all(["Add up.", "- Add up.", "- Add up.", "Sum up.", "1. Add up."], "sentences")
+    steps = steps_of(["Add up.", "- Add up.", "- Add up.", "Sum up.", "1. Add up."], "sentences")
     given = {"Add up.": (0, 0), "- Add up.": (0, 5), "Sum up.": (0, 5), "1. Add up.": (1, 7)}
     claim_of, labels = np.array([given[text] for text in steps.texts]).T
     moved = dict(zip(steps.texts, gather_twins(steps, claim_of, labels), strict=True))

@@ -128,7 +128,7 @@ def test_tools_and_outcomes_never_share_a_cluster_and_resampling_refuses(build, 
         and first[1] == failed[1] != other_tool[1]
         and first[2] != failed[2]
     )
-    with pytest.raises(InputError, match="transcript"):
+    with pytest.raises(InputError, match="the turns of an agent"):
         graph.pivot(0, budget=50, model="m", out=tmp_path / "out.jsonl")
 
 

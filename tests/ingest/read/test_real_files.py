@@ -19,7 +19,7 @@ def test_grading_agrees_with_the_publishers(real_data, number):
 @pytest.mark.parametrize(
     ("name", "kinds"),
     [
-        ("anthropic", ["response", None]),
+        ("anthropic", ["response", "summary"]),
         ("deepseek", [None]),
         ("harmony/test_preserve_cot.txt", [None]),
         ("inspect", ["response"] * 8),

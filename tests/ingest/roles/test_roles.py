@@ -1,9 +1,10 @@
 def test_roles_go_by_what_a_step_does_and_not_by_its_topic(build):
     steps = {
         "The bank refused to pay the check.": "work",
-        "Let me double-check that.": "check",
-        "Wait, that can't be right.": "backtrack",
         "First, I will list the cases.": "plan",
+        "So 3 * 4 = 12.": "work",
+        "Let me double-check that.": "check",
+        "Wait, that can't be right.": "doubt",
         "So the answer is 12.": "answer",
     }
     graph = build([{"reasoning": " ".join(steps)}], "roles", split="sentences", themes=1)

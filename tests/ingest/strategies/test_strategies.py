@@ -9,9 +9,9 @@ from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.records import Strategy
 from cotgraph.data.spans import find_spans
 from cotgraph.errors import InputError
-from cotgraph.ingest.steps import split_all
 from cotgraph.ingest.strategies import label_strategies
 from cotgraph.ingest.strategies.cues import cue_pattern, load_cues
+from tests.made_up import steps_of
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_every_span_but_the_last_is_long_enough_and_differs_from_the_next(labels
 
 
 def test_the_check_names_dead_echoing_and_ambiguous_cues():
-    steps = split_all(["Hello. We add. Then add or halve. We halve.", "Nothing."], "chunks")
+    steps = steps_of(["Hello. We add. Then add or halve. We halve.", "Nothing."], "chunks")
     cues = load_cues({"a": ["add", "never"], "h": ["halve"]})
     level, check = label_strategies(steps, ["Halve it."], cues, 1)
     assert level.spans.starts[0].tolist() == [1, 3]

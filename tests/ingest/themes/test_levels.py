@@ -79,8 +79,10 @@ def test_stored_switches_equal_those_that_the_queries_and_the_pictures_count(tre
     assert sorted(drawn) == sorted([str(a), str(b), *rest] for a, b, *rest in rows(stored, *stored))
 
 
-def test_a_group_has_its_own_order(tree):
-    assert tree.query("back_edges", property="walk", value="ACBE").empty
+def test_a_groups_back_edges_run_against_the_order_of_the_whole_graph(tree):
+    assert rows(tree.query("back_edges", property="walk", value="ACBE"), "source", "target") == [
+        ["C", "B"]
+    ]
 
 
 def test_patterns_passages_and_the_most_switching(tree):
@@ -119,7 +121,7 @@ def test_usage_and_algorithms_carry_accuracy(goats):
 
 def test_relabelling_and_recounting_embed_nothing(build, cli, tmp_path, monkeypatch):
     graph = build(made_up.goats(), "relabelled")
-    monkeypatch.delattr(embeddings, "_vectors")
+    monkeypatch.delattr(embeddings.encoder, "_vectors")
     with pytest.raises(CotgraphError, match="level=theme"):
         graph.query("back_edges")
     assert "--cues" in cli("strategies", "relabelled").err
@@ -138,13 +140,16 @@ def test_relabelling_and_recounting_embed_nothing(build, cli, tmp_path, monkeypa
     for count in (2, 5):
         found = cli("themes", "relabelled", "--count", count, "--format", "json").rows
         assert (len(found), sum(theme["steps"] for theme in found)) == (count, 220)
-        assert all(theme["label"] in " ".join(graph.traces().names("cluster")) for theme in found)
+        texts = " ".join([*graph.traces().names("cluster"), "States an answer"])
+        assert all(part in texts for theme in found for part in theme["label"].split("…"))
 
 
 def test_clusters_outside_the_core_join_the_theme_that_they_are_tied_to(workspace, monkeypatch):
     monkeypatch.setattr(themes, "CORE", 4)
     paths = RaggedArray.of([[0, 1, 4, 6]] * 5 + [[2, 3, 5, 7]] * 5)
-    clusters = pd.DataFrame({"text": "Go on.", "rollouts": 5, "steps": 5, "neighbours": [[]] * 8})
+    clusters = pd.DataFrame(
+        {"text": "Go on.", "role": "work", "rollouts": 5, "steps": 5, "neighbours": [[]] * 8}
+    )
     level = themes.find_themes(paths, clusters, 2, 1, partial(leiden, workspace.database))
     assert level.of_cluster.tolist() == [0, 0, 1, 1, 0, 1, 0, 1]
 
@@ -154,3 +159,17 @@ def test_themes_keep_the_two_ways_apart(goats):
     assert theme["The pens are all alike."] == theme["Multiplication is the tool here."]
     assert theme["Let me walk past every pen."] == theme["Simple addition will do."]
     assert theme["Simple addition will do."] != theme["Multiplication is the tool here."]
+
+
+def test_no_themes_name_holds_a_value_that_few_of_its_rollouts_state(build):
+    rows = [
+        {
+            "reasoning": (
+                f"The pens hold {at % 4 + 5} goats each. "
+                f"The sheds hold {at % 4 + 5} sheep each. So the answer is {at % 3}."
+            )
+        }
+        for at in range(24)
+    ]
+    labels = build(rows, "named", themes=2).themes()["label"].tolist()
+    assert labels[1] == "States an answer" and not any(map(str.isdigit, labels[0]))
