@@ -56,7 +56,13 @@ class Rule:
             return _matches(self.regex, texts)
         cosines = vectors() @ embed([*self.like, *self.unlike]).T
         nearest = cosines[:, : len(self.like)].max(axis=1)
-        scores = nearest + _WORD_BONUS * self._shared_words(texts)
+        # Examples that share a word are of one thing, and a step like only one of them is of another.
+        shared = self._shared_words(texts)
+        scores = (
+            cosines[:, : len(self.like)].mean(axis=1) + _WORD_BONUS * shared
+            if shared.any()
+            else nearest
+        )
         return np.where(cosines.max(axis=1) > nearest, 0, scores).astype(np.float64)
 
     def _shared_words(self, texts: Sequence[str]) -> Floats:

@@ -94,7 +94,7 @@ def measured(
             counts.append([_counts(row, name, value) for row in pair if row])
             anyway += [(pair[0] or {}).get(each) or 0 for each in ("said_anyway", "continuations")]
     found = causal_effect(*np.array(counts, float).reshape(-1, 2, 2).transpose(2, 0, 1))
-    return found._replace(said_anyway=anyway[0] / max(anyway[1], 1))
+    return found._replace(said_anyway=float(anyway[0] / max(anyway[1], 1)))
 
 
 def with_verdicts(

@@ -110,7 +110,11 @@ def leaning_findings(traces: Traces, by: str | None) -> list[str]:
         own = table[members & table["first"].notna()]
         changing, settled = int((own["changes"] > 0).sum()), own["settled"].median()
         if changing or settled < _AT_THE_END:
-            when = f"half have settled by {settled:.0%} of their reasoning" if settled < _AT_THE_END else "most settle only at the end"
+            when = (
+                f"half have settled by {settled:.0%} of their reasoning"
+                if settled < _AT_THE_END
+                else "most settle only at the end"
+            )
             found.append(
                 f"Of the {len(own):,} {name} that put an answer forward, {changing:,} "
                 f"change{'s its' if changing == 1 else ' their'} mind, and {when}."

@@ -33,7 +33,7 @@ def compare_study(
         return pd.DataFrame(columns=["level", "item", "text", *rates, *COLUMNS]).astype(
             {"significant": bool}
         )
-    table["q"] = q_values(table["p"].to_numpy())
+    table["q"] = q_values(np.minimum(table["p"] / _weights(table), 1).to_numpy())
     few, agreeing = table["problems"] < ENOUGH_PROBLEMS, table["problems_agreeing"]
     table["significant"] = significant(*table[["q", "low", "high"]].to_numpy().T)
     table["significant"] &= ~few | (agreeing >= np.ceil(0.8 * table["problems"]))
@@ -55,6 +55,13 @@ def compare_study(
     table["matters"] = _matters(table, excess, traces, strata.codes, tested, by)
     table = _ranked(table, excess)
     return table[["level", "item", "text", *rates, *COLUMNS]].reset_index(drop=True)
+
+
+def _weights(table: pd.DataFrame) -> Floats:
+    """Accuracy and the user's own tags are what a study is for, so half of the error rate is theirs."""
+    asked = (table["level"].eq("tag") | table["item"].eq("correct")).to_numpy()
+    sizes = np.where(asked, asked.sum(), (~asked).sum())
+    return np.asarray(len(asked) / len(set(asked)) / sizes)
 
 
 def _excess(values: Floats, strata: Ints, groups: Ints) -> Floats:

@@ -14,7 +14,7 @@ from cotgraph.text import places_needed
 
 _ESTIMATES = {"estimate", "change", "effect"}
 _BOUNDS = {"low", "high"}
-_PERCENT = {"accuracy", "share", "p_correct", "shared", "changed", "model_gap"}
+_PERCENT = {"accuracy", "share", "p_correct", "shared", "changed", "model_gap", "settled"}
 _PERCENT |= {"unanswered_share", *_ESTIMATES}
 _LABELS = {
     "ordinal": "rollout",
@@ -25,6 +25,8 @@ _LABELS = {
     "accuracy": "right",
     "p_correct": "right",
     "truncated": "cut off",
+    "changes": "changes of mind",
+    "settled": "settles after",
     "changed": "change their mind",
     "model_gap": "gap between models",
     "entropy": "how mixed its outcomes are",

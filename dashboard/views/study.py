@@ -11,6 +11,7 @@ from cotgraph.plotting.charts import effects_scene
 from cotgraph.study import Study
 
 _FINDINGS = 6
+_PROBLEM_COLUMNS = ["graph", "rollouts", "accuracy", "model_gap", "changed", "finding"]
 
 
 def show(study: Study) -> None:
@@ -31,15 +32,16 @@ def show(study: Study) -> None:
             "These rollouts differ in no property, so there are no groups to compare.", "quote"
         )
     mosaic.show(traces)
+    problems = session.kept(study, "summary")
     st.subheader("The problems most worth opening")
     st.caption(
         "Those with mixed outcomes, models that disagree, changes of mind or a finding come first. Click one."
     )
     grid.table(
-        session.kept(study, "summary"),
+        problems,
         "problems",
         on_row=lambda row: address.go("Overview", graph=row["graph"]),
-        columns=["graph", "rollouts", "accuracy", "model_gap", "changed", "finding"],
+        columns=[name for name in _PROBLEM_COLUMNS if problems[name].notna().any()],
         rows=12,
     )
     page.report_download(study)

@@ -1,5 +1,6 @@
 """What each step does, in the same words for every problem."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +19,12 @@ _OF_PARTS = {
     "error": "observation",
     "user": "observation",
 }
-_CLOSING = 0.85
+_CLOSING, _REACH = 0.85, 12
+_CHECKING = re.compile(
+    r"check|verif|confirm|mak(?:e|ing) sure|be sure|consisten|\bmatch|\bagree|\bplug|\btest|\bagain\b"
+    r"|\bsame (?:result|answer|as before)|\b(?:is|are|seems?|looks?|['’]s) (?:correct|right)\b|recalculat|recount",
+    re.I,
+)
 
 
 def label_roles(rollouts: Sequence[Rollout], steps: Steps, stated: RaggedArray) -> RaggedArray:
@@ -32,10 +38,15 @@ def label_roles(rollouts: Sequence[Rollout], steps: Steps, stated: RaggedArray) 
     # A result on the way is worded as the answer is, so only the parser can tell them apart.
     early = roles.places < _CLOSING * roles.lengths[roles.owners] - 1
     roles.items[early & (roles.items == answer)] = work
+    # Summing up reads much like checking, so a check needs a word that says so, in it or just before.
+    says = np.array([bool(_CHECKING.search(text)) for text in steps.texts])[steps.wordings.items]
+    check, at = ROLES.index("check"), np.arange(len(says))
+    last = np.maximum.accumulate(np.where(says, at, -_REACH - 1))
+    roles.items[(roles.items == check) & (at - last > np.minimum(roles.places, _REACH))] = work
     roles.items[(stated.items >= 0) & (roles.items != doubt)] = answer
-    for at, part in parts_of(rollouts, steps).items():
+    for place, part in parts_of(rollouts, steps).items():
         if part.kind in _OF_PARTS:
-            roles.items[at] = ROLES.index(_OF_PARTS[part.kind])
+            roles.items[place] = ROLES.index(_OF_PARTS[part.kind])
     return roles
 
 
