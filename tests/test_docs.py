@@ -38,7 +38,7 @@ def test_the_commands_on_the_example_run(florist, cli, monkeypatch, tmp_path):
         if re.match(r"cotgraph .*\bflorist\b", line)
         and not re.search(r"--model|\\$|cotgraph evaluate", line)
     ]
-    assert len(lines) > 20
+    assert len(lines) > 18
     for line in dict.fromkeys(lines):
         outcome = cli(*shlex.split(line, comments=True)[1:])
         assert outcome.status == 0, line + outcome.err

@@ -2,6 +2,7 @@ import json
 
 from cotgraph import example
 from cotgraph.ingest.read import read
+from tests.examples import leaving_no_graphs
 
 
 def test_the_example_has_two_models_mixed_outcomes_and_few_cut_off():
@@ -16,3 +17,12 @@ def test_its_resamples_are_whole_and_continue_its_rollouts():
     lines = [json.loads(line) for line in example.RESAMPLES.read_text("utf-8").splitlines()]
     assert [len(line["outcomes"]) for line in lines] == [30] * 40
     assert all(reasoning[line["rollout"]].startswith(line["prefix"]) for line in lines)
+
+
+def test_it_comes_with_its_tests_of_cause(workspace):
+    with leaving_no_graphs(workspace):
+        graph = workspace.example()
+        assert "Resampled in" in graph.why()["finding"][0]
+        assert [len(graph.pivots(ordinal)) for ordinal in (0, 1)] == [1, 1]
+        assert graph.query("prefixes", limit=999)["continuations"].sum() == 1200 + 4 * 199
+        assert graph.summary()["rollouts"][0] == 300

@@ -22,7 +22,8 @@ _OF_PARTS = {
 _CLOSING, _REACH = 0.85, 12
 _CHECKING = re.compile(
     r"check|verif|confirm|mak(?:e|ing) sure|be sure|consisten|\bmatch|\bagree|\bplug|\btest|\bagain\b"
-    r"|\bsame (?:result|answer|as before)|\b(?:is|are|seems?|looks?|['’]s) (?:correct|right)\b|recalculat|recount",
+    r"|\bsame (?:result|answer|as before)|\b(?:is|are|seems?|looks?|['’]s) (?:correct|"
+    r"right)\b|recalculat|recount",
     re.I,
 )
 

@@ -8,7 +8,7 @@ PROMPT = "What is 2 + 3?"
 def test_sample_ingest_resample_and_evaluate(real_server, cli, build, tmp_path):
     rollouts, resamples = tmp_path / "numbers.jsonl", tmp_path / "numbers.resamples.jsonl"
     sampled = cli(
-        *("sample", "--prompt", PROMPT, "-n", 16, "--out", rollouts),
+        *("sample", "--allow-response", "--prompt", PROMPT, "-n", 16, "--out", rollouts),
         *("--temperature", 1, "--max-tokens", 14, "--format", "json", *real_server.options),
     )
     assert sampled.rows[0]["rollouts"] == 16
@@ -27,7 +27,7 @@ def test_sample_ingest_resample_and_evaluate(real_server, cli, build, tmp_path):
     # are, and one with room to end makes sure of both values.
     whole = tmp_path / "whole.jsonl"
     cli(
-        *("sample", "--prompt", PROMPT, "-n", 1, "--out", whole),
+        *("sample", "--allow-response", "--prompt", PROMPT, "-n", 1, "--out", whole),
         *("--temperature", 0, "--max-tokens", 400, *real_server.options),
     )
     assert rows_of(whole)[0]["finish_reason"] == "stop"

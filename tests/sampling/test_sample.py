@@ -106,7 +106,9 @@ def test_a_wrong_key_stops_at_once(serve, cli, out, monkeypatch, refusal):
 def test_replies_under_way_are_kept_when_the_run_stops(serve, cli, out, monkeypatch):
     callers, both = [], threading.Barrier(2, timeout=60)
     run = Caller.run
-    monkeypatch.setattr(Caller, "run", lambda self, *rest: callers.append(self) or run(self, *rest))
+    monkeypatch.setattr(
+        Caller, "run", lambda self, *rest, **more: callers.append(self) or run(self, *rest, **more)
+    )
 
     def respond(body):
         if both.wait():
@@ -114,13 +116,13 @@ def test_replies_under_way_are_kept_when_the_run_stops(serve, cli, out, monkeypa
         callers[0]._halt.wait(60)
         return thinker(body)
 
-    result = cli(*arguments(serve(respond), out, 9, "--concurrency", 2))
+    result = cli(*arguments(serve(respond), out, 9, "--concurrency", 2, "--allow-response"))
     assert (result.status, len(rows_of(out))) == (2, 1)
 
 
 def test_a_reply_that_was_cut_off_is_a_truncated_rollout(serve, cli, out):
     server = serve(in_turn(chat("It is 4, or", "length"), "<think>It is 4, or"))
-    assert cli(*arguments(server, out, 2)).status == 0
+    assert cli(*arguments(server, out, 2, "--allow-response")).status == 0
     assert [(r.truncated, r.answer) for r in read(out).problems[0].rollouts] == [(True, None)] * 2
 
 
@@ -190,7 +192,10 @@ def test_a_dry_run_and_a_limit_end_cleanly(serve, cli, out):
 
 
 def test_a_server_that_does_not_sample_is_pointed_out(serve, cli, out):
-    assert "seems not to sample" in cli(*arguments(serve(lambda body: "4"), out, 3)).err
+    assert (
+        "seems not to sample"
+        in cli(*arguments(serve(lambda body: "4"), out, 3, "--allow-response")).err
+    )
 
 
 def test_any_text_survives_the_file(serve, cli, out):

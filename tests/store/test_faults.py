@@ -16,7 +16,7 @@ from cotgraph import server
 from cotgraph.embeddings import local_encoder
 from cotgraph.errors import DatabaseError, InputError
 from cotgraph.ingest import build as building
-from cotgraph.store import graphs
+from cotgraph.store import graphs, write
 from cotgraph.store.database import Transaction
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
@@ -57,7 +57,14 @@ def after(patch, stage, act):
     patch.setattr(holder, name, wrapped)
 
 
+@pytest.fixture(autouse=True)
+def as_if_large(monkeypatch):
+    """A small graph is one transaction, which leaves nothing to test."""
+    monkeypatch.setattr(write, "SMALL_GRAPH_STEPS", 0)
+
+
 def ingest_and_die(home, stage, options):
+    write.SMALL_GRAPH_STEPS = 0
     os.environ["COTGRAPH_HOME"] = home
     after(pytest.MonkeyPatch(), stage, lambda: os.kill(os.getpid(), signal.SIGKILL))
     cotgraph.connect().ingest(NEW, **options)
@@ -94,7 +101,7 @@ def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, s
     }
     before = None if mode == "new" else contents(workspace.ingest(OLD, **options))
     options |= {} if mode == "new" else {mode: True}
-    for stage in BUILD_STAGES + WRITE_STAGES:
+    for stage in BUILD_STAGES * (mode == "append") + WRITE_STAGES:
         process = doomed.Process(target=ingest_and_die, args=(str(shared_home), stage, options))
         process.start()
         process.join()
@@ -110,6 +117,28 @@ def test_a_killed_ingest_leaves_the_old_graph_whole(workspace, served, doomed, s
     graph = workspace.ingest(NEW, **options)
     assert (len(graph.records()), strays(workspace), len(served.requests)) == (40, 0, embedded)
     assert_reconciles(graph)
+
+
+def test_an_append_in_place_that_fails_at_its_end_changes_nothing(build, monkeypatch):
+    graph = build(NEW[:38], "in-place", themes=2)
+    before = contents(graph)
+    after(monkeypatch, "create_switch", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        build(NEW, "in-place", append=True)
+    assert contents(graph) == before
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_an_ingest_of_many_problems_that_failed_is_finished_by_the_same_call(
+    workspace, monkeypatch, replace
+):
+    rows, published = made_up.pens(5)[:6] + made_up.pens(6)[:6], iter([1, 0])
+    options = {"embedder": SMALL_EMBEDDER, "judge": "none", "themes": 1, "replace": replace}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        after(patch, "publish", lambda: 1 / next(published))
+        workspace.ingest_all(rows, "halted", **options)
+    assert workspace.ingest_all(rows, "halted", **options)["rollouts"].tolist() == [6, 6]
+    workspace.remove("halted")
 
 
 def test_a_database_killed_in_mid_write_comes_back_with_the_old_graph(

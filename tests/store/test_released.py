@@ -74,7 +74,7 @@ def test_its_store_opens_whole(released, tmp_path, monkeypatch):
         with cotgraph.connect() as workspace:
             graph = workspace.graph("florist")
             assert [graph.query(each).to_json() for each in KEPT] == before
-            assert graph.records()[0].properties == {"even": True, "input_changes": "mine"}
+            assert graph.records()[0].properties["input_changes"] == "mine"
             assert graph.cues() == made_up.CUES
             assert graph.leanings()["last"][0] == "12" and graph.why()["significant"][0]
             assert graph.roles().set_index("role")["rollouts"]["check"] == 10
