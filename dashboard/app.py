@@ -75,6 +75,7 @@ def main() -> None:
         page.say(error, "problem")
     # Tells a program that drives the page how many runs have been drawn to their end.
     st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
+    st.html(page.SCRIPT, unsafe_allow_javascript=True)
     st.html(f'<span data-runs="{runs}"></span>')
 
 

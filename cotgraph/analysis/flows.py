@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -160,7 +160,7 @@ def answer_nodes(traces: Traces, members: Bools, most: int | None) -> tuple[pd.D
     All but the `most` commonest, the right one and the lack of one share a row.
     """
     outcomes = to_rows(traces.rollouts[["answer", "correct"]])
-    rollouts = [Rollout(**cast(dict[str, Any], outcome)) for outcome in outcomes]
+    rollouts = [Rollout(**outcome) for outcome in outcomes]
     kept = every = answer_figures(list(compress(rollouts, members)))
     if most is not None and len(every) > most + 1:
         kept = every[

@@ -167,7 +167,7 @@ def _fold(
             same = row["level"].removesuffix("_transition") == first["level"] and first[
                 "item"
             ] in row["item"].split(" > ")
-            if (row["group"], row["effect"] > 0) != (first["group"], first["effect"] > 0):  # type: ignore[operator]
+            if (row["group"], row["effect"] > 0) != (first["group"], first["effect"] > 0):
                 continue
             if steps is not None and its_steps is not None and not _both_written(row, first):
                 same |= (steps & its_steps).sum() >= _SHARED_STEPS * min(

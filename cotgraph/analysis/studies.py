@@ -33,7 +33,7 @@ def compare_study(
         return pd.DataFrame(columns=["level", "item", "text", *rates, *COLUMNS]).astype(
             {"significant": bool}
         )
-    table["q"] = q_values(np.minimum(table["p"] / _weights(table), 1).to_numpy())
+    table["q"] = q_values(np.minimum(table["p"].to_numpy() / _weights(table), 1))
     few, agreeing = table["problems"] < ENOUGH_PROBLEMS, table["problems_agreeing"]
     table["significant"] = significant(*table[["q", "low", "high"]].to_numpy().T)
     table["significant"] &= ~few | (agreeing >= np.ceil(0.8 * table["problems"]))

@@ -92,9 +92,9 @@ def find_ideas(
     every = [*found.values(), *_expressions(seeds, commonest, texts)]
     ids, names = (np.array([each[at] for each in every], np.int64) for at in (0, 1))
     has_result = [texts.derives[at] or has_formula(steps.texts[at]) for at in names.tolist()]
-    own = RaggedArray.of(each[2] for each in every)
+    texts_of = RaggedArray.of(each[2] for each in every)
     content = texts.says_something & ~texts.restates
-    return Ideas(ids, names, np.array(has_result, bool), own, texts.states_answer, content)
+    return Ideas(ids, names, np.array(has_result, bool), texts_of, texts.states_answer, content)
 
 
 def _shifted(

@@ -63,6 +63,7 @@ def ingest(
     )
     database = warm.open_while_embedding(open_database, early, BuildSettings(**request.settings))
     database.require_gds()
+    database.require_space(0, sum(len(r.reasoning) for each in problems for r in each.rollouts))
     names = [naming.graph(each.name, each.rollouts[0], len(problems)) for each in problems]
     if twice := next((each for each in names if names.count(each) > 1), None):
         raise InputError(

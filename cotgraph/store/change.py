@@ -29,7 +29,8 @@ def write_level(
         "settings": json.dumps(asdict(settings)),
         "edits": _edits(graph, edits),
     }
-    record = partial(graphs.revision, graph=graph, **(fields | rows.level_count(level)))
+    fields |= rows.level_count(level)
+    record = partial(graphs.revision, graph=graph, **fields)
     _swap(database, graph, paths, lambda hidden: hidden.level(level), record, spans)
 
 

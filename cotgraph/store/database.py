@@ -127,9 +127,8 @@ class Database:
         except exceptions.ConfigurationError as error:
             raise DatabaseError(f"{uri} is no Neo4j address. Use bolt://HOST:PORT.") from error
         except exceptions.Neo4jError as error:
-            raise DatabaseError(
-                f"Neo4j at {uri} failed: {error.message}{self._full_disk()}"
-            ) from error
+            disk = "" if isinstance(error, exceptions.ClientError) else self._full_disk()
+            raise DatabaseError(f"Neo4j at {uri} failed: {error.message}{disk}") from error
         except exceptions.DriverError as error:
             raise DatabaseError(f"Neo4j at {uri} cannot be used: {error}") from error
 

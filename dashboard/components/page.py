@@ -17,6 +17,8 @@ from cotgraph.study import Study
 
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text('utf-8')}{parts.STYLE}</style>"
 
+SCRIPT = f"<script>{Path(__file__).with_name('history.js').read_text('utf-8')}</script>"
+
 Row = Mapping[Any, Any]
 Kind = Literal["note", "plain", "finding", "title", "heading", "quote", "quote prompt", "problem"]
 

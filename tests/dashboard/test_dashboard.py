@@ -328,7 +328,7 @@ def test_cues_are_proposed_checked_and_applied(screen, build, tmp_path):
     wait_for(screen, "Cues that never match: 0 of 1")
     assert not graph.cues()
     screen.press("Relabel")
-    wait_for(screen, "sum · Add")
+    wait_for(screen, "Strategies of edited")
     assert graph.strategies()["rollouts"].tolist() == [20]
 
 

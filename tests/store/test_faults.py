@@ -39,7 +39,7 @@ def strays(workspace):
     """Nodes that belong to no graph."""
     return workspace.query(
         "MATCH (n) WHERE n:CotgraphDraft OR (n:Step AND NOT (n)<--(:Rollout)) "
-        "OR (n.cotgraph_build IS NOT NULL AND n.graph IS NULL AND NOT n:Graph) RETURN count(n)"
+        "OR (n.cotgraph_build IS NOT NULL AND n.graph IS NULL AND NOT n:Graph|Study) RETURN count(n)"
     ).iloc[0, 0]
 
 
