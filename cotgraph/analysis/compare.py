@@ -70,6 +70,10 @@ def compare(
     table["finding"] = _findings(table, items, groups, codes, focus)
     for text in [*strata.notes(by), *notes, *_notes(groups, large, codes, strata, table)]:
         note(text)
+    # A strategy's level and item name one row: that of the rollouts with a span of it.
+    table.loc[
+        table["level"].str.startswith("strategy") & (table["measure"] == "rate"), "level"
+    ] += "_rate"
     rates = [f"rate_{name}" for name in groups.values]
     return table[["level", "item", "text", *rates, *_COLUMNS]].reset_index(drop=True)
 

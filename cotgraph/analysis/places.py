@@ -10,7 +10,7 @@ def first_steps(traces: Traces, level: str, item: str) -> Ints | None:
 
     A transition, `a > b`, is at the step where `b` begins. None if the item lies at no step.
     """
-    level = level.removesuffix("_transition")
+    level = level.removesuffix("_rate").removesuffix("_transition")
     if level == "tag" and item in traces.tags:
         steps = traces.tags[item]
         return _earliest(len(steps), steps.owners, steps.items)

@@ -21,6 +21,7 @@ from cotgraph.ingest.grading.equality import same_answer
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import CallLimitReached
+from cotgraph.llm.markers import split_text
 from cotgraph.pipeline import findings
 from cotgraph.pipeline.resampling import resampler_for, storing
 from cotgraph.prediction import run as prediction
@@ -247,11 +248,10 @@ def _mark_and_find_instead(graph: Snapshot, row: int, outcomes: Sequence[Row]) -
     uses = np.bincount(graph.steps.wordings.items)
     inside = np.bincount(clustering.labels[members], uses[members], clustering.count)
     saying = np.flatnonzero(2 * inside > np.bincount(clustering.labels, uses))
+    thoughts = [(split_text(each["text"]) or [each["text"]])[0] for each in outcomes]
     openings = [
-        outcome["text"][: steps[-1].end]
-        if (steps := split_steps(outcome["text"][:2000])[: 3 * _STEPS_READ])
-        else ""
-        for outcome in outcomes
+        text[: steps[-1].end] if (steps := split_steps(text[:2000])[: 3 * _STEPS_READ]) else ""
+        for text in thoughts
     ]
     others: dict[object, list[tuple[str, bool]]] = {}
     for outcome, own in zip(outcomes, clustering.of_texts(openings), strict=True):

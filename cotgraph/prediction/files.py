@@ -17,6 +17,7 @@ from pydantic import (
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.entries import Refusal
 from cotgraph.ingest.read.formats.json_text import json_values
+from cotgraph.ingest.read.scalars import whole_characters
 
 
 class PrefixLine(BaseModel):
@@ -66,7 +67,10 @@ def read_prefixes(path: Path) -> list[str]:
 
 def _checked(place: str, value: object, shape: type[Line]) -> Line:
     if isinstance(value, dict):
-        value = {str(name).strip().casefold(): cell for name, cell in value.items()}
+        value = {
+            str(name).strip().casefold(): whole_characters(cell) if isinstance(cell, str) else cell
+            for name, cell in value.items()
+        }
     try:
         return shape.model_validate(value)
     except ValidationError as error:

@@ -13,6 +13,7 @@ from cotgraph.data.arrays import Floats, Traces
 from cotgraph.data.filter import Filter, Where
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.errors import InputError
+from cotgraph.ingest.read.scalars import whole_characters
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.prediction.corpus import Clustering, Corpus, Prefixes
@@ -162,7 +163,7 @@ def _prefixes(graph: Snapshot, texts: Sequence[str]) -> list[Prefixes]:
         raise InputError("There is no prefix to predict from.")
     if max(map(len, texts)) > MAX_ROLLOUT_CHARACTERS:
         raise InputError(f"A prefix has at most {MAX_ROLLOUT_CHARACTERS:,} characters.")
-    return clustering_of(graph).of_texts([text.encode(errors="replace").decode() for text in texts])
+    return clustering_of(graph).of_texts(list(map(whole_characters, texts)))
 
 
 def clustering_of(graph: Snapshot) -> Clustering:

@@ -114,6 +114,12 @@ def _reading(database: Database, limits: Limits) -> Iterator[neo4j.Transaction]:
         except exceptions.Neo4jError as error:
             if limits.seconds and re.search("TimedOut|Terminated", error.code or ""):
                 raise QueryError(_stopped(limits)) from error
+            if re.fullmatch(
+                r"-\d+", error.message or ""
+            ):  # Java's word for a size that overflowed.
+                raise QueryError(
+                    "The query made a text or a list too large for the database's memory."
+                ) from error
             raise QueryError(_without_explain(error.message or str(error))) from error
         except (OverflowError, TypeError, ValueError) as error:
             raise QueryError(f"A parameter cannot be sent to Neo4j: {error}") from error

@@ -86,7 +86,7 @@ def download_table(frame: pd.DataFrame, name: str) -> None:
 
 
 def _for_display(
-    frame: pd.DataFrame, part: float, own_names: bool
+    frame: pd.DataFrame, part: float, own_names: bool = False
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The cells as they are shown, and each column's label, format and width."""
     shown = pd.DataFrame({str(name): _cells(frame[name]) for name in frame})

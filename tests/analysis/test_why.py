@@ -13,14 +13,14 @@ from tests import made_up
 
 CAUSE = [
     "The return trip is free.",
-    "The trip back costs nothing.",
+    "The trip back is free of cost.",
     "The return journey is free of charge.",
     "Coming back is free.",
-    "The return ticket costs nothing.",
+    "The return ticket is free.",
     "The journey back is free.",
-    "We pay nothing for the return trip.",
+    "We get the return trip for free.",
     "The way back is free of charge.",
-    "The ride back costs nothing.",
+    "The ride back is complimentary.",
     "The return ride is free.",
     "The trip home is free.",
     "Travelling back is free of charge.",

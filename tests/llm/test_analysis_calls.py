@@ -220,10 +220,10 @@ def test_a_study_has_one_limit_of_calls_and_a_judge_is_never_inherited(workspace
         endpoint = cotgraph.Endpoint(base_url=server.url, max_calls=4)
         with pytest.raises(CallLimitReached):
             workspace.ingest_all(rows, "limit", endpoint=endpoint, **options)
-        assert (len(server.requests), "--append" in capsys.readouterr().err) == (4, True)
-        workspace.ingest_all(rows, "limit", append=True, endpoint=endpoint, **options)
+        assert (len(server.requests), "Run the same again" in capsys.readouterr().err) == (4, True)
+        workspace.ingest_all(rows, "limit", endpoint=endpoint, **options)
         assert len(server.requests) == 6
-    with pytest.raises(cotgraph.CotgraphError, match="Give --judge"):
+    with pytest.raises(cotgraph.CotgraphError, match="Give judge"):
         workspace.ingest([{"reasoning": "More."}], "limit-a", append=True)
 
 

@@ -185,7 +185,9 @@ def test_resampled_scores_by_hand(goats, tmp_path):
         {"prefix": WRONG, "rollout": "r15", "outcomes": ["7"] * 4 + ["12"]},
     ]
     truth = write(tmp_path / "truth.jsonl", lines)
-    scores = goats.evaluate(truth, methods=["constant", "calibrated"]).set_index("method")
+    scores = goats.evaluate(truth, methods=["constant", "calibrated"], pool=False).set_index(
+        "method"
+    )
     assert scores["score"]["constant"] == pytest.approx(np.sqrt((0.5**2 + 0 + 0.3**2) / 3))
     assert scores.loc[
         "constant", ["doubt_0_10", "doubt_10_30", "doubt_30_50"]
