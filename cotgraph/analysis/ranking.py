@@ -170,8 +170,8 @@ def _fold(
             if (row["group"], row["effect"] > 0) != (first["group"], first["effect"] > 0):
                 continue
             if steps is not None and its_steps is not None and not _both_written(row, first):
-                same |= (steps & its_steps).sum() >= _SHARED_STEPS * min(
-                    steps.sum(), its_steps.sum()
+                same |= np.count_nonzero(steps & its_steps) >= _SHARED_STEPS * min(
+                    np.count_nonzero(steps), np.count_nonzero(its_steps)
                 )
             if passes.any() and not whole_group:
                 same |= (passes & its_rollouts).sum() >= _SAME_ROLLOUTS * (

@@ -1,13 +1,21 @@
 """One version of a stored graph. Each part is read from the store once, when it is first needed."""
 
+import json
+import re
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
 from cotgraph.data.arrays import Steps, Traces
+from cotgraph.data.cache import Cache, digest
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
+from cotgraph.data.tables import to_rows
+from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import collecting, note
 from cotgraph.store import read
@@ -19,6 +27,12 @@ if TYPE_CHECKING:
     from cotgraph.embeddings import Encoder, Vectors
 
 T = TypeVar("T")
+LARGE_STEPS = 5000
+
+
+@cache
+def _code_version() -> list[int]:
+    return sorted(path.stat().st_mtime_ns for path in Path(__file__).parent.glob("*.py"))
 
 
 class Snapshot:
@@ -39,6 +53,30 @@ class Snapshot:
             with collecting() as notes:
                 self._cache[key] = make(), notes
         return cast(T, self._cache[key][0])
+
+    def saved(self, key: Hashable, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """As `cached`, for a slow table of a large graph, which a later command finds on disk."""
+
+        def load() -> pd.DataFrame:
+            disk = Cache("tables")
+            # A table whose notes name an option is kept for the interface that spelled them.
+            shared, own = (
+                digest(self.stored.version, repr(key), each, _code_version())
+                for each in ("", option("pool"))
+            )
+            if content := disk.get(shared) or disk.get(own):
+                rows, types, notes = json.loads(content)
+                for text in notes:
+                    note(text)
+                return pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
+            with collecting() as notes:
+                table = make()
+            name = own if any(re.search(r'--\w|\w=|"[A-Z]', text) for text in notes) else shared
+            types = {column: str(kind) for column, kind in table.dtypes.items()}
+            disk.put(name, json.dumps([to_rows(table), types, notes]).encode())
+            return table
+
+        return self.cached(key, load if self.stored.fields["steps"] >= LARGE_STEPS else make)
 
     @property
     def traces(self) -> Traces:

@@ -6,7 +6,8 @@ import pandas as pd
 
 from cotgraph.analysis import compare as analysis
 from cotgraph.analysis.snapshot import Snapshot
-from cotgraph.data.filter import Where
+from cotgraph.analysis.why import Material
+from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import ModelError
 from cotgraph.progress import note
 
@@ -21,11 +22,15 @@ def compare(
 ) -> pd.DataFrame:
     traces = graph.traces.only(where)
     analysis.tested_groups(traces, by)  # A slip is named before any slow work.
+
+    def test(material: Material | None) -> pd.DataFrame:
+        return analysis.compare(
+            traces, by, pool=pool, min_rollouts=min_rollouts, within=within, material=material
+        )
+
+    key = "compare", by, Filter.of(where), repr(within or None), pool, min_rollouts
     try:
-        material = graph.material(where)
+        return graph.saved(key, lambda: test(graph.material(where))).copy()
     except ModelError as error:
         note(f"Ideas are left out, so other words for the same thing count as substance. {error}")
-        material = None
-    return analysis.compare(
-        traces, by, pool=pool, min_rollouts=min_rollouts, within=within, material=material
-    )
+        return test(None)

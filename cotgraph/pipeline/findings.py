@@ -97,4 +97,4 @@ def _explained(
             return analysis.no_findings()
         return analysis.explain(graph.material(where), target, within)
 
-    return graph.cached(("why", target, Filter.of(where), repr(within or None)), explain)
+    return graph.saved(("why", target, Filter.of(where), repr(within or None)), explain)

@@ -16,7 +16,7 @@ from cotgraph.prediction.methods import fit
 from cotgraph.prediction.methods.calibrated import calibrated
 from cotgraph.prediction.training import Predictor, Training
 
-_SHOWN, _HALVINGS, _PREFIXES_A_HALF = 5, 5, 1000
+_SHOWN, _HALVINGS, _PREFIXES_A_HALF = 5, 4, 250
 NO_MATCH = "No step matches a cluster, so this is the base rate."
 
 

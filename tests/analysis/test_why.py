@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+import cotgraph
 from cotgraph import example
+from cotgraph.analysis import snapshot
 from cotgraph.analysis.search import Candidates, search
 from cotgraph.analysis.why import explain
+from cotgraph.data.tables import to_rows
 from tests import made_up
 
 CAUSE = [
@@ -155,3 +158,15 @@ def test_the_example_is_explained_by_its_tulips_and_its_bouquets(workspace):
     graph = workspace.ingest(example.ROLLOUTS, "explained", replace=True)
     first, second = graph.why()["text"][:2]
     assert "6 tulips" in first and "each bouquet" in second and "7" in second
+
+
+def test_a_large_graphs_tables_come_back_from_disk_as_they_were(planted, monkeypatch):
+    monkeypatch.setattr(snapshot, "LARGE_STEPS", 0)
+    found = []
+    for _ in range(2):
+        with cotgraph.connect() as fresh:
+            found.append([fresh.graph("planted").why(), fresh.graph("planted").compare("planted")])
+        monkeypatch.setattr(snapshot.Snapshot, "material", None)
+    for first, again in zip(*found, strict=True):
+        assert len(first) and to_rows(first) == to_rows(again) and first.attrs == again.attrs
+        assert first.dtypes.equals(again.dtypes)

@@ -1,5 +1,6 @@
 """Steps that name one of the answers, and how they stand toward it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -43,6 +44,12 @@ class Mentions:
         """Each rollout's answer, numbered as `read` numbers them; -1 if no step could name it."""
         self._steps = [[corpus.steps.texts[at] for at in row] for row in training.wordings]
         self._named: dict[frozenset[str], int] = {}
+        names = {name for facts in self._answers for name in facts}
+        letters = "".join(name for name in sorted(names) if name.isalpha())
+        # Parsing is slow, and where all answers are options, few steps have one of their letters.
+        self._may_name = re.compile(
+            f"[{letters}](?![a-z])" if len(letters) == len(names) > 0 else ""
+        )
 
     def read(self, steps: Sequence[str], without: int | None) -> tuple[Ints, Floats]:
         """The one answer that each step names, or -1. And for each step three weights: it states
@@ -66,7 +73,7 @@ class Mentions:
         return named, stances
 
     def _answer(self, step: str) -> int:
-        named = _reading(step).named
+        named = _reading(step).named if self._may_name.search(step) else frozenset()
         if named not in self._named:
             found = [at for facts, at in self._answers.items() if facts <= named]
             self._named[named] = found[0] if len(found) == 1 else -1
