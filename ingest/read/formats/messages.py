@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from cotgraph.ingest.read.entries import Record
 from cotgraph.llm.replies import content_of, content_text, item_parts
@@ -79,7 +80,7 @@ def messages_in(given: object) -> list[Message]:
 def _messages(item: Record) -> Iterator[Message]:
     kind, role = (
         str(item.get("type") or ""),
-        str(item.get("role") or item.get("from") or "").lower(),
+        normalize("NFKC", str(item.get("role") or item.get("from") or "")).strip(" .:").lower(),
     )
     if not role and kind.endswith("_call_output"):
         yield Message(

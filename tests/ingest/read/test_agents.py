@@ -151,3 +151,9 @@ def test_published_runs_of_a_search_agent(real_data):
 def test_trials_of_a_task_share_a_graph(real_data):
     [path] = (real_data / "agents").glob("tau*")
     assert [len(problem.rollouts) for problem in read(path).problems] == [4] * 50
+
+
+@pytest.mark.parametrize("role", [" Assistant ", "assistant:", "ａｓｓｉｓｔａｎｔ"])
+def test_a_role_is_known_however_it_is_typed(role):
+    messages = json.loads(json.dumps(FORMS["chat"]).replace("assistant", role, 1))
+    assert cotgraph.preview([{"messages": messages}])["steps"][0][0] == THOUGHT
