@@ -421,7 +421,8 @@ class Workspace:
             >>> workspace.example()
             Graph('florist')
         """
-        if graphs.find(self.database, example.NAME):
+        # A first start is left to the ingest, which embeds meanwhile.
+        if (self._own or not server.is_new()) and graphs.find(self.database, example.NAME):
             return self.graph(example.NAME)
         from cotgraph.pipeline.resampling import store_file
 

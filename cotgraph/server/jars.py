@@ -6,12 +6,16 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cotgraph import progress
 from cotgraph.data import settings
 from cotgraph.errors import DatabaseError
 from cotgraph.server.addresses import without_credentials
 from cotgraph.server.files import locked
+
+if TYPE_CHECKING:
+    import requests
 
 _LIST = Path(__file__).with_name("jars.txt")
 _PARALLEL_DOWNLOADS = 8
@@ -35,6 +39,14 @@ class Jar:
     def place(self) -> Path:
         """Its path in an installation. Neo4j looks for procedures only in `plugins`."""
         return Path("plugins" if self.group == "org.neo4j.gds" else "lib", self.name)
+
+    @property
+    def url(self) -> str:
+        from jgo.constants import MAVEN_CENTRAL_URL
+
+        root = os.environ.get("COTGRAPH_MAVEN_URL", "").rstrip("/") or MAVEN_CENTRAL_URL
+        file = self.name.removeprefix(f"{self.group}-")
+        return "/".join([root, *self.group.split("."), self.artifact, self.version, file])
 
     def matches(self, path: Path) -> bool:
         try:
@@ -68,34 +80,38 @@ def install() -> Path:
 
 
 def _download_all(wanted: list[Jar], folder: Path) -> None:
+    import requests
+
     unchecked = folder / "unchecked"
-    pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+    unchecked.mkdir(parents=True, exist_ok=True)
+    # One session for all, since a new connection costs more than most jars do.
+    session, pool = requests.Session(), ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
         with progress.stage("Downloading Neo4j", len(wanted)) as advance:
-            downloads = [pool.submit(_download, jar, folder, unchecked) for jar in wanted]
+            downloads = [pool.submit(_download, jar, session, unchecked) for jar in wanted]
             for download in as_completed(downloads):
                 download.result()
                 advance(1)
     finally:
         pool.shutdown(cancel_futures=True)
+        session.close()
         shutil.rmtree(unchecked, ignore_errors=True)
 
 
-def _download(jar: Jar, folder: Path, unchecked: Path) -> None:
+def _download(jar: Jar, session: "requests.Session", unchecked: Path) -> None:
     """Put one jar in its place, but only if it has the listed sum."""
-    target = folder / jar.place
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = unchecked / jar.sha256[:12]
+    folder, fetched = unchecked.parent, unchecked / jar.name
+    (folder / jar.place).parent.mkdir(exist_ok=True)
     for _ in range(_ATTEMPTS):
-        # jgo would take what is left of a cut download for the whole file.
-        shutil.rmtree(scratch, ignore_errors=True)
         try:
-            fetched = _fetch(jar, scratch)
-        except Exception as error:  # jgo lets the errors of its HTTP libraries through.
+            response = session.get(jar.url, timeout=30)
+            response.raise_for_status()
+            fetched.write_bytes(response.content)
+        except OSError as error:
             cause = _first_cause(error)
             continue
         if jar.matches(fetched):
-            fetched.replace(target)
+            fetched.replace(folder / jar.place)
             return
         cause = "what came does not have the listed SHA-256 sum"
     raise DatabaseError(
@@ -103,20 +119,6 @@ def _download(jar: Jar, folder: Path, unchecked: Path) -> None:
         "Check the network and run the command again; finished files are kept. "
         "COTGRAPH_MAVEN_URL names a Maven mirror, and NEO4J_URI a server of your own."
     )
-
-
-def _fetch(jar: Jar, scratch: Path) -> Path:
-    from jgo.maven import MavenContext
-
-    mirror = os.environ.get("COTGRAPH_MAVEN_URL", "").rstrip("/")
-    context = MavenContext(
-        repo_cache=scratch,
-        local_repos=[],
-        remote_repos={"mirror": mirror} if mirror else None,
-        timeout=30,
-    )
-    component = context.project(jar.group, jar.artifact).at_version(jar.version)
-    return Path(component.artifact(classifier=jar.classifier).resolve())
 
 
 def _first_cause(error: BaseException) -> str:

@@ -30,8 +30,9 @@ def test_only_a_damaged_jar_is_downloaded_again(copied_jars, real_jars, site):
 
 def test_what_a_killed_download_left_is_not_used(copied_jars, real_jars):
     (copied_jars / KERNEL.place).unlink()
-    scratch = copied_jars / "unchecked" / KERNEL.sha256[:12]
-    jars._fetch(KERNEL, scratch).write_bytes(b"half")
+    scratch = copied_jars / "unchecked"
+    scratch.mkdir()
+    (scratch / KERNEL.name).write_bytes(b"half")
     jars.install()
     assert (copied_jars / KERNEL.place).read_bytes() == (real_jars / KERNEL.place).read_bytes()
     assert not scratch.exists()
