@@ -8,7 +8,6 @@ steps, other than their cluster's commonest wording, that entail it and are enta
 
 import argparse
 import random
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,18 +52,11 @@ def purity(steps, vectors):
     return labels.max() + 1, np.mean(local_judge(pairs))
 
 
-def quality(path, steps, encoder):
-    for name, basis in {
-        "exact": None,
-        "inferred": inferred.basis_for(steps.texts, SETTINGS),
-    }.items():
-        vectors = partial(
-            inferred.embed_steps, steps.texts, np.bincount(steps.wordings.items), encoder, basis
-        )
-        count, pure = purity(steps, vectors())
-        brier = prediction.scores_of(
-            prediction.setting_of(path, {}, vectors), ["calibrated"], 2000
-        )[0, 0]
+def quality(path):
+    for name in ("exact", "inferred"):
+        setting = prediction.setting_of(path, {}, exact=name == "exact")
+        count, pure = purity(setting.corpus.steps, setting.corpus.vectors)
+        brier = prediction.scores_of(setting, ["calibrated"], 2000)[0, 0]
         print(
             f"  {name:9} {count:,} clusters, purity {pure:.3f}, Brier score {brier:.4f}", flush=True
         )
@@ -86,7 +78,7 @@ def main():
         if not options.no_times:
             times(steps, encoder, options.exact_texts)
         if options.quality:
-            quality(path, steps, encoder)
+            quality(path)
 
 
 if __name__ == "__main__":

@@ -15,26 +15,28 @@ from cotgraph.analysis.strata import Grouping
 from cotgraph.cli.output import assignments
 from cotgraph.data.settings import BuildSettings
 from cotgraph.embeddings import embed, local_encoder
+from cotgraph.embeddings.inferred import basis_for, embed_steps
 from cotgraph.ingest.read import ReadOptions, read
 from cotgraph.ingest.steps import split_all
 from cotgraph.prediction import evaluation, methods, trials
 from cotgraph.prediction.corpus import Corpus
 
 
-def setting_of(path, where, vectors=None):
-    """`vectors` gives those of the distinct steps. By default all are embedded."""
+def setting_of(path, where, exact=None):
+    """The steps' vectors are those that an ingest with this `exact` would use."""
     [problem] = read(path, ReadOptions(where=where)).problems
     answers = [rollout.answer for rollout in problem.rollouts]
     [(commonest, _)] = Counter(filter(None, answers)).most_common(1)
     codes = np.array([-1 if answer is None else int(answer == commonest) for answer in answers])
-    settings = BuildSettings()
-    steps = split_all(problem.rollouts, settings.split)
+    settings = BuildSettings(exact=exact)
+    steps, encoder = split_all(problem.rollouts, settings.split), local_encoder(settings.embedder)
+    uses, basis = np.bincount(steps.wordings.items), basis_for(steps.texts, settings)
     corpus = Corpus(
         problem.rollouts,
         steps,
         settings,
-        partial(embed, encoder=local_encoder(settings.embedder)),
-        vectors,
+        partial(embed, encoder=encoder),
+        partial(embed_steps, steps.texts, uses, encoder, basis),
     )
     everyone = np.ones(len(codes), bool)
     return trials.Setting(
