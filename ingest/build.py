@@ -21,6 +21,7 @@ from cotgraph.data.settings import BuildSettings
 from cotgraph.data.transitions import next_edges
 from cotgraph.embeddings import Encoder, Vectors
 from cotgraph.embeddings.inferred import basis_for, embed_steps
+from cotgraph.embeddings.local import release_models
 from cotgraph.embeddings.threshold import check_threshold
 from cotgraph.ingest.clusters import cluster_texts, counts
 from cotgraph.ingest.clusters.communities import Leiden
@@ -35,6 +36,9 @@ from cotgraph.ingest.steps import extended, kinds_of, split_all
 from cotgraph.ingest.strategies import label_strategies
 from cotgraph.ingest.themes import CORE, NEIGHBOURS, extend_themes, find_themes, theme_level
 from cotgraph.progress import note, stage
+
+_MANY_TEXTS = 20_000
+"""From here on, the models' memory matters more than the time to load them again."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,13 @@ def build_graph(
     basis = basis_for(steps.texts, settings)
     vectors = embed_steps(steps.texts, np.bincount(steps.wordings.items), services.encoder, basis)
     check_threshold(vectors, services.encoder, settings.threshold)
+    _make_room(steps)
     with stage("Reading what each step claims"):
         conflicts = Conflicts.among(
             steps.texts, check=settings.conflict_check, kinds=kinds_of(rollouts)
         )
     labels, verdicts = _cluster(steps, vectors, conflicts, settings, services)
+    _make_room(steps)
     paths = steps.wordings.map(labels)
     roles, leanings = roles_and_leanings(rollouts, steps, rollouts, kept)
     with stage("Describing clusters"):
@@ -164,6 +170,11 @@ def roles_and_leanings(
         given = np.array([kept.roles.get(text, -1) for text in steps.texts])[steps.wordings.items]
         roles.items[given >= 0] = given[given >= 0]
     return roles, find_leanings(answers, stated)
+
+
+def _make_room(steps: Steps) -> None:
+    if len(steps.texts) >= _MANY_TEXTS:
+        release_models()
 
 
 def _cluster(

@@ -95,13 +95,13 @@ class Snapshot:
     @property
     def vectors(self) -> "Vectors":
         """A row for each of `steps.texts`."""
+        return self.cached("vectors", self._load_vectors)
+
+    def _load_vectors(self) -> "Vectors":
         from cotgraph.embeddings.inferred import embed_steps
 
-        def load() -> "Vectors":
-            uses, basis = np.bincount(self.steps.wordings.items), self.stored.fields.get("basis")
-            return embed_steps(self.steps.texts, uses, self._encoder, basis)
-
-        return self.cached("vectors", load)
+        uses, basis = np.bincount(self.steps.wordings.items), self.stored.fields.get("basis")
+        return embed_steps(self.steps.texts, uses, self._encoder, basis)
 
     def embed(self, texts: Sequence[str]) -> "Vectors":
         """Embed texts with the model that built the graph."""
@@ -116,7 +116,7 @@ class Snapshot:
 
         traces, key = self.traces.only(where), (self.stored.build, self.stored.fields["rollouts"])
         parts = self.records, self.steps, self.traces.paths
-        ideas = self.cached("ideas", lambda: cached_ideas(key, *parts, lambda: self.vectors))
+        ideas = self.cached("ideas", lambda: cached_ideas(key, *parts, self._load_vectors))
         return Material(self.records, self.steps, ideas, traces)
 
     def succeeded_by(self, stored: StoredGraph) -> "Snapshot":

@@ -71,11 +71,14 @@ def cached_ideas(
 def find_ideas(
     rollouts: Sequence[Rollout], steps: Steps, paths: RaggedArray, vectors: Vectors
 ) -> Ideas:
+    """`vectors` are overwritten, as a copy would double the memory that a large graph takes."""
     texts = _Texts(rollouts, steps)
     uses, labels = np.bincount(steps.wordings.items), steps.of_texts(paths)
     # What all steps of one problem share says nothing.
-    centred = unit(vectors - (uses / uses.sum()).astype(np.float32) @ vectors)
-    centres = unit(sum_by_label(centred * np.sqrt(uses, dtype=np.float32)[:, None], labels))
+    centred, mean = vectors, (uses / uses.sum()).astype(np.float32) @ vectors
+    for block in row_blocks(*vectors.shape):
+        centred[block] = unit(vectors[block] - mean)
+    centres = unit(sum_by_label(centred, labels, np.sqrt(uses)))
     reach = np.bincount(paths.visits()[1])
     by_use = np.lexsort((-uses, labels))
     commonest = by_use[np.searchsorted(labels[by_use], np.arange(len(reach)))]

@@ -1,7 +1,6 @@
 """A small local model that says whether one text entails another."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from cotgraph.data.cache import Cache, digest
@@ -43,7 +42,6 @@ def _ask(model: "CrossEncoder", pairs: list[tuple[str, str]]) -> list[bool]:
     return [names[int(row.argmax())] == "entailment" for row in scores]
 
 
-@cache
 def _model() -> "CrossEncoder":
     from sentence_transformers import CrossEncoder
 

@@ -45,17 +45,27 @@ def embed_steps(texts: Sequence[str], uses: Rows, encoder: Encoder, basis: str |
     if basis is None:
         return embed(texts, encoder)
     cache, keys = Cache("embeddings", *encoder.identity, basis), [digest(text) for text in texts]
-    kept = list(cache.get_many(keys))
-    if missing := [at for at, value in enumerate(kept) if value is None]:
-        lacking = [texts[at] for at in missing]
-        few = len(missing) < max(FEWEST_TEXTS, len(texts) // 2)
-        found = embed(lacking, encoder) if few else infer(lacking, uses[missing], encoder)
-        for at, row in zip(missing, found.astype(np.float16), strict=True):
-            kept[at] = row.tobytes()
-        del found
-        cache.put_many((keys[at], kept[at] or b"") for at in missing)
-    halves = np.frombuffer(b"".join(filter(None, kept)), np.float16)
-    return halves.reshape(len(texts), -1).astype(np.float32)
+    vectors, missing = np.zeros((0, 0), np.float32), []
+    for at, value in enumerate(cache.get_many(keys)):
+        if value is None:
+            missing.append(at)
+            continue
+        row = np.frombuffer(value, np.float16)
+        vectors = vectors if vectors.size else np.empty((len(texts), len(row)), np.float32)
+        vectors[at] = row
+    if not missing:
+        return vectors
+    lacking = [texts[at] for at in missing]
+    few = len(missing) < max(FEWEST_TEXTS, len(texts) // 2)
+    found = embed(lacking, encoder) if few else infer(lacking, uses[missing], encoder)
+    for row in found:
+        row[:] = row.astype(np.float16)
+    halves = (row.astype(np.float16).tobytes() for row in found)
+    cache.put_many(zip((keys[at] for at in missing), halves, strict=True))
+    if not vectors.size:
+        return found
+    vectors[missing] = found
+    return vectors
 
 
 def infer(texts: Sequence[str], uses: Rows, encoder: Encoder) -> Vectors:

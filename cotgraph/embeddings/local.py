@@ -1,5 +1,6 @@
 """Embeddings from a model on this machine. Importing this module does not load torch."""
 
+import gc
 import os
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -37,11 +38,11 @@ class LocalEncoder:
     def identity(self) -> tuple[object, ...]:
         return self.name, best_precision(), revision(self.name, lambda: self._model)
 
-    @cached_property
+    @property
     def _model(self) -> "SentenceTransformer":
         from sentence_transformers import SentenceTransformer
 
-        return load(SentenceTransformer, self.name)
+        return cast(SentenceTransformer, load(SentenceTransformer, self.name))
 
     def encode(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         def run(model: "SentenceTransformer", batch: list[int]) -> tuple[list[int], Vectors]:
@@ -76,7 +77,7 @@ def _batches(lengths: Sequence[int]) -> list[list[int]]:
 
 @lru_cache(maxsize=2)
 def local_encoder(name: str) -> LocalEncoder:
-    """The encoder for a model name, loaded at most once in a process."""
+    """The encoder for a model name, made at most once in a process."""
     return LocalEncoder(name)
 
 
@@ -100,6 +101,13 @@ def revision(name: str, download: Callable[[], object]) -> object:
     return _commit(name)
 
 
+def release_models() -> None:
+    """Give back the memory of the loaded models. They load again when they are needed."""
+    load.cache_clear()
+    gc.collect()
+
+
+@lru_cache(maxsize=4)
 def load(make: Callable[..., T], name: str) -> T:
     """Load a sentence-transformers model. The hub is asked only for what is not on disk."""
     import transformers

@@ -39,6 +39,7 @@ _JVM_FLAGS = (
     "-Xms128m",
     "-XX:+UseG1GC",
     "-XX:G1PeriodicGCInterval=60000",
+    "-XX:GCTimeRatio=4",
     "-XX:MinHeapFreeRatio=20",
     "-XX:MaxHeapFreeRatio=50",
     # A server that ran out of memory is not to be trusted; the next command starts a new one.

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from cotgraph.embeddings import Vectors
 
-_CELLS_A_BLOCK = 32_000_000
+_CELLS_A_BLOCK = 16_000_000
 
 
-def sum_by_label(vectors: Vectors, labels: NDArray[np.int64]) -> Vectors:
+def sum_by_label(vectors: Vectors, labels: NDArray[np.int64], weights: ArrayLike = 1) -> Vectors:
     count = len(labels)
-    members = sparse.csr_array((np.ones(count, np.float32), (labels, np.arange(count))))
+    members = sparse.csr_array((np.full(count, weights, np.float32), (labels, np.arange(count))))
     return np.asarray(members @ vectors, np.float32)
 
 

@@ -1,5 +1,6 @@
 import shutil
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -117,7 +118,7 @@ def test_bfloat16_is_for_processors_that_have_it(monkeypatch, features, want):
 
 def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
     """Any processor can run it, if slowly."""
-    monkeypatch.setattr(entailment, "_model", entailment._model.__wrapped__)
+    monkeypatch.setattr(local, "load", local.load.__wrapped__)
     found = []
     for precision in ("float32", "bfloat16"):
         monkeypatch.setattr(local, "best_precision", lambda precision=precision: precision)
@@ -128,8 +129,18 @@ def test_both_models_agree_with_themselves_in_bfloat16(encoder, monkeypatch):
     assert (found[0] * found[1]).sum(axis=1) == pytest.approx(1, abs=2e-3)
 
 
+def test_a_released_model_is_freed_and_loads_again():
+    encoder = local_encoder(SMALL_EMBEDDER)
+    [(_, before)], model = encoder.encode(["One step."]), weakref.ref(encoder._model)
+    local.release_models()
+    assert model() is None
+    [(_, after)] = encoder.encode(["One step."])
+    assert np.array_equal(before, after)
+
+
 def private_copy(make, name, folder, monkeypatch):
     """A model's download in a hub folder of the test's own, and the folder of its files."""
+    monkeypatch.setattr(local, "load", local.load.__wrapped__)
     local.load(make, name)
     repository = f"models--{name.replace('/', '--')}"
     shutil.copytree(local._hub_folder() / repository, folder / "hub" / repository, symlinks=True)
