@@ -8,5 +8,6 @@ WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)')
 WITH rollout, rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END] AS spans WHERE spans IS NOT NULL
 RETURN coalesce(reduce(text = toString(spans[0]), id IN spans[1..] | text + ' > ' + toString(id)), '(none)') AS algorithm,
        count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
-       count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
+       count(rollout.correct) AS graded,
+       count(rollout) - count(coalesce(rollout.answer, rollout.correct)) AS unanswered
 ORDER BY rollouts DESC, algorithm LIMIT $limit

@@ -13,7 +13,8 @@ CALL (rollout) {
   RETURN DISTINCT [at IN range(first, first + length - 1) | whole[at]] AS path
 }
 WITH path, count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
-     count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
+     count(rollout.correct) AS graded,
+     count(rollout) - count(coalesce(rollout.answer, rollout.correct)) AS unanswered
 ORDER BY rollouts DESC, path LIMIT $limit
 RETURN path, rollouts, accuracy, graded, unanswered,
        COLLECT {

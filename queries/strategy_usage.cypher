@@ -10,7 +10,8 @@ CALL (group, node) {
   UNWIND group AS rollout
   WITH rollout WHERE node.id IN rollout[CASE $level WHEN 'strategy' THEN 'algorithm' ELSE $level + '_path' END]
   RETURN count(rollout) AS rollouts, avg(toInteger(rollout.correct)) AS accuracy,
-         count(rollout.correct) AS graded, count(rollout) - count(rollout.answer) AS unanswered
+         count(rollout.correct) AS graded,
+         count(rollout) - count(coalesce(rollout.answer, rollout.correct)) AS unanswered
 }
 RETURN node.id AS strategy, rollouts, toFloat(rollouts) / size(group) AS share, accuracy,
        graded, unanswered, coalesce(node.label, node.description) AS description

@@ -53,7 +53,7 @@ def _outcomes(traces: Traces, by: str) -> Iterator[Behaviour]:
         right = rollouts["correct"].to_numpy(float, na_value=np.nan)
         yield Behaviour("accuracy", "correct", "end right", "presence", right, kind="answer")
         if "answer" in traces.properties and not traces.calls:
-            unanswered = rollouts["answer"].isna().to_numpy().astype(float)
+            unanswered = traces.unanswered.astype(float)
             yield Behaviour(
                 "accuracy", "unanswered", "give no answer", "presence", unanswered, kind="answer"
             )

@@ -109,6 +109,7 @@ def behaviour_rows(
                 "p": np.minimum(test.p[at] * (1 if every else len(tests)), 1),
                 "problems": int((~np.isnan(own)).sum()),
                 "problems_agreeing": int((own * test.effect[at] > 1e-12).sum()),
+                "problems_opposed": int((own * test.effect[at] < -1e-12).sum()),
                 "of_problems": own,
                 "values": behaviour.values,
             }

@@ -54,7 +54,7 @@ def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
     rollouts = traces.rollouts.assign(
         group=names.fillna(NO_ANSWER),
         right=traces.rollouts["correct"].astype(float),
-        unanswered=traces.rollouts["answer"].isna(),
+        unanswered=traces.unanswered,
         switches=np.maximum(spans.lengths - 1, 0),
         returns=spans.lengths - np.bincount(spans.visits()[0], minlength=len(spans)),
     )

@@ -81,7 +81,7 @@ def place(position: float) -> str:
 def route_title(route: Mapping[Any, Any]) -> str:
     mark = {True: " (right)", False: " (wrong)"}.get(route["correct"], "")
     answer = (
-        "No answer"
+        "No answer found"
         if route["answer"] == NO_ANSWER
         else f"Answer {shorten(route['answer'], 60)}{mark}"
     )

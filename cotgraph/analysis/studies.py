@@ -15,6 +15,7 @@ from cotgraph.progress import note
 
 COLUMNS = [
     *("group", "effect", "low", "high", "q", "significant", "problems", "problems_agreeing"),
+    "problems_opposed",
     *("matters", "kind", "measure", "same_as", "finding", "by_problem", "examples"),
 ]
 _ALIKE = 0.7
@@ -37,10 +38,8 @@ def compare_study(
     few, agreeing = table["problems"] < ENOUGH_PROBLEMS, table["problems_agreeing"]
     table["significant"] = significant(*table[["q", "low", "high"]].to_numpy().T)
     table["significant"] &= ~few | (agreeing >= np.ceil(0.8 * table["problems"]))
-    table["finding"] += [
-        f", in {a:,} of {n:,} problem{'s' * (n > 1)}{', which is too few for a general claim' * small}."
-        for a, n, small in zip(agreeing, table["problems"], few, strict=True)
-    ]
+    counts = table[["problems", "problems_agreeing", "problems_opposed"]].to_numpy().tolist()
+    table["finding"] += [_breadth(*each) for each in counts]
     names = traces.rollouts["problem"].groupby(strata.problems).first()
     table["by_problem"] = pd.Series(
         [pd.Series(own, names).dropna().to_dict() for own in table["of_problems"]]
@@ -55,6 +54,13 @@ def compare_study(
     table["matters"] = _matters(table, excess, traces, strata.codes, tested, by)
     table = _ranked(table, excess)
     return table[["level", "item", "text", *rates, *COLUMNS]].reset_index(drop=True)
+
+
+def _breadth(problems: int, agreeing: int, opposed: int) -> str:
+    text = f". It holds in {agreeing:,} of {problems:,} problem{'s' * (problems > 1)}"
+    if agreeing < problems:
+        text += f", and the reverse in {opposed or 'none'}"
+    return text + (". That is too few for a general claim." if problems < ENOUGH_PROBLEMS else ".")
 
 
 def _weights(table: pd.DataFrame) -> Floats:

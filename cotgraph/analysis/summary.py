@@ -58,7 +58,7 @@ def _counts(traces: Traces) -> dict[str, int]:
     met = {level: len(np.unique(paths.items)) for level, paths in sequences(traces).items()}
     return {
         "rollouts": len(traces.paths),
-        "unanswered": int(traces.rollouts["answer"].isna().sum()),
+        "unanswered": int(traces.unanswered.sum()),
         "truncated": int(traces.rollouts["truncated"].sum()),
         "steps": len(traces.paths.items),
         "clusters": met["cluster"],

@@ -187,6 +187,11 @@ class Traces:
         columns = self.rollouts.dropna(axis=1, how="all").columns
         return [str(name) for name in columns if name not in {"id", "expected", *STORED_NAMES}]
 
+    @property
+    def unanswered(self) -> Bools:
+        """`Rollout.unanswered` of each."""
+        return self.rollouts[["answer", "correct"]].isna().to_numpy().all(axis=1)
+
     def column(self, name: str) -> "pd.Series[Any]":
         if name not in self.properties:
             raise InputError(

@@ -90,6 +90,11 @@ class Rollout:
         return {**self.properties, **{name: getattr(self, name) for name in FIELDS}}
 
     @property
+    def unanswered(self) -> bool:
+        """A reply that the input grades has answered, though no short answer be found in it."""
+        return self.answer is None and self.correct is None
+
+    @property
     def answer_node(self) -> str:
         return NO_ANSWER if self.answer is None else self.answer
 

@@ -117,7 +117,7 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
             "steps": group["steps"].map(len).sum(),
             "correct": group["correct"].eq(True).sum(),
             "wrong": group["correct"].eq(False).sum(),
-            "unanswered": group["answer"].isna().sum(),
+            "unanswered": (group["answer"].isna() & group["correct"].isna()).sum(),
             "truncated": group["truncated"].sum(),
         }
         for name, group in rows.groupby("graph", sort=False)

@@ -157,7 +157,7 @@ def _row(problem: Problem, new: list[Rollout]) -> dict[str, Any]:
     return {
         "read": len(problem.rollouts),
         "stored": len(new),
-        "unanswered": sum(rollout.answer is None for rollout in new),
+        "unanswered": sum(rollout.unanswered for rollout in new),
         "truncated": sum(rollout.truncated for rollout in new),
         "refused": len(problem.rollouts) - len(new),
     }

@@ -122,7 +122,7 @@ def graph_counts(built: BuiltGraph, settings: BuildSettings) -> dict[str, Any]:
         "finding": None,
         "settings": json.dumps(asdict(settings)),
         "rollouts": len(built.rollouts),
-        "unanswered": sum(rollout.answer is None for rollout in built.rollouts),
+        "unanswered": sum(rollout.unanswered for rollout in built.rollouts),
         "truncated": sum(rollout.truncated for rollout in built.rollouts),
         "steps": len(built.paths.items),
         "clusters": len(built.clusters),

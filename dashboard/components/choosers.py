@@ -90,9 +90,11 @@ def rollout_name(row: page.Row) -> str:
     plain = {name: tables.plain(value) for name, value in row.items()}
     mark = " ✓" if plain["correct"] else "" if plain["correct"] is None else " ✗"
     outcome = (
-        "no answer"
-        if plain["answer"] is None
-        else f"answer {shorten(str(plain['answer']), 30)}{mark}"
+        f"answer {shorten(str(plain['answer']), 30)}{mark}"
+        if plain["answer"] is not None
+        else f"graded{mark}"
+        if mark
+        else "no answer"
     )
     return " · ".join(
         str(part) for part in (f"Rollout {plain['ordinal']}", plain["model"], outcome) if part

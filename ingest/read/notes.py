@@ -32,7 +32,7 @@ _KINDS = {
 
 def count_sentence(verb: str, kept: Sequence[Rollout], refused: Mapping[str, int]) -> str:
     """How many rollouts were read, how many of them were kept, and why the others were not."""
-    lost, unanswered = sum(refused.values()), sum(rollout.answer is None for rollout in kept)
+    lost, unanswered = sum(refused.values()), sum(rollout.unanswered for rollout in kept)
     why = ", ".join(f"{count:,} {cause}" for cause, count in refused.items() if count)
     return (
         f"Read {len(kept) + lost:,}: {verb} {len(kept):,} ({unanswered:,} unanswered, "

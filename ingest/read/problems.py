@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from cotgraph.data.records import Rollout
@@ -42,7 +43,8 @@ def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     for key, name in names.items():
         readable = len(name) <= LONGEST_NAME and name.isprintable()
         if not readable or (not key[0] and uses[name] > 1):
-            start = name if readable else re.sub(r"\W+", "-", name[:30]).strip("-").lower()
+            slug = re.sub(r"\W+", "-", name[:30]).strip("-").lower()
+            start = _shared_start(name, groups[key]) if readable else slug
             names[key] = f"{start or 'problem'}-{short_id(key)[:8]}"
     if len(set(names.values())) < len(names):
         names = {key: f"{name}-{short_id(key)}" for key, name in names.items()}
@@ -53,6 +55,16 @@ def stem_of(group: Sequence[Candidate]) -> str:
     first = group[0].stream
     alone = all(candidate.stream is first for candidate in group) and not first.stem.isdigit()
     return whole_characters(first.stem if alone else first.folder or first.stem)
+
+
+def _shared_start(name: str, group: Sequence[Candidate]) -> str:
+    """One file's name, which is often its model's, must not name the rollouts of other files too."""
+    stems = {each.stream.stem for each in group}
+    if len(stems) == 1 or group[0].stream.folder:
+        return name
+    words = zip(*(re.split(r"[-_ ]", stem) for stem in stems), strict=False)
+    shared = takewhile(lambda each: len(set(each)) == 1, words)
+    return whole_characters("-".join(each[0] for each in shared))
 
 
 def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> Problem:

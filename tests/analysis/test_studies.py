@@ -41,6 +41,14 @@ def test_an_effect_in_every_problem_is_found_with_each_problems_own():
     assert first["by_problem"]["3"] == pytest.approx(rates["cued"] - rates["plain"])
 
 
+def test_a_finding_says_in_how_many_problems_it_is_reversed():
+    traces = study_of(np.random.default_rng(0), [0.5] * 30 + [-0.3] * 2, each=40)
+    first = found(traces).query("measure == 'presence'").iloc[0]
+    opposed = sum(effect < 0 for effect in first["by_problem"].values())
+    assert first["problems_opposed"] == opposed > 0
+    assert first["finding"].endswith(f"of 32 problems, and the reverse in {opposed}.")
+
+
 def test_an_effect_in_one_problem_of_twelve_is_not_claimed():
     random = np.random.default_rng(1)
     assert sum(len(found(study_of(random, [0.95] + [0] * 11, each=60))) > 0 for _ in range(20)) <= 2
@@ -57,7 +65,7 @@ def test_one_rollout_for_each_side_and_problem_is_enough():
 
 def test_few_problems_are_said_to_be_few():
     [finding, *_] = found(study_of(np.random.default_rng(4), [0.5] * 3, each=60))["finding"]
-    assert "in 3 of 3 problems, which is too few for a general claim" in finding
+    assert "in 3 of 3 problems. That is too few for a general claim" in finding
 
 
 def test_a_condition_that_merely_goes_with_the_problem_is_no_finding(capsys):

@@ -78,7 +78,7 @@ def _print_differences(table: "pd.DataFrame", limit: int) -> None:
     print_paragraphs(
         difference_counts(table),
         [
-            f"{row['finding']}\n{row['level']} {row['item']}, q = {row['q']:.2g}; for example "
+            f"{row['finding']}\n{row['level']} {row['item']}, q = {row['q']:.2g}; seen in "
             + ", ".join(
                 f"rollout {each}" if isinstance(each, int) else "{} rollout {}".format(*each)
                 for each in row["examples"]

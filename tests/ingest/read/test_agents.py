@@ -7,6 +7,7 @@ import pytest
 import cotgraph
 from cotgraph.errors import InputError
 from cotgraph.ingest.read import read
+from tests.conftest import SMALL_EMBEDDER
 
 ASKED, THOUGHT, FOUND, SAID = (
     "Where is Lima?",
@@ -157,3 +158,28 @@ def test_trials_of_a_task_share_a_graph(real_data):
 def test_a_role_is_known_however_it_is_typed(role):
     messages = json.loads(json.dumps(FORMS["chat"]).replace("assistant", role, 1))
     assert cotgraph.preview([{"messages": messages}])["steps"][0][0] == THOUGHT
+
+
+@pytest.mark.parametrize(("stems", "start"), [(["run-m1", "run-m2"], "run"), ("ab", "problem")])
+def test_problems_that_several_files_share_are_named_after_none_of_them(tmp_path, stems, start):
+    for path in (paths := [tmp_path / f"{stem}.jsonl" for stem in stems]):
+        rows = [{"prompt": prompt, "reasoning": path.stem} for prompt in (ASKED, "Why?")]
+        path.write_text("\n".join(map(json.dumps, rows)))
+    assert [each.name[:-9] for each in read(paths).problems] == [start, start]
+
+
+def test_a_reply_that_a_reward_grades_is_not_unanswered(workspace):
+    prose = {
+        "role": "assistant",
+        "content": "From what I read, it lies on a coast.\nThat is Peru's.",
+    }
+    rows = [
+        {"messages": [USER, prose], "reward": 1, "expected": "Peru", "model": "m"},
+        {"prompt": ASKED, "reasoning": THOUGHT, "response": "", "expected": "Peru", "model": "m"},
+    ]
+    options = {"embedder": SMALL_EMBEDDER, "judge": "none"}
+    counts = workspace.ingest_all(rows, "rewarded", **options)
+    graph = workspace.graph("rewarded")
+    assert [each.answer for each in graph.records()] == [None, None]
+    assert counts["unanswered"].tolist() == graph.groups("model")["unanswered"].tolist() == [1]
+    assert graph.query("common_paths", length=0)["unanswered"].sum() == 1
