@@ -98,11 +98,15 @@ def difference_counts(differences: pd.DataFrame) -> str:
     found = differences[differences["significant"]]
     rest = found.drop(leading(found).index)["kind"].value_counts()
     words = {
-        "substance": "say the same as another",
-        "wording": "are of wording",
-        "answer": "only state an answer",
+        "substance": ("says the same as another", "say the same as another"),
+        "wording": ("is of wording", "are of wording"),
+        "answer": ("only states an answer", "only state an answer"),
     }
-    others = ", ".join(f"{rest[kind]:,} {text}" for kind, text in words.items() if kind in rest)
+    others = ", ".join(
+        f"{rest[kind]:,} {one if rest[kind] == 1 else many}"
+        for kind, (one, many) in words.items()
+        if kind in rest
+    )
     return f"{len(found):,} significant differences among {differences['q'].count():,} tested" + (
         f", of which {others}." if others else "."
     )

@@ -75,8 +75,8 @@ def obstacle(traces: Traces, target: str) -> str | None:
         )
     if outcomes.sizes.sum() < FEWEST_ROLLOUTS or outcomes.sizes.sum() - outcomes.sizes.max() < 3:
         return (
-            f"Too few rollouts to explain {target}: of {outcomes.sizes.sum():,}, "
-            f"{outcomes.sizes.sum() - outcomes.sizes.max()} end otherwise than the rest. Sample more."
+            f"Too few rollouts to explain {target}: "
+            f"{outcomes.sizes.max():,} of the {outcomes.sizes.sum():,} end alike. Sample more."
         )
     return None
 

@@ -190,7 +190,7 @@ class Traces:
     @property
     def unanswered(self) -> Bools:
         """`Rollout.unanswered` of each."""
-        return self.rollouts[["answer", "correct"]].isna().to_numpy().all(axis=1)
+        return np.asarray(self.rollouts[["answer", "correct"]].isna().all(axis=1))
 
     def column(self, name: str) -> "pd.Series[Any]":
         if name not in self.properties:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -12,25 +12,28 @@ from cotgraph.analysis.flows import answer_nodes
 from cotgraph.analysis.sentences import group
 from cotgraph.data.arrays import Traces
 from cotgraph.data.records import NO_ANSWER
+from cotgraph.data.tables import plain
 from cotgraph.plotting import colours, layout
 from cotgraph.plotting.scene import CHARACTER, Axis, Bar, Dot, Key, Link, Scene
 from cotgraph.text import percent, printable, shorten
 
 _MOST_ANSWERS, _MOST_NODES, _MOST_PROBLEMS = 6, 300, 24
 _LINE_KEYS = [Key(colours.RIGHT, "estimate", 2), Key("#93bde0", "95% interval", 1)]
-_OUTCOMES = {True: "right", False: "wrong", None: "not graded"}
+_OUTCOMES: dict[object, str] = {True: "right", False: "wrong", None: "not graded"}
 
 
 def answers_scene(traces: Traces, by: str | None) -> Scene:
     """A row for each group, divided by the answers of its rollouts."""
     answers, ends = answer_nodes(traces, traces.members(None), _MOST_ANSWERS)
     groups = traces.values(by).fillna(NO_ANSWER).to_numpy() if by else np.full(len(ends), "all")
+    marks = np.array([_OUTCOMES[plain(each)] for each in traces.rollouts["correct"]])
     names, bars, ordinals = sorted(set(groups)), [], traces.rollouts["ordinal"].to_numpy()
     for row, name in enumerate(names):
         own, start = groups == name, 0.0
-        for at, answer in enumerate(answers.to_dict("records")):
-            if share := (chosen := own & (ends == at)).sum() / own.sum():
-                text = printable(shorten(answer["text"], 90)) + " ✓" * (answer["correct"] is True)
+        # Where the input gives the grades, rollouts with one answer can differ in them.
+        for (at, answer), (correct, mark) in product(enumerate(answers["text"]), _OUTCOMES.items()):
+            if share := (chosen := own & (ends == at) & (marks == mark)).sum() / own.sum():
+                text = printable(shorten(answer, 90)) + " ✓" * (correct is True)
                 tip = [f"Answer: {text}", f"{chosen.sum():,} of {own.sum():,} rollouts"]
                 label = text if CHARACTER * len(text) < 700 * share else ""
                 about = {
@@ -38,7 +41,7 @@ def answers_scene(traces: Traces, by: str | None) -> Scene:
                     "title": f"{tip[0]}{f', among {group(by, name)}' if by else ''}",
                 }
                 ends_at = (start + max(share - 0.002, share / 2), row)
-                colour = colours.outcome(answer["correct"])
+                colour = colours.outcome(correct)
                 bars.append(Bar((start, row), ends_at, 26, colour, tip, label, about))
                 start += share
     rows = [
@@ -104,6 +107,7 @@ def effects_scene(finding: Mapping[str, Any], by: str) -> Scene:
             Key(colours.EDGE, "95% interval", 3),
             Key(colours.RIGHT, "agrees"),
             Key(colours.WRONG, "goes the other way"),
+            Key(colours.NEUTRAL, "no difference"),
         ],
         notes=[f"These are {len(shown)} of {len(every):,} problems, evenly spaced."]
         * (len(shown) < len(every)),

@@ -11,7 +11,7 @@ EDGE, BACK_EDGE, MIDDLE = "#8a93a0", "#c2569b", "#cfcac2"
 # Okabe and Ito's set, then Tol's. Every picture also names its categories in text.
 _CATEGORIES = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b5a918"),
-    *("#7b5fc7", "#44aa99", "#aa4465", "#8c6d31", "#6699cc", "#779933", "#ee8866"),
+    *("#7b5fc7", "#8c6d31", "#aa4465", "#44aa99", "#6699cc", "#779933", "#ee8866"),
 )
 ACCURACY = (WRONG, MIDDLE, RIGHT)
 AMOUNT = ("#f3d94a", "#2a9d8f", "#5b4b9e")

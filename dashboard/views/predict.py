@@ -52,6 +52,10 @@ def show(graph: Graph) -> None:
             _steps(session.kept(graph, "explain", prefix=prefix, **options), target)
             st.subheader("Most similar rollouts")
             grid.table(pd.DataFrame(row["similar"]), "similar", on_row=links.to_rollout)
+        else:
+            st.caption(
+                "Type the start of a reasoning, or choose a rollout, to see how it will end."
+            )
     with right:
         _evaluation(graph, method, target, where)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ _PLAIN_SENTENCE = regex.compile(r"[\p{Lu}\p{Lo}\d].*[.?!。]", regex.DOTALL)
 _VALUE = regex.compile(
     r"(?<![\p{L}^_\d.])\d+(?:[.,]\d+)*|(?<![\w'’])(?:[B-H]|(?<=\w |\()A)(?![\w'’])"
 )
+_NEXT_WORD = regex.compile(r" (\p{L}{3,})")
 _VERDICT = regex.compile(
     r"\b(?:(?:in)?correct|right|wrong|true|false|(?:in)?valid|best|acceptable|fine|okay|ok)\b(?!,)",
     regex.I,
@@ -32,6 +34,24 @@ _VERDICT = regex.compile(
 
 Share = Callable[[Callable[[str], bool]], float]
 """The share of a theme's rollouts that have a step in it for whose text a test holds."""
+
+
+class _Use(NamedTuple):
+    """A value as a text uses it. That "5 roses" is common does not make "= 5 flowers" so."""
+
+    value: str
+    counted: str
+    is_result: bool
+
+    @classmethod
+    def of(cls, found: "regex.Match[str]") -> "_Use":
+        word = _NEXT_WORD.match(found.string, found.end()) if found[0][0].isdigit() else None
+        counted = word[1].casefold().removesuffix("s") if word and _tells(word[1]) else ""
+        return cls(found[0], counted, found.string[: found.start()].rstrip().endswith("="))
+
+    def covers(self, other: "_Use") -> bool:
+        same = self.value == other.value and self.counted in ("", other.counted)
+        return same and self.is_result <= other.is_result
 
 
 def describe_themes(
@@ -101,15 +121,18 @@ def _name(candidates: Sequence[tuple[str, float]], keywords: Sequence[str], shar
     """The most typical text with its rarer values blanked, or else the theme's topic."""
 
     @cache
-    def common(value: str) -> bool:
-        return share(lambda text: value in text and value in _VALUE.findall(text)) >= _TRUE_OF
+    def common(use: _Use) -> bool:
+        def has(text: str) -> bool:
+            return use.value in text and any(map(use.covers, map(_Use.of, _VALUE.finditer(text))))
+
+        return share(has) >= _TRUE_OF
 
     best, best_score = "", 0.0
     for given, score in candidates:
         if score <= best_score:
             break
         text = regex.sub(r"(?i)^step \d+[:.] ", "", plain_text(given)).rstrip(",;:")
-        name = _VALUE.sub(lambda m: m[0] if common(m[0]) else "…", values.in_digits(text))
+        name = _VALUE.sub(lambda m: m[0] if common(_Use.of(m)) else "…", values.in_digits(text))
         blanks = name.count("…")
         score *= 0.75**blanks * (
             1 if _PLAIN_SENTENCE.fullmatch(text) else 0.7 if text[:1].isupper() else 0.4
