@@ -35,7 +35,7 @@ _SETTINGS = {
 }
 
 _JVM_FLAGS = (
-    # Start small, and collect at rest too, which lets the heap shrink.
+    # Start small, collect sooner than grow, and collect at rest too, which lets the heap shrink.
     "-Xms128m",
     "-XX:+UseG1GC",
     "-XX:G1PeriodicGCInterval=60000",
