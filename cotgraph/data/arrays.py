@@ -189,8 +189,7 @@ class Traces:
 
     @property
     def unanswered(self) -> Bools:
-        """`Rollout.unanswered` of each."""
-        return np.asarray(self.rollouts[["answer", "correct"]].isna().all(axis=1))
+        return unanswered_among(self.rollouts)
 
     def column(self, name: str) -> "pd.Series[Any]":
         if name not in self.properties:
@@ -248,3 +247,8 @@ class Traces:
     def ids(self, level: str) -> list[str]:
         table = self.clusters if level == "cluster" else self.nodes[cast(LevelName, level)]
         return table["id"].astype(str).tolist()
+
+
+def unanswered_among(rollouts: pd.DataFrame) -> Bools:
+    """`Rollout.unanswered` of each row."""
+    return np.asarray(rollouts[["answer", "correct"]].isna().all(axis=1))

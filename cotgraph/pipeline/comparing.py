@@ -20,6 +20,8 @@ def compare(
     pool: bool,
     min_rollouts: int,
 ) -> pd.DataFrame:
+    if graph.traces.members(where).all():
+        where = None  # It is then the whole graph's comparison, which may be saved already.
     traces = graph.traces.only(where)
     analysis.tested_groups(traces, by)  # A slip is named before any slow work.
 

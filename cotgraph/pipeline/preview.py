@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from cotgraph.data.arrays import unanswered_among
 from cotgraph.data.filter import Where
 from cotgraph.data.records import FIELDS, Rollout, Scalar
 from cotgraph.data.settings import BuildSettings, Split
@@ -117,7 +118,7 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
             "steps": group["steps"].map(len).sum(),
             "correct": group["correct"].eq(True).sum(),
             "wrong": group["correct"].eq(False).sum(),
-            "unanswered": (group["answer"].isna() & group["correct"].isna()).sum(),
+            "unanswered": unanswered_among(group).sum(),
             "truncated": group["truncated"].sum(),
         }
         for name, group in rows.groupby("graph", sort=False)

@@ -114,9 +114,8 @@ def _reading(database: Database, limits: Limits) -> Iterator[neo4j.Transaction]:
         except exceptions.Neo4jError as error:
             if limits.seconds and re.search("TimedOut|Terminated", error.code or ""):
                 raise QueryError(_stopped(limits)) from error
-            if re.fullmatch(
-                r"-\d+", error.message or ""
-            ):  # Java's word for a size that overflowed.
+            # Java's word for a size that overflowed.
+            if re.fullmatch(r"-\d+", error.message or ""):
                 raise QueryError(
                     "The query made a text or a list too large for the database's memory."
                 ) from error

@@ -89,13 +89,10 @@ def rollout_names(rollouts: pd.DataFrame) -> dict[str, str]:
 def rollout_name(row: page.Row) -> str:
     plain = {name: tables.plain(value) for name, value in row.items()}
     mark = " ✓" if plain["correct"] else "" if plain["correct"] is None else " ✗"
-    outcome = (
-        f"answer {shorten(str(plain['answer']), 30)}{mark}"
-        if plain["answer"] is not None
-        else f"graded{mark}"
-        if mark
-        else "no answer"
-    )
+    if plain["answer"] is not None:
+        outcome = f"answer {shorten(str(plain['answer']), 30)}{mark}"
+    else:
+        outcome = f"graded{mark}" if mark else "no answer"
     return " · ".join(
         str(part) for part in (f"Rollout {plain['ordinal']}", plain["model"], outcome) if part
     )

@@ -33,9 +33,7 @@ def show(graph: Graph) -> None:
     where = {by: names}
     st.subheader("What differs")
     with page.notes_after():
-        # Where the two groups are all there is, the Overview has made this comparison already.
-        narrowed = None if traces.members(where).all() else where
-        effects = session.kept(graph, "compare", by=by, where=narrowed, pool=pool)
+        effects = session.kept(graph, "compare", by=by, where=where, pool=pool)
         findings.of_groups(graph, effects, by, names, _FINDINGS)
     grid.table(
         grid.with_group_names(graph.groups(by, where=where), by),
