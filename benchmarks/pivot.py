@@ -17,8 +17,8 @@ import numpy as np
 
 import cotgraph
 from cotgraph import progress
-from cotgraph.analysis import curves
 from cotgraph.sampling.pivot import find_pivots
+from cotgraph.stats import curves
 from tests.llm.stand_in import StandIn
 from tests.sampling.test_resample import continuing_with
 

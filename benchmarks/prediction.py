@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.strata import Grouping
 from cotgraph.cli.output import assignments
 from cotgraph.data.settings import BuildSettings
 from cotgraph.embeddings import embed, local_encoder
 from cotgraph.embeddings.inferred import basis_for, embed_steps
+from cotgraph.findings.strata import Grouping
 from cotgraph.ingest.read import ReadOptions, read
 from cotgraph.ingest.steps import split_all
 from cotgraph.prediction import evaluation, methods, trials

@@ -13,9 +13,9 @@ from cotgraph.errors import CotgraphError
 from cotgraph.llm.endpoint import Endpoint
 
 if TYPE_CHECKING:
+    from cotgraph.causes.resample import resample
     from cotgraph.graph import Graph
-    from cotgraph.pipeline.preview import preview
-    from cotgraph.pipeline.resampling import resample
+    from cotgraph.ingest.preview import preview
     from cotgraph.sampling.run import sample
     from cotgraph.sampling.settings import Sampling
     from cotgraph.store.querying import named_queries
@@ -45,8 +45,8 @@ _MODULES = {
     "Workspace": "workspace",
     "connect": "workspace",
     "named_queries": "store.querying",
-    "preview": "pipeline.preview",
-    "resample": "pipeline.resampling",
+    "preview": "ingest.preview",
+    "resample": "causes.resample",
     "sample": "sampling.run",
 }
 

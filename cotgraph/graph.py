@@ -16,15 +16,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cotgraph.analysis.snapshot import Snapshot
-from cotgraph.data.arrays import Traces
+from cotgraph.build.fill import filled
+from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
+from cotgraph.findings.idea_inputs import idea_inputs
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.pipeline.fill import filled
 from cotgraph.public import fields_of, public
+from cotgraph.snapshot import Snapshot
 from cotgraph.store import console, graphs, querying
 from cotgraph.store.database import Database
 from cotgraph.store.py2neo_graph import py2neo_graph
@@ -33,10 +34,10 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
-    from cotgraph.analysis.flows import Flow
     from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.strategies import CueCheck
     from cotgraph.ingest.strategies.cues import Cues
+    from cotgraph.plotting.flow_tables import Flow
     from cotgraph.prediction.evaluation import Evaluation
     from cotgraph.sampling.continuations import Via
     from cotgraph.sampling.settings import Sampling
@@ -61,10 +62,10 @@ class Graph:
         """A notebook shows the report."""
         from cotgraph.report import document
 
-        return document.in_frame(document.graph_report(self._now, None))
+        return document.in_frame(document.graph_report(self._snapshot, None))
 
     @property
-    def _now(self) -> Snapshot:
+    def _snapshot(self) -> Snapshot:
         """The graph as the store holds it now, with all that is cached for this version."""
         database, last = self._open_database(), self._last
         stored = filled(database, graphs.get(database, self.name))
@@ -80,17 +81,17 @@ class Graph:
     @property
     def version(self) -> str:
         """A key for caches: it changes whenever the graph does."""
-        return self._now.stored.version
+        return self._snapshot.stored.version
 
     @property
     def expected(self) -> str | None:
         """The right answer, if the graph has one."""
-        return self._now.stored.expected
+        return self._snapshot.stored.expected
 
     @property
     def settings(self) -> BuildSettings:
         """The settings that built the graph."""
-        return self._now.stored.settings
+        return self._snapshot.stored.settings
 
     def query(
         self,
@@ -121,12 +122,12 @@ class Graph:
             300
         """
         now, parsed, limits = (
-            self._now,
+            self._snapshot,
             querying.read_query(query),
             console.Limits(timeout, max_rows),
         )
         if parsed.reads_ideas:
-            from cotgraph.pipeline.findings import store_ideas
+            from cotgraph.build.ideas import store_ideas
 
             store_ideas(now)
         given = {**(parameters or {}), **named}
@@ -144,9 +145,9 @@ class Graph:
             >>> graph.summary(where={"model": "SmolLM2-360M-Instruct"})["rollouts"].item()
             150
         """
-        from cotgraph.analysis.summary import summarise
+        from cotgraph.findings.summary import summarise
 
-        return summarise(self._now, where)
+        return summarise(self._snapshot, where)
 
     def records(self, *, where: Where = None) -> list[Rollout]:
         """The rollouts with their texts, in the order of their ordinals.
@@ -158,10 +159,10 @@ class Graph:
             >>> graph.records()[0].answer
             '17'
         """
-        now = self._now
+        now = self._snapshot
         return list(compress(now.records, now.traces.members(where)) if where else now.records)
 
-    def traces(self, *, where: Where = None) -> Traces:
+    def traces(self, *, where: Where = None) -> GraphTraces:
         """The graph as arrays and tables, for analyses of your own. Do not change them.
 
         Args:
@@ -171,7 +172,7 @@ class Graph:
             >>> traces = graph.traces()
             >>> traces.clusters["text"][traces.paths[0]]  # The clusters of the first rollout.
         """
-        return self._now.traces.only(where)
+        return self._snapshot.traces.only(where)
 
     # Findings
 
@@ -195,9 +196,9 @@ class Graph:
         Example:
             >>> graph.why().query("significant")["finding"].tolist()
         """
-        from cotgraph.pipeline.findings import why
+        from cotgraph.build.ideas import why
 
-        return why(self._now, target, where, within)
+        return why(self._snapshot, target, where, within)
 
     def findings(self, *, where: Where = None) -> pd.DataFrame:
         """The significant rows of `why` on `correct`, and then those on `answer`.
@@ -208,9 +209,9 @@ class Graph:
         Example:
             >>> graph.findings()["finding"].tolist()
         """
-        from cotgraph.pipeline.findings import on_outcomes
+        from cotgraph.build.ideas import on_outcomes
 
-        return on_outcomes(self._now, where)
+        return on_outcomes(self._snapshot, where)
 
     def passages(self, idea: int, *, where: Where = None, closing: bool = False) -> pd.DataFrame:
         """A row for each rollout that says an idea: the first such step, with the text around it.
@@ -223,9 +224,9 @@ class Graph:
         Example:
             >>> graph.passages(graph.why()["idea"][0])[["ordinal", "correct", "text"]]
         """
-        from cotgraph.analysis.passages import passages
+        from cotgraph.findings.passages import passages
 
-        own = self._now.material(where)
+        own = idea_inputs(self._snapshot, where)
         steps = own.ideas.steps(own.ideas.row(idea), own.wordings, closing=closing)
         return passages(own.rollouts, own.steps, own.traces, steps)
 
@@ -238,9 +239,9 @@ class Graph:
         Example:
             >>> graph.routes().query("answer == '21'")["steps"].tolist()
         """
-        from cotgraph.analysis.routes import find_routes
+        from cotgraph.findings.routes import find_routes
 
-        return find_routes(self._now.material(where))
+        return find_routes(idea_inputs(self._snapshot, where))
 
     def leanings(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
         """Each rollout's first and last leaning, its changes of mind, and where it settles.
@@ -255,7 +256,7 @@ class Graph:
             >>> graph.leanings("model")["rollouts"].tolist()
             [150, 150]
         """
-        from cotgraph.analysis.leanings import leanings_with_findings
+        from cotgraph.findings.leanings import leanings_with_findings
 
         return leanings_with_findings(self.traces(where=where), by)
 
@@ -293,9 +294,9 @@ class Graph:
             >>> graph.tag("adds", remove=True)
         """
         options = {key: value for key, value in locals().items() if key != "self"}
-        from cotgraph.pipeline.tags import tag
+        from cotgraph.edit.tags import tag
 
-        return tag([self._now], **options)
+        return tag([self._snapshot], **options)
 
     def add_properties(self, table: Table, *, replace: bool = False) -> pd.DataFrame:
         """Add each column of a table as a property of the rollouts that its rows name.
@@ -309,9 +310,9 @@ class Graph:
             >>> graph.add_properties(pd.DataFrame({"ordinal": [0, 1], "read": True}))["rollouts"].item()
             2
         """
-        from cotgraph.pipeline.properties import add_properties
+        from cotgraph.edit.properties import add_properties
 
-        return add_properties([self._now], table, replace)
+        return add_properties([self._snapshot], table, replace)
 
     def roles(self, *, where: Where = None) -> pd.DataFrame:
         """A row for each role: how many rollouts have a step with it, and how they end.
@@ -350,9 +351,9 @@ class Graph:
             'Reads the problem'
         """
         if count is not None or rename or join:
-            from cotgraph.pipeline.levels import change_themes
+            from cotgraph.edit.levels import change_themes
 
-            change_themes(self._now, count, rename or {}, join or [])
+            change_themes(self._snapshot, count, rename or {}, join or [])
         return self.query("themes", where=where)
 
     def strategies(
@@ -368,9 +369,9 @@ class Graph:
         Example:
             >>> graph.strategies()
         """
-        from cotgraph.pipeline.levels import redo_strategies
+        from cotgraph.edit.levels import redo_strategies
 
-        redo_strategies(self._now, cues, min_span)
+        redo_strategies(self._snapshot, cues, min_span)
         return self.query("strategy_usage", where=where)
 
     def cues(self) -> dict[str, dict[str, Any]]:
@@ -380,9 +381,9 @@ class Graph:
             >>> graph.cues()["by-kind"]["description"]
             'Count the roses and the tulips apart'
         """
-        from cotgraph.pipeline.levels import stored_cues
+        from cotgraph.edit.levels import stored_cues
 
-        return stored_cues(self._now)
+        return stored_cues(self._snapshot)
 
     def check_cues(self, cues: Cues | None = None) -> CueCheck:
         """How well a cue dictionary fits the text. Nothing is changed.
@@ -393,9 +394,9 @@ class Graph:
         Example:
             >>> graph.check_cues({"roses": {"description": "Count roses", "cues": ["roses"]}}).cues
         """
-        from cotgraph.pipeline.levels import check_cues
+        from cotgraph.edit.levels import check_cues
 
-        return check_cues(self._now, cues)
+        return check_cues(self._snapshot, cues)
 
     # Differences
 
@@ -410,7 +411,7 @@ class Graph:
             >>> graph.groups("model")["rollouts"].tolist()
             [150, 150]
         """
-        from cotgraph.analysis.groups import group_figures
+        from cotgraph.findings.groups import group_figures
 
         return group_figures(self.traces(where=where), by)
 
@@ -425,7 +426,7 @@ class Graph:
         Example:
             >>> graph.distances("model")
         """
-        from cotgraph.analysis.groups import distances
+        from cotgraph.findings.groups import distances
 
         return distances(self.traces(where=where), by, pool=pool)
 
@@ -452,9 +453,9 @@ class Graph:
         Example:
             >>> graph.compare("model").query("significant")
         """
-        from cotgraph.pipeline.comparing import compare
+        from cotgraph.findings.comparing import compare
 
-        return compare(self._now, by, where, within, pool, min_rollouts)
+        return compare(self._snapshot, by, where, within, pool, min_rollouts)
 
     def forks(
         self,
@@ -477,7 +478,7 @@ class Graph:
         Example:
             >>> graph.forks("correct")
         """
-        from cotgraph.analysis.forks import find_forks
+        from cotgraph.findings.forks import find_forks
 
         forks = find_forks(self.traces(where=where), target, pool=pool, within=within)
         return forks[forks["significant"]] if significant_only else forks
@@ -512,7 +513,7 @@ class Graph:
         """
         from cotgraph.prediction.run import predict, train
 
-        now = self._now
+        now = self._snapshot
         return predict(now, prefix, train(now, method, target, where, model, endpoint))
 
     def explain(
@@ -540,7 +541,7 @@ class Graph:
         """
         from cotgraph.prediction.run import explain, train
 
-        now = self._now
+        now = self._snapshot
         return explain(now, prefix, train(now, method, target, where, without=without), value)
 
     def evaluate(
@@ -615,7 +616,7 @@ class Graph:
 
         path = None if truth is None else Path(truth)
         return evaluate(
-            self._now,
+            self._snapshot,
             path,
             resampled,
             methods,
@@ -664,10 +665,16 @@ class Graph:
             ...     via="prefill", endpoint=endpoint,
             ... )
         """
-        from cotgraph.pipeline.causes import pivot
-        from cotgraph.sampling.resampler import Model
+        from cotgraph.causes.experiments import pivot
+        from cotgraph.sampling.resampler import ResampleOptions
 
-        return pivot(self._now, rollout, budget, Path(out), Model(**fields_of(Model, locals())))
+        return pivot(
+            self._snapshot,
+            rollout,
+            budget,
+            Path(out),
+            ResampleOptions(**fields_of(ResampleOptions, locals())),
+        )
 
     def pivots(self, rollout: int) -> pd.DataFrame:
         """The rows that `pivot` gave for a rollout, from what is stored. It makes no call.
@@ -678,9 +685,9 @@ class Graph:
         Example:
             >>> graph.pivots(0)["finding"].tolist()
         """
-        from cotgraph.analysis.pivots import pivots
+        from cotgraph.findings.pivots import pivots
 
-        return pivots(self._now, rollout)
+        return pivots(self._snapshot, rollout)
 
     def curve(self, rollout: int) -> pd.DataFrame:
         """The outcome's `rate` after each number of `steps` of a resampled rollout, with its interval.
@@ -691,9 +698,9 @@ class Graph:
         Example:
             >>> graph.curve(0)
         """
-        from cotgraph.analysis.pivots import curve
+        from cotgraph.findings.pivots import curve
 
-        return curve(self._now, rollout)
+        return curve(self._snapshot, rollout)
 
     def confirm(
         self,
@@ -731,11 +738,16 @@ class Graph:
             ...     out="confirm.jsonl", via="prefill", endpoint=endpoint,
             ... )["cause"]
         """
-        from cotgraph.pipeline.causes import confirm
-        from cotgraph.sampling.resampler import Model
+        from cotgraph.causes.experiments import confirm
+        from cotgraph.sampling.resampler import ResampleOptions
 
         return confirm(
-            self._now, int(idea), budget, Path(out), where, Model(**fields_of(Model, locals()))
+            self._snapshot,
+            int(idea),
+            budget,
+            Path(out),
+            where,
+            ResampleOptions(**fields_of(ResampleOptions, locals())),
         )
 
     # With a language model
@@ -764,9 +776,9 @@ class Graph:
             >>> graph.label("checks", "Does it check its result?", "my-model", endpoint=endpoint)
             >>> graph.groups("checks")
         """
-        from cotgraph.pipeline.judging import label
+        from cotgraph.edit.by_model import label
 
-        return label(self._now, name, question, model, values, replace, endpoint)
+        return label(self._snapshot, name, question, model, values, replace, endpoint)
 
     def discover(
         self,
@@ -790,10 +802,10 @@ class Graph:
             >>> cues = graph.discover("my-model", "proposed.cues.json", sample=20, endpoint=endpoint)
             >>> graph.check_cues(cues).findings()
         """
-        from cotgraph.pipeline.judging import discover
+        from cotgraph.edit.by_model import discover
 
         path = None if out is None else Path(out)
-        return discover(self._now, model, path, sample, replace, endpoint)
+        return discover(self._snapshot, model, path, sample, replace, endpoint)
 
     def name_themes(self, model: str, *, endpoint: Endpoint | None = None) -> pd.DataFrame:
         """Have a language model name the themes, and store the names.
@@ -805,9 +817,9 @@ class Graph:
         Example:
             >>> graph.name_themes("my-model", endpoint=endpoint)
         """
-        from cotgraph.pipeline.judging import name_themes
+        from cotgraph.edit.by_model import name_themes
 
-        name_themes(self._now, model, endpoint)
+        name_themes(self._snapshot, model, endpoint)
         return self.query("themes")
 
     def judge_roles(
@@ -823,9 +835,9 @@ class Graph:
         Example:
             >>> graph.judge_roles("my-model", min_rollouts=20, endpoint=endpoint)
         """
-        from cotgraph.pipeline.judging import judge_roles
+        from cotgraph.edit.by_model import judge_roles
 
-        return judge_roles(self._now, model, min_rollouts, endpoint)
+        return judge_roles(self._snapshot, model, min_rollouts, endpoint)
 
     # Pictures, files and other libraries
 
@@ -864,10 +876,10 @@ class Graph:
         Example:
             >>> graph.flow("cluster", min_rollouts=20).edges
         """
-        from cotgraph.analysis.flows import FlowFilter
-        from cotgraph.pipeline.export import flow
+        from cotgraph.export.files import flow
+        from cotgraph.plotting.flow_tables import FlowFilter
 
-        return flow(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
+        return flow(self._snapshot, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
 
     def figure(
         self,
@@ -904,11 +916,13 @@ class Graph:
         Example:
             >>> graph.figure("strategy").savefig("strategies.pdf")
         """
-        from cotgraph.analysis.flows import FlowFilter
-        from cotgraph.pipeline.export import scene
+        from cotgraph.export.files import scene
         from cotgraph.plotting.figures import draw
+        from cotgraph.plotting.flow_tables import FlowFilter
 
-        return draw(scene(self._now, level, where, FlowFilter(**fields_of(FlowFilter, locals()))))
+        return draw(
+            scene(self._snapshot, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
+        )
 
     def mosaic(
         self, colour: str | None = None, *, by: str | None = None, where: Where = None
@@ -943,7 +957,7 @@ class Graph:
         from cotgraph.report import document
 
         document.check_path(Path(out), replace)
-        write_file(Path(out), document.graph_report(self._now, where), replace=replace)
+        write_file(Path(out), document.graph_report(self._snapshot, where), replace=replace)
 
     def export(
         self, out: PathLike, *, level: str | None = None, where: Where = None, replace: bool = False
@@ -959,9 +973,9 @@ class Graph:
         Example:
             >>> graph.export("wrong.jsonl", where={"correct": False})
         """
-        from cotgraph.pipeline.export import export
+        from cotgraph.export.files import export
 
-        export(self._now, Path(out), level, where, replace)
+        export(self._snapshot, Path(out), level, where, replace)
 
     def to_networkx(self, level: str = "cluster", *, where: Where = None) -> nx.DiGraph[str]:
         """All of one level as a NetworkX graph, from the start to the answers.
@@ -974,7 +988,7 @@ class Graph:
             >>> graph.to_networkx("theme").nodes["answer:21"]["correct"]
             True
         """
-        from cotgraph.analysis.exports import to_networkx
+        from cotgraph.export.formats import to_networkx
 
         return to_networkx(self.flow(level, where=where))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
-Interface: TypeAlias = Literal["python", "terminal", "dashboard"]
+Interface: TypeAlias = Literal["python", "terminal", "dashboard", "report"]
 
 _FLAGS = {"n": "-n", "methods": "--method", "columns": "--column"}
 """The options whose flag is not their name."""
@@ -35,15 +35,21 @@ def spelled(*, python: str, terminal: str, dashboard: str | None = None) -> str:
     return {"terminal": terminal, "dashboard": dashboard or python}.get(_current, python)
 
 
+def advice(text: str) -> str:
+    """A sentence on what to try, after a space. A report's reader can try nothing, and gets none."""
+    return "" if _current == "report" else f" {text}"
+
+
 def option(name: str, value: object = None) -> str:
     """An option by its Python name: `option("pool", True)` is `pool=True`, `--pool` or "Pool"."""
-    flag = _FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    dashes = "--no-" if value is False else "--"
+    flag = _FLAGS.get(name) or dashes + name.replace("_", "-")
     label = f'"{name.replace("_", " ").capitalize()}"'
     if value is None:
         return spelled(python=name, terminal=flag, dashboard=label)
     if isinstance(value, bool):
         return spelled(
-            python=f"{name}={value}", terminal=flag, dashboard=label + " off" * (not value)
+            python=f"{name}={value}", terminal=flag, dashboard=label if value else f"{label} off"
         )
     typed = " ".join(f"{k}={v}" for k, v in value.items()) if isinstance(value, dict) else value
     return spelled(

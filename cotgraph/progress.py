@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Protocol, TypeAlias
 
+from cotgraph.notes import Note
 from cotgraph.text import printable
 
 Advance: TypeAlias = Callable[[int], object]
@@ -46,7 +47,7 @@ class Terminal:
 
 
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
-_collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
+_collectors: ContextVar[tuple[list[Note | str], ...]] = ContextVar("collectors", default=())
 _quiet = ContextVar("quiet", default=False)
 
 
@@ -61,9 +62,9 @@ def reporting(reporter: Reporter) -> Iterator[None]:
 
 
 @contextmanager
-def collecting() -> Iterator[list[str]]:
+def collecting() -> Iterator[list[Note | str]]:
     """Also gather the notes of this thread in a list."""
-    notes: list[str] = []
+    notes: list[Note | str] = []
     token = _collectors.set((*_collectors.get(), notes))
     try:
         yield notes
@@ -82,11 +83,12 @@ def quietly() -> Iterator[None]:
         _quiet.reset(tokens[1])
 
 
-def note(text: str) -> None:
+def note(remark: Note | str) -> None:
+    """Tell the user something. Plain text is for what is shown at once, and never kept."""
     for notes in _collectors.get():
-        notes.append(text)
+        notes.append(remark)
     if not _quiet.get():
-        (_reporter.get() or Terminal()).note(text)
+        (_reporter.get() or Terminal()).note(str(remark))
 
 
 def stage(title: str, total: int | None = None) -> AbstractContextManager[Advance]:

@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any, TypeVar, cast
 
 from cotgraph.errors import InputError
+from cotgraph.notes import worded
 from cotgraph.progress import collecting
 
 Public = TypeVar("Public", bound=Callable[..., Any])
@@ -38,7 +39,7 @@ def public(target: Public) -> Public:
         with collecting() as notes:
             result = target(*arguments, **options)
         if isinstance(attrs := getattr(result, "attrs", None), dict):
-            attrs["notes"] = list(dict.fromkeys([*notes, *attrs.get("notes", ())]))
+            attrs["notes"] = worded([*notes, *attrs.get("notes", ())])
         return result
 
     return cast(Public, call)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cotgraph.analysis.snapshot import Snapshot
+from cotgraph.build.fill import filled
 from cotgraph.data.arrays import Traces
 from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, PathLike
 from cotgraph.graph import Graph
-from cotgraph.pipeline.fill import filled
 from cotgraph.public import public
+from cotgraph.snapshot import Snapshot
 from cotgraph.store import console, querying, studies
 from cotgraph.store.database import Database
 
@@ -94,8 +94,8 @@ class Study:
         Example:
             >>> study.summary()[["graph", "accuracy", "interest", "finding"]]
         """
-        from cotgraph.analysis.studies import rank_problems
-        from cotgraph.pipeline.findings import best_finding
+        from cotgraph.build.ideas import best_finding
+        from cotgraph.findings.studies import rank_problems
 
         traces = self.traces(where=where)
         return rank_problems(
@@ -113,7 +113,7 @@ class Study:
             >>> study.groups("model")["group"].tolist()
             ['big', 'small']
         """
-        from cotgraph.analysis.groups import group_figures
+        from cotgraph.findings.groups import group_figures
 
         # Rollouts of one problem are alike, so an interval over rollouts would be too narrow.
         return group_figures(self.traces(where=where), by).drop(columns=["low", "high"])
@@ -139,7 +139,7 @@ class Study:
         Example:
             >>> study.compare("model").query("significant")["finding"].tolist()
         """
-        from cotgraph.analysis.studies import compare_study
+        from cotgraph.findings.studies import compare_study
 
         return compare_study(self.traces(where=where), by, pool=pool, within=within)
 
@@ -153,7 +153,7 @@ class Study:
         Example:
             >>> study.leanings("model")
         """
-        from cotgraph.analysis.leanings import leanings_table
+        from cotgraph.findings.leanings import leanings_table
 
         return leanings_table(self.traces(where=where), by)
 
@@ -215,7 +215,7 @@ class Study:
             >>> study.tag("fingers", like=["I count on my fingers.", "My fingers agree."])
         """
         options = {key: value for key, value in locals().items() if key != "self"}
-        from cotgraph.pipeline.tags import tag
+        from cotgraph.edit.tags import tag
 
         return tag(self._snapshots, **options)
 
@@ -229,7 +229,7 @@ class Study:
         Example:
             >>> study.add_properties(study.traces().rollouts[["graph", "ordinal"]].assign(batch=1))
         """
-        from cotgraph.pipeline.properties import add_properties
+        from cotgraph.edit.properties import add_properties
 
         return add_properties(self._snapshots, table, replace)
 
@@ -264,6 +264,6 @@ class Study:
         Example:
             >>> study.export("all.jsonl")
         """
-        from cotgraph.pipeline.export import export_study
+        from cotgraph.export.files import export_study
 
         export_study(self._snapshots, self.traces(where=where), Path(out), replace)

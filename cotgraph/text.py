@@ -21,6 +21,13 @@ def shorten(text: str, width: int) -> str:
     return f"{head if len(head) > width // 2 else line[: width - 1]}…"
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun: "1 rollout", "1,200 rollouts"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + 's'}"
+
+
 def percent(share: float) -> str:
     """A share in whole percent. Only none is 0%, and only all is 100%."""
     if 1e-9 < share < 0.01:

@@ -152,7 +152,7 @@ class Workspace:
             Study('pair')
         """
         if members is not None:
-            from cotgraph.pipeline.plan import gather_study
+            from cotgraph.build.plan import gather_study
 
             gather_study(self.database, name, members, replace)
         studies.get(self.database, name)
@@ -424,11 +424,11 @@ class Workspace:
         # A first start is left to the ingest, which embeds meanwhile.
         if (self._own or not server.is_new()) and graphs.find(self.database, example.NAME):
             return self.graph(example.NAME)
-        from cotgraph.pipeline.resampling import store_file
+        from cotgraph.causes.resample import store_file
 
         graph = self.ingest(example.ROLLOUTS, example.NAME, cues=example.CUES)
         for path in (example.RESAMPLES, *example.CONFIRMED, *example.PIVOTS):
-            store_file(graph._now, path)
+            store_file(graph._snapshot, path)
         return graph
 
     def merge(
@@ -483,18 +483,18 @@ class Workspace:
             >>> len(workspace.merge(["a", "b"], "a-and-b").records())
             2
         """
-        from cotgraph.pipeline import job, plan
+        from cotgraph.build import job, plan
 
         settings = fields_of(BuildSettings, locals())
-        request = plan.Request.of(cues, settings, endpoint, replace=replace)
+        request = plan.BuildRequest.of(cues, settings, endpoint, replace=replace)
         job.run(plan.plan_merge(self.database, name, names, request), self.database)
         return self.graph(name)
 
     def _ingest(self, given: Mapping[str, Any], *, single: bool) -> pd.DataFrame:
+        from cotgraph.build import plan, run
         from cotgraph.ingest.read import ReadOptions
-        from cotgraph.pipeline import plan, run
 
-        request = plan.Request.of(
+        request = plan.BuildRequest.of(
             given["cues"],
             fields_of(BuildSettings, given),
             given["endpoint"],

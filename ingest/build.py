@@ -8,13 +8,13 @@ import pandas as pd
 
 from cotgraph.data.arrays import (
     BuiltGraph,
+    GraphTraces,
     Ints,
+    Labelling,
     Leanings,
-    Level,
     RaggedArray,
     Spans,
     Steps,
-    Traces,
 )
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import BuildSettings
@@ -51,7 +51,7 @@ class Services:
 
 
 @dataclass(frozen=True)
-class Kept:
+class InheritedLabels:
     """What a user chose or paid for in an earlier graph, by the text of a step."""
 
     themes: Mapping[str, int] = field(default_factory=dict)
@@ -64,7 +64,7 @@ def build_graph(
     strategies: Sequence[Strategy],
     settings: BuildSettings,
     services: Services,
-    kept: Kept = Kept(),
+    kept: InheritedLabels = InheritedLabels(),
 ) -> BuiltGraph:
     steps = split_all(rollouts, settings.split)
     basis = basis_for(steps.texts, settings)
@@ -111,14 +111,14 @@ def build_graph(
 
 
 def extend_graph(
-    old: Traces,
+    old: GraphTraces,
     old_steps: Steps,
     basis: str | None,
     rollouts: Sequence[Rollout],
     strategies: Sequence[Strategy],
     settings: BuildSettings,
     encoder: Encoder,
-    kept: Kept,
+    kept: InheritedLabels,
 ) -> BuiltGraph:
     """A stored graph with more rollouts, in which every old step keeps its labels.
 
@@ -160,7 +160,7 @@ def extend_graph(
 
 
 def roles_and_leanings(
-    rollouts: Sequence[Rollout], steps: Steps, graph: Sequence[Rollout], kept: Kept
+    rollouts: Sequence[Rollout], steps: Steps, graph: Sequence[Rollout], kept: InheritedLabels
 ) -> tuple[RaggedArray, Leanings]:
     """Of `rollouts`, which are all or some of those of the `graph`."""
     with stage("Finding roles and leanings"):
@@ -207,7 +207,7 @@ def _ends(
     return answers, next_edges(paths.take(range(first, len(paths))), ends)
 
 
-def _kept_themes(steps: Steps, labels: Ints, kept: Kept) -> Ints:
+def _kept_themes(steps: Steps, labels: Ints, kept: InheritedLabels) -> Ints:
     """For each cluster, the earlier theme of its commonest text that had one, or -1."""
     known = np.full(labels.max() + 1, -1)
     for text, cluster in zip(steps.texts[::-1], labels[::-1], strict=True) if kept.themes else ():
@@ -220,7 +220,7 @@ def _strategies(
     steps: Steps,
     strategies: Sequence[Strategy],
     settings: BuildSettings,
-) -> list[Level]:
+) -> list[Labelling]:
     if not strategies:
         return []
     prompts = {rollout.prompt for rollout in rollouts if rollout.prompt}

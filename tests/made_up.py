@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Leanings, RaggedArray, Spans, Traces
+from cotgraph.data.arrays import GraphTraces, Leanings, RaggedArray, Spans
 from cotgraph.data.records import Rollout
 from cotgraph.data.spans import find_spans
 from cotgraph.ingest.steps import split_all
@@ -67,7 +67,7 @@ def traces_of(paths, themes=None, roles=None, **columns):
     )
     clusters = pd.DataFrame({"id": range(count), "theme": themes, "role": roles or "other"})
     nodes = pd.DataFrame({"id": range(themes.max() + 1)})
-    return Traces(
+    return GraphTraces(
         rollouts,
         paths,
         clusters.assign(text=[f"step {at}" for at in range(count)]),

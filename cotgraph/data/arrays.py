@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,16 @@ from cotgraph.data.filter import Filter, Where
 from cotgraph.data.records import STORED_NAMES, Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
+from cotgraph.levels import CLUSTER, ROLE
 from cotgraph.text import as_text, caption, some
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
-LevelName: TypeAlias = Literal["theme", "strategy", "role"]
+Matrix: TypeAlias = "sparse.csr_array[np.float32]"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ class RaggedArray:
         arrays = [np.asarray(row, np.int64) for row in rows]
         bounds = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
         return cls(np.concatenate([np.zeros(0, np.int64), *arrays]), bounds)
+
+    @classmethod
+    def counting(cls, lengths: Ints) -> "RaggedArray":
+        """For each rollout, the numbers from 0 up to its length."""
+        bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        return cls(np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths), bounds)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -67,7 +77,11 @@ class RaggedArray:
         return RaggedArray(table[self.items], self.bounds)
 
     def take(self, rollouts: Iterable[int]) -> "RaggedArray":
-        return RaggedArray.of(self[rollout] for rollout in rollouts)
+        rows = np.fromiter(rollouts, np.int64)
+        lengths = self.lengths[rows]
+        bounds = np.concatenate([[0], np.cumsum(lengths)])
+        shifts = np.repeat(self.bounds[rows] - bounds[:-1], lengths)
+        return RaggedArray(self.items[np.arange(bounds[-1]) + shifts], bounds)
 
     def __add__(self, other: "RaggedArray") -> "RaggedArray":
         bounds = np.concatenate([self.bounds, other.bounds[1:] + self.bounds[-1]])
@@ -133,10 +147,10 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Level:
+class Labelling:
     """The themes, strategies or roles of a graph. A label is a row number in `nodes`."""
 
-    name: LevelName
+    name: str
     nodes: pd.DataFrame
     spans: Spans
     switches: pd.DataFrame
@@ -159,27 +173,37 @@ class BuiltGraph:
     transitions: pd.DataFrame
     """`NEXT` edges. Source -1 is the start, and target `len(clusters) + k` is answer `k`."""
     verdicts: pd.DataFrame
-    levels: Sequence[Level]
+    levels: Sequence[Labelling]
     leanings: Leanings
     tags: Sequence[Mark] = ()
     basis: str | None = None
     """What names the vectors, if most were inferred."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Traces:
-    """A stored graph as analysis reads it. Row `i` of `rollouts` has the path `paths[i]`."""
+    """Rollouts with the labels that mean the same in every problem. A study is read as this."""
 
     rollouts: pd.DataFrame
-    paths: RaggedArray
-    clusters: pd.DataFrame
-    nodes: dict[LevelName, pd.DataFrame]
-    spans: dict[LevelName, Spans]
+    rows: Ints
+    """Each rollout's row among all of the graph's or the study's, whatever filter chose it."""
+    nodes: dict[str, pd.DataFrame]
+    spans: dict[str, Spans]
     leanings: Leanings
     tags: dict[str, RaggedArray] = field(default_factory=dict)
     """For each tag and rollout, the indices of the tagged steps."""
     calls: Sequence[Sequence[str]] = ()
     """For each rollout, the tools that it calls in turn; empty if no rollout calls any."""
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Each rollout's number of steps."""
+        return self.rollouts["steps"].to_numpy(np.int64)
+
+    @cached_property
+    def indices(self) -> RaggedArray:
+        """The indices of each rollout's steps."""
+        return RaggedArray.counting(self.lengths)
 
     @property
     def properties(self) -> list[str]:
@@ -207,46 +231,64 @@ class Traces:
         """Which rollouts pass a filter."""
         return Filter.of(where).mask(self.rollouts)
 
-    def only(self, where: Where) -> "Traces":
-        """The rollouts that pass a filter, of which there must be some.
-
-        Rows are numbered anew, and the column `ordinal` keeps each rollout's place in the graph.
-        `clusters` and `nodes` stay whole, with the figures of all rollouts.
-        """
+    def only(self, where: Where) -> Self:
+        """The rollouts that pass a filter, of which there must be some."""
         if not (wanted := Filter.of(where)):
             return self
-        if not len(rows := np.flatnonzero(self.members(wanted))):
+        if not len(chosen := np.flatnonzero(self.members(wanted))):
             raise InputError(f"No rollout has {wanted}.")
+        return self.take(chosen)
+
+    def take(self, chosen: Ints) -> Self:
+        """Some rollouts, numbered anew. `nodes` stay whole, with the figures of all rollouts."""
         return replace(
             self,
-            rollouts=self.rollouts.iloc[rows].reset_index(drop=True),
-            paths=self.paths.take(rows),
-            spans={level: spans.take(rows) for level, spans in self.spans.items()},
-            leanings=self.leanings._replace(spans=self.leanings.spans.take(rows)),
-            tags={name: steps.take(rows) for name, steps in self.tags.items()},
-            calls=self.calls and [self.calls[row] for row in rows.tolist()],
+            rollouts=self.rollouts.iloc[chosen].reset_index(drop=True),
+            rows=self.rows[chosen],
+            spans={level: spans.take(chosen) for level, spans in self.spans.items()},
+            leanings=self.leanings._replace(spans=self.leanings.spans.take(chosen)),
+            tags={name: steps.take(chosen) for name, steps in self.tags.items()},
+            calls=self.calls and [self.calls[row] for row in chosen.tolist()],
         )
 
-    def labels(self, level: LevelName) -> RaggedArray:
+    def labels(self, level: str) -> RaggedArray:
         """The label of each step: its span's, or -1 before the first span."""
-        return self.spans[level].of_steps(self.paths)
+        return self.spans[level].of_steps(self.indices)
+
+    def ids(self, level: str) -> list[str]:
+        return self.nodes[level]["id"].astype(str).tolist()
 
     def names(self, level: str) -> list[str]:
         """Readable text for each node of a level."""
-        if level == "cluster":
-            return self.clusters["text"].tolist()
-        if level == "theme":
-            return self.nodes["theme"]["label"].tolist()
-        nodes = self.nodes[cast(LevelName, level)]
-        return [text or name for name, text in zip(nodes["id"], nodes["description"], strict=True)]
+        nodes = self.nodes[level]
+        texts = nodes["label"] if "label" in nodes else nodes["description"]
+        return [text or name for name, text in zip(self.ids(level), texts, strict=True)]
 
     def captions(self, level: str) -> list[str]:
-        pairs = zip(self.ids(level), self.names(level), strict=True)
-        return [name if level == "role" else caption(key, name) for key, name in pairs]
+        if level == ROLE.name:
+            return self.names(level)
+        return list(map(caption, self.ids(level), self.names(level)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphTraces(Traces):
+    """A graph, which has clusters and themes too. Row `i` of `rollouts` has the path `paths[i]`."""
+
+    paths: RaggedArray
+    clusters: pd.DataFrame
+
+    def take(self, chosen: Ints) -> Self:
+        return replace(super().take(chosen), paths=self.paths.take(chosen))
 
     def ids(self, level: str) -> list[str]:
-        table = self.clusters if level == "cluster" else self.nodes[cast(LevelName, level)]
-        return table["id"].astype(str).tolist()
+        if level == CLUSTER.name:
+            return self.clusters["id"].astype(str).tolist()
+        return super().ids(level)
+
+    def names(self, level: str) -> list[str]:
+        if level == CLUSTER.name:
+            return self.clusters["text"].tolist()
+        return super().names(level)
 
 
 def unanswered_among(rollouts: pd.DataFrame) -> Bools:

@@ -3,16 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, Floats, Ints, Level, LevelName, RaggedArray, Spans
+from cotgraph.data.arrays import Bools, Floats, Ints, Labelling, RaggedArray, Spans
 from cotgraph.data.transitions import count_pairs
+from cotgraph.levels import SPAN_LEVELS
 
 UNLABELLED = -1
-SPAN_FIELDS: dict[LevelName, tuple[str, str]] = {
-    "theme": ("theme_path", "theme_starts"),
-    "strategy": ("algorithm", "algorithm_starts"),
-    "role": ("role_path", "role_starts"),
-}
-"""The properties of a stored rollout that hold its spans: their labels, and their first steps."""
+SPAN_FIELDS = {level.name: level.span_fields for level in SPAN_LEVELS if level.span_fields}
 
 
 def find_spans(labels: RaggedArray, min_span: int) -> tuple[Spans, int]:
@@ -66,18 +62,18 @@ def back_edges(position: Floats, edges: pd.DataFrame) -> Bools:
 
 
 def make_level(
-    name: LevelName,
+    name: str,
     nodes: pd.DataFrame,
     spans: Spans,
     lengths: Ints,
     of_cluster: Ints | None = None,
-) -> Level:
+) -> Labelling:
     """A level whose nodes carry their use and position, and whose switches are marked `back`."""
     position = positions(spans, lengths, len(nodes))
     switches = count_pairs(spans.labels)
     switches["back"] = back_edges(position, switches)
     rollouts = np.bincount(spans.labels.visits()[1], minlength=len(nodes))
-    return Level(
+    return Labelling(
         name, nodes.assign(position=position, rollouts=rollouts), spans, switches, of_cluster
     )
 

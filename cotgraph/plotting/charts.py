@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.flows import answer_nodes
-from cotgraph.analysis.sentences import group
-from cotgraph.data.arrays import Traces
+from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.data.tables import plain
+from cotgraph.findings.sentences import group
 from cotgraph.plotting import colours, layout
+from cotgraph.plotting.flow_tables import answer_nodes
 from cotgraph.plotting.scene import CHARACTER, Axis, Bar, Dot, Key, Link, Scene
 from cotgraph.text import percent, printable, shorten
 
@@ -22,7 +22,7 @@ _LINE_KEYS = [Key(colours.RIGHT, "estimate", 2), Key("#93bde0", "95% interval", 
 _OUTCOMES: dict[object, str] = {True: "right", False: "wrong", None: "not graded"}
 
 
-def answers_scene(traces: Traces, by: str | None) -> Scene:
+def answers_scene(traces: GraphTraces, by: str | None) -> Scene:
     """A row for each group, divided by the answers of its rollouts."""
     answers, ends = answer_nodes(traces, traces.members(None), _MOST_ANSWERS)
     groups = traces.values(by).fillna(NO_ANSWER).to_numpy() if by else np.full(len(ends), "all")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.flows import Flow
-from cotgraph.analysis.sentences import counts as counted
-from cotgraph.data.arrays import Traces
+from cotgraph.data.arrays import GraphTraces
+from cotgraph.findings.sentences import counts as counted
 from cotgraph.plotting import colours, layout
+from cotgraph.plotting.flow_tables import Flow
 from cotgraph.plotting.scene import Dot, Key, Link, Scene
 from cotgraph.text import caption, percent, printable, shorten
 
@@ -34,7 +34,7 @@ class Paint(NamedTuple):
     strokes: Sequence[str] = ()
 
 
-def paint(traces: Traces, flow: Flow, colouring: str | None = None) -> Paint:
+def paint(traces: GraphTraces, flow: Flow, colouring: str | None = None) -> Paint:
     """By `accuracy`, `entropy`, `role` or the level's name. By default, accuracy if it varies."""
     colouring = colouring or ("accuracy" if flow.correct.nunique() > 1 else flow.level)
     if colouring == "accuracy":

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cotgraph.analysis import sentences
-from cotgraph.data.arrays import Ints, RaggedArray, Traces
+from cotgraph.data.arrays import GraphTraces, Ints, RaggedArray
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
+from cotgraph.findings import sentences
 from cotgraph.plotting import colours
 from cotgraph.plotting.scene import Key
 from cotgraph.text import shorten
@@ -49,7 +49,7 @@ class Mosaic:
         return buffer.getvalue()
 
 
-def colourings(traces: Traces) -> list[str]:
+def colourings(traces: GraphTraces) -> list[str]:
     """What steps can be coloured by, the most telling first."""
     leans = bool(len(traces.leanings.spans.labels.items))
     # An answer that is given only at the very end leaves nothing to see.
@@ -63,7 +63,7 @@ def colourings(traces: Traces) -> list[str]:
     ]
 
 
-def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]]:
+def step_colours(traces: GraphTraces, colouring: str) -> tuple[RaggedArray, list[Key]]:
     """Each step's index in a legend, whose last entry is for the steps with no label."""
     if colouring not in colourings(traces):
         raise InputError(
@@ -89,7 +89,7 @@ def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]
     ]
 
 
-def _leanings(traces: Traces) -> tuple[Ints, list[Key]]:
+def _leanings(traces: GraphTraces) -> tuple[Ints, list[Key]]:
     values, spans = traces.leanings
     labels = spans.of_steps(traces.paths).items
     right = set(traces.rollouts["answer"][traces.rollouts["correct"].eq(True)])
@@ -113,7 +113,7 @@ def step_at(length: int, share: float) -> int:
     return int((column + 0.5) / COLUMNS * length)
 
 
-def make_mosaic(traces: Traces, colouring: str, by: str | None) -> Mosaic:
+def make_mosaic(traces: GraphTraces, colouring: str, by: str | None) -> Mosaic:
     labels, keys = step_colours(traces, colouring)
     blank, lengths = len(keys) - 1, labels.lengths
     places = labels.bounds[:-1, None] + (
@@ -157,7 +157,7 @@ def make_mosaic(traces: Traces, colouring: str, by: str | None) -> Mosaic:
     return Mosaic(what, panels, [keys[at] for at in used], _notes(names, groups, colouring))
 
 
-def _order(traces: Traces, cells: Ints, colouring: str) -> Ints:
+def _order(traces: GraphTraces, cells: Ints, colouring: str) -> Ints:
     """Rollouts that look alike lie together."""
     if colouring == "leaning":
         return np.lexsort((-(cells != cells[:, -1:]).sum(axis=1), cells[:, -1]))

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from cotgraph.analysis.statistics import ALPHA, wilson
 from cotgraph.data.arrays import Floats
 from cotgraph.prediction.corpus import Prefixes
 from cotgraph.prediction.methods import fit
 from cotgraph.prediction.methods.calibrated import calibrated
 from cotgraph.prediction.training import Predictor, Training
+from cotgraph.stats.intervals import ALPHA, wilson
 
 _SHOWN, _HALVINGS, _PREFIXES_A_HALF = 5, 4, 250
 NO_MATCH = "No step matches a cluster, so this is the base rate."

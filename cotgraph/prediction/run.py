@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis.snapshot import Snapshot
-from cotgraph.analysis.strata import Grouping, Strata
-from cotgraph.data.arrays import Floats, Traces
+from cotgraph.data.arrays import Floats, GraphTraces
 from cotgraph.data.filter import Filter, Where
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.errors import InputError
+from cotgraph.findings.strata import Grouping, Strata
 from cotgraph.ingest.read.scalars import whole_characters
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
@@ -23,6 +22,7 @@ from cotgraph.prediction.predictor import Fitted, movers
 from cotgraph.prediction.training import Training, client_for, target_of
 from cotgraph.prediction.trials import Setting
 from cotgraph.progress import note
+from cotgraph.snapshot import Snapshot
 from cotgraph.store import read
 from cotgraph.text import find_value
 
@@ -150,7 +150,7 @@ def _methods(graph: Snapshot, names: Sequence[str] | None, model: str | None) ->
     return chosen
 
 
-def _right_shares(traces: Traces, target: Grouping) -> Floats:
+def _right_shares(traces: GraphTraces, target: Grouping) -> Floats:
     """For each value of the target, the share that is right. Only `correct` and `answer` tell."""
     if target.name not in ("correct", "answer") or "correct" not in traces.properties:
         return np.full(len(target.values), np.nan)

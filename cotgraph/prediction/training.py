@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from cotgraph.analysis.strata import Grouping
-from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Traces
+from cotgraph.data.arrays import Bools, Floats, GraphTraces, Ints, RaggedArray
 from cotgraph.errors import InputError
+from cotgraph.findings.strata import Grouping
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.prediction.corpus import Clustering, Prefixes
@@ -92,7 +92,7 @@ def client_for(model: str | None, endpoint: Endpoint | None) -> "ChatClient | No
     return ChatClient(model, endpoint)
 
 
-def target_of(traces: Traces, name: str, chosen: Bools) -> Grouping:
+def target_of(traces: GraphTraces, name: str, chosen: Bools) -> Grouping:
     """The target among the chosen rollouts, with its rarest values gathered as `(other)`."""
     whole = Grouping.by(traces, name)
     codes = np.where(chosen, whole.codes, -1)

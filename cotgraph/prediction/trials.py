@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import Bools, Floats, Ints
 from cotgraph.errors import InputError
+from cotgraph.findings.strata import Grouping
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import DryRun
 from cotgraph.prediction.corpus import Clustering, Corpus, Prefixes

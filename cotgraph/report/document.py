@@ -10,27 +10,29 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.flows import FlowFilter
-from cotgraph.analysis.groups import group_figures, main_grouping
-from cotgraph.analysis.leanings import leaning_findings
-from cotgraph.analysis.passages import passages
-from cotgraph.analysis.places import first_steps
-from cotgraph.analysis.routes import find_routes
-from cotgraph.analysis.snapshot import Snapshot
-from cotgraph.analysis.studies import compare_study, rank_problems
-from cotgraph.data.arrays import RaggedArray, Traces
+from cotgraph.build import ideas as findings
+from cotgraph.data.arrays import GraphTraces, RaggedArray
 from cotgraph.data.files import check_writable
 from cotgraph.data.filter import Filter, Where
 from cotgraph.data.tables import to_rows
 from cotgraph.errors import InputError
+from cotgraph.export import files as export
+from cotgraph.findings import comparing, sentences
+from cotgraph.findings.groups import group_figures, main_grouping
+from cotgraph.findings.idea_inputs import idea_inputs
+from cotgraph.findings.leanings import leaning_findings
+from cotgraph.findings.passages import passages
+from cotgraph.findings.places import first_steps
+from cotgraph.findings.routes import find_routes
+from cotgraph.findings.studies import compare_study, rank_problems
 from cotgraph.interface import using
-from cotgraph.pipeline import comparing, export, findings
 from cotgraph.plotting import charts, figures
+from cotgraph.plotting.flow_tables import FlowFilter
 from cotgraph.plotting.mosaic import Mosaic, colourings, make_mosaic
 from cotgraph.plotting.scene import Scene
 from cotgraph.progress import collecting, quietly
 from cotgraph.report.parts import templates
+from cotgraph.snapshot import Snapshot
 from cotgraph.text import percent, shorten
 
 _FINDINGS, _PASSAGES, _PROBLEMS = 6, 12, 40
@@ -75,7 +77,7 @@ def graph_report(graph: Snapshot, where: Where) -> str:
             _every_rollout(traces, by, leaning_findings(traces, by)),
             Section(
                 "Routes to each answer",
-                routes=to_rows(find_routes(graph.material(where))),
+                routes=to_rows(find_routes(idea_inputs(graph, where))),
                 notes=[sentences.ROUTES],
             ),
             Section(
@@ -104,7 +106,7 @@ def graph_report(graph: Snapshot, where: Where) -> str:
     )
 
 
-def study_report(name: str, graphs: Sequence[Snapshot], whole: Traces, where: Where) -> str:
+def study_report(name: str, graphs: Sequence[Snapshot], whole: GraphTraces, where: Where) -> str:
     traces = whole.only(where)
     by = main_grouping(traces)
     with quietly(), using("terminal"):
@@ -156,7 +158,7 @@ def _page(graphs: Sequence[Snapshot], **content: object) -> str:
     )
 
 
-def _lead(traces: Traces, where: Where) -> str:
+def _lead(traces: GraphTraces, where: Where) -> str:
     whole = group_figures(traces, None).iloc[0]
     chosen = f" with {Filter.of(where)}" * bool(Filter.of(where))
     right = (
@@ -192,7 +194,7 @@ def _with_passages(
     graph: Snapshot, where: Where, row: Mapping[str, Any], level: str, item: str
 ) -> Finding:
     """Passages spread evenly over the rollouts, so that none is picked for how it ends."""
-    own = graph.material(where)
+    own = idea_inputs(graph, where)
     if level == "idea":
         steps = own.ideas.steps(own.ideas.row(int(item)), own.wordings, closing="level" in row)
     elif (first := first_steps(own.traces, level, item)) is None:
@@ -204,7 +206,7 @@ def _with_passages(
     return Finding(row["finding"], to_rows(every.iloc[shown]), len(every))
 
 
-def _across(traces: Traces, by: str) -> Section:
+def _across(traces: GraphTraces, by: str) -> Section:
     with collecting() as notes:
         table = compare_study(traces, by, pool=False, within=None)
     found = [
@@ -215,12 +217,12 @@ def _across(traces: Traces, by: str) -> Section:
     return Section(title, found, notes=[sentences.difference_counts(table), *notes])
 
 
-def _every_rollout(traces: Traces, by: str | None, said: Sequence[str]) -> Section:
+def _every_rollout(traces: GraphTraces, by: str | None, said: Sequence[str]) -> Section:
     mosaics = [make_mosaic(traces, each, by) for each in colourings(traces)[:2]]
     return Section("Every rollout", [Finding(each) for each in said], mosaics)
 
 
-def _groups(traces: Traces, by: str | None) -> list[dict[str, Any]]:
+def _groups(traces: GraphTraces, by: str | None) -> list[dict[str, Any]]:
     return [
         {
             by or "group": shorten(row["group"], 80),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from cotgraph.analysis import sentences
+from cotgraph.findings import sentences
 from cotgraph.text import percent, shorten
 
 STYLE = (Path(__file__).with_name("templates") / "parts.css").read_text("utf-8")

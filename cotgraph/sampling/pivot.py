@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cotgraph.analysis.curves import Counts, jump_chances
 from cotgraph.data.arrays import Floats, Ints
+from cotgraph.stats.curves import Counts, jump_chances
 
 Measure: TypeAlias = Callable[[Sequence[tuple[int, int]], bool], None]
 """Takes (place, continuations to have there) pairs, and whether those are the fresh ones."""

@@ -37,7 +37,7 @@ class Draw:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model:
+class ResampleOptions:
     """Which model continues, and how."""
 
     model: str
@@ -53,7 +53,11 @@ class Resampler:
     """One model at one server, and how its continuations of some rollouts are sampled and graded."""
 
     def __init__(
-        self, model: Model, sampling: Sampling, grading: Grading, rollouts: Sequence[Rollout]
+        self,
+        model: ResampleOptions,
+        sampling: Sampling,
+        grading: Grading,
+        rollouts: Sequence[Rollout],
     ) -> None:
         self.model, self.sampling, self.grading, self.probe = (
             model.model,

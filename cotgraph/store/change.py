@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, Literal
 
-from cotgraph.data.arrays import Leanings, Level, Mark, RaggedArray
+from cotgraph.data.arrays import Labelling, Leanings, Mark, RaggedArray
 from cotgraph.data.settings import BuildSettings
 from cotgraph.progress import stage
 from cotgraph.store import graphs, rows
@@ -19,7 +19,7 @@ def write_level(
     database: Database,
     graph: StoredGraph,
     paths: RaggedArray,
-    level: Level,
+    level: Labelling,
     settings: BuildSettings,
     **edits: object,
 ) -> None:
@@ -38,7 +38,7 @@ def write_roles(
     database: Database,
     graph: StoredGraph,
     paths: RaggedArray,
-    roles: Level,
+    roles: Labelling,
     leanings: Leanings,
     of_clusters: Sequence[str] | None,
     /,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from cotgraph.data.arrays import Level, Mark, RaggedArray
+from cotgraph.data.arrays import Labelling, Mark, RaggedArray
 from cotgraph.data.tables import plain, to_rows
 from cotgraph.store import rows
 from cotgraph.store.database import Transaction
@@ -27,7 +27,7 @@ class Hidden:
     graph: str | None
     paths: RaggedArray
 
-    def level(self, level: Level) -> Work:
+    def level(self, level: Labelling) -> Work:
         nodes = create(self.draft, "create_hidden", level.nodes)
         self.draft.run("create_switch", rows=rows.edge_rows(level.switches, nodes))
         if level.name == "strategy":

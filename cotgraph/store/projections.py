@@ -3,11 +3,10 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import cast
 
 import numpy as np
 
-from cotgraph.data.arrays import LevelName, RaggedArray
+from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.filter import Filter
 from cotgraph.data.transitions import count_pairs
 from cotgraph.errors import DatabaseError
@@ -48,14 +47,14 @@ def project_level(
 ) -> None:
     """Project the nodes of a level that some rollouts meet, and the moves that they make."""
     traces = read.load_traces(database, graph).only(where)
-    paths = traces.paths if level == "cluster" else traces.spans[cast(LevelName, level)].labels
+    paths = traces.paths if level == "cluster" else traces.spans[level].labels
     met, items = np.unique(paths.items, return_inverse=True)
     edges = count_pairs(RaggedArray(items, paths.bounds))
     edges["probability"] = edges["count"] / np.bincount(items)[edges["source"]]
     edges["cost"] = 1e-9 - np.log(edges["probability"])
     if direction == "backward":
         edges = edges.rename(columns={"source": "target", "target": "source"})
-    nodes = traces.clusters if level == "cluster" else traces.nodes[cast(LevelName, level)]
+    nodes = traces.clusters if level == "cluster" else traces.nodes[level]
     database.read(
         "project_level",
         projection=name,

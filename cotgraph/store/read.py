@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Leanings, LevelName, Mark, RaggedArray, Spans, Traces
+from cotgraph.data.arrays import GraphTraces, Leanings, Mark, RaggedArray, Spans, Traces
 from cotgraph.data.records import FIELDS, STORED_NAMES, Part, Rollout, Step, Strategy
 from cotgraph.data.spans import SPAN_FIELDS
 from cotgraph.data.tables import from_rows
@@ -33,7 +33,7 @@ _CLUSTER_COLUMNS = [
 ]
 
 
-def load_traces(database: Database, graph: StoredGraph) -> Traces:
+def load_traces(database: Database, graph: StoredGraph) -> GraphTraces:
     with _unchanged(database, graph):
         rollouts = [
             row["fields"] for row in database.read("load_rollouts", build=graph.build, whole=False)
@@ -47,38 +47,32 @@ def load_traces(database: Database, graph: StoredGraph) -> Traces:
         if (rows := [row["fields"] for row in levels if row["level"] == level])
     }
     figures = dict.fromkeys(["p_correct", "entropy", "answer_entropy"], float)
-    return as_traces(
-        rollouts,
-        RaggedArray.of(row["cluster_path"] for row in rollouts),
-        pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS).astype(figures),
-        nodes,
-        {tag.fields["name"]: tag.steps for tag in load_marks(database, graph, "Tag")},
+    tags = {tag.fields["name"]: tag.steps for tag in load_marks(database, graph, "Tag")}
+    return GraphTraces(
+        **vars(as_traces(rollouts, nodes, tags)),
+        paths=RaggedArray.of(row["cluster_path"] for row in rollouts),
+        clusters=pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS).astype(figures),
     )
 
 
 def as_traces(
-    rollouts: Rows,
-    paths: RaggedArray,
-    clusters: pd.DataFrame,
-    nodes: dict[LevelName, pd.DataFrame],
-    tags: dict[str, RaggedArray],
+    rollouts: Rows, nodes: dict[str, pd.DataFrame], tags: dict[str, RaggedArray]
 ) -> Traces:
     """`rollouts` are the properties of stored rollouts."""
     properties = sorted({name for row in rollouts for name in row} - _HIDDEN - set(_FIRST_COLUMNS))
     answers = list(dict.fromkeys(each for row in rollouts for each in row.get("leaning_path", ())))
     calls = [[p.tool for p in _parts(row) if p.kind == "action"] for row in rollouts]
     return Traces(
-        from_rows(rollouts, [*_FIRST_COLUMNS, *properties, "changes", "settled"]),
-        paths,
-        clusters,
-        nodes,
-        {
+        rollouts=from_rows(rollouts, [*_FIRST_COLUMNS, *properties, "changes", "settled"]),
+        rows=np.arange(len(rollouts)),
+        nodes=nodes,
+        spans={
             level: _spans(rollouts, SPAN_FIELDS[level], nodes[level]["id"].tolist())
             for level in nodes
         },
-        Leanings(answers, _spans(rollouts, ("leaning_path", "leaning_starts"), answers)),
-        tags,
-        calls if any(calls) else (),
+        leanings=Leanings(answers, _spans(rollouts, ("leaning_path", "leaning_starts"), answers)),
+        tags=tags,
+        calls=calls if any(calls) else (),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import BuiltGraph, Ints, Leanings, Level, Mark, RaggedArray
+from cotgraph.data.arrays import BuiltGraph, Ints, Labelling, Leanings, Mark, RaggedArray
 from cotgraph.data.records import ROLES, Rollout
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.spans import SPAN_FIELDS
@@ -57,7 +57,7 @@ def rollout_rows(
     return rows
 
 
-def spans(level: Level, ordinal: int) -> list[tuple[str, Any]]:
+def spans(level: Labelling, ordinal: int) -> list[tuple[str, Any]]:
     """The two properties in which a rollout keeps its spans of a level."""
     labels = level.ids[level.spans.labels[ordinal]].tolist()
     return list(
@@ -75,7 +75,7 @@ def leaning_fields(leanings: Leanings, ordinal: int, length: int) -> dict[str, A
     }
 
 
-def step_labels(roles: Level, leanings: Leanings, ordinal: int, length: int) -> Rows:
+def step_labels(roles: Labelling, leanings: Leanings, ordinal: int, length: int) -> Rows:
     columns = []
     for names, (labels, starts) in ((ROLES, roles.spans), leanings):
         sizes = np.diff([0, *starts[ordinal], length])
@@ -104,14 +104,14 @@ def link_rows(marks: Sequence[RaggedArray], ordinals: Sequence[int]) -> Rows:
     return rows
 
 
-def steps_of_nodes(level: Level, paths: RaggedArray) -> list[Mark]:
+def steps_of_nodes(level: Labelling, paths: RaggedArray) -> list[Mark]:
     labels = level.spans.of_steps(paths)
     return [
         Mark({}, RaggedArray.where(labels.items == at, paths)) for at in range(len(level.nodes))
     ]
 
 
-def level_count(level: Level) -> dict[str, int]:
+def level_count(level: Labelling) -> dict[str, int]:
     name = {"theme": "themes", "strategy": "strategies"}.get(level.name)
     return {name: len(level.nodes)} if name else {}
 

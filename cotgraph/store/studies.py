@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import LevelName, RaggedArray, Traces
+from cotgraph.data.arrays import RaggedArray, Traces
 from cotgraph.data.records import ROLE_NAMES
 from cotgraph.errors import InputError
 from cotgraph.interface import option
@@ -76,7 +75,7 @@ def remove(database: Database, study: StoredStudy) -> list[str]:
 def load_traces(database: Database, study: StoredStudy) -> Traces:
     """All rollouts, with what problems share: roles, strategies, leanings and tags.
 
-    Clusters belong to one problem, so every step is in cluster 0. The column `graph` names a
+    Clusters belong to one problem, so there are none. The column `graph` names a
     rollout's graph, and `ordinal` its place there.
     """
     found = database.read("load_study", builds=[graph.build for graph in study.graphs])
@@ -95,14 +94,11 @@ def load_traces(database: Database, study: StoredStudy) -> Traces:
             for ordinal, index in sorted(steps):
                 own[first + ordinal].append(index)
         first += len(row["rollouts"])
-    described: dict[LevelName, dict[str, str]] = {"role": ROLE_NAMES}
+    described: dict[str, dict[str, str]] = {"role": ROLE_NAMES}
     if strategies := dict(each for row in found for each in row["strategies"]):
         described["strategy"] = strategies
-    bounds = np.cumsum([0, *(rollout["steps"] for rollout in rollouts)])
     traces = as_traces(
         rollouts,
-        RaggedArray(np.zeros(bounds[-1], np.int64), bounds),
-        pd.DataFrame(columns=["id", "text"]),
         {
             level: pd.DataFrame(list(names.items()), columns=["id", "description"])
             for level, names in described.items()

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from cotgraph.analysis.flows import Flow
 from cotgraph.dashboard.components import address, links, page
+from cotgraph.plotting.flow_tables import Flow
 from cotgraph.plotting.flows import Paint, flow_scene
 from cotgraph.plotting.scene import Scene
 from cotgraph.plotting.screen import chart_options

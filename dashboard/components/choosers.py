@@ -1,24 +1,23 @@
 """Choices that several views offer: a property, a group, a level."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import pandas as pd
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard.components import address, page
 from cotgraph.data import tables
-from cotgraph.data.arrays import Bools, LevelName, Traces
+from cotgraph.data.arrays import Bools, GraphTraces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import groupings
 from cotgraph.text import shorten
 
 _LEVELS = {"strategy": "strategies", "theme": "themes", "role": "roles", "cluster": "clusters"}
 
 
-def values(traces: Traces, name: str, members: Bools | None = None) -> dict[str, str]:
+def values(traces: GraphTraces, name: str, members: Bools | None = None) -> dict[str, str]:
     """A property's values, commonest first, each with a label that gives its size among `members`."""
     every = traces.values(name).fillna(NO_ANSWER)
     sizes = (every if members is None else every[members]).value_counts()
@@ -31,7 +30,7 @@ def value_name(name: str, value: str) -> str:
     return sentences.group(name, value) if value in ("true", "false") else shorten(value, 70)
 
 
-def group(traces: Traces) -> dict[str, list[str]]:
+def group(traces: GraphTraces) -> dict[str, list[str]]:
     """Some groups of rollouts, or all, chosen in two boxes side by side."""
     left, right = st.columns(2)
     with left:
@@ -52,7 +51,7 @@ def subject(where: Mapping[str, Sequence[str]], everything: str) -> str:
     )
 
 
-def groups(traces: Traces, count: int, members: Bools | None = None) -> tuple[str, list[str]]:
+def groups(traces: GraphTraces, count: int, members: Bools | None = None) -> tuple[str, list[str]]:
     """A property, and one or two of its values. They are never the same."""
     boxes = st.columns(3)
     with boxes[0]:
@@ -69,13 +68,13 @@ def groups(traces: Traces, count: int, members: Bools | None = None) -> tuple[st
     return name, chosen
 
 
-def levels(traces: Traces) -> dict[str, str]:
+def levels(traces: GraphTraces) -> dict[str, str]:
     return {level: name for level, name in _LEVELS.items() if level in ("cluster", *traces.spans)}
 
 
-def coarse_level(traces: Traces, label: str, name: str) -> LevelName:
+def coarse_level(traces: GraphTraces, label: str, name: str) -> str:
     options = {level: text for level, text in levels(traces).items() if level != "cluster"}
-    return cast(LevelName, address.select(label, name, options))
+    return address.select(label, name, options)
 
 
 def rollout_names(rollouts: pd.DataFrame) -> dict[str, str]:

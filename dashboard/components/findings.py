@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.places import first_steps
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import links, page
 from cotgraph.data.arrays import Ints
 from cotgraph.data.tables import to_rows
+from cotgraph.findings import sentences
+from cotgraph.findings.places import first_steps
 from cotgraph.graph import Graph
 
 

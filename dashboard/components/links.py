@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from cotgraph.analysis.flows import Flow
 from cotgraph.dashboard.components import address
 from cotgraph.dashboard.components.page import Row
 from cotgraph.data.arrays import Bools
 from cotgraph.errors import InputError
+from cotgraph.plotting.flow_tables import Flow
 from cotgraph.text import shorten
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from cotgraph.graph import Graph
+from cotgraph.notes import worded
 from cotgraph.plotting.scene import Key
 from cotgraph.progress import Advance, collecting, quietly
 from cotgraph.report import parts
@@ -37,7 +38,7 @@ def notes_after() -> Iterator[None]:
     with quietly(), collecting() as notes:
         yield
     if notes:
-        say(" ".join(dict.fromkeys(notes)))
+        say(" ".join(worded(notes)))
 
 
 def report_download(opened: Graph | Study) -> None:

@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
-from cotgraph.analysis import pivots, sentences
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, findings, page
 from cotgraph.data import tables
 from cotgraph.data.records import Rollout
+from cotgraph.findings import pivots, sentences
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import curve_scene
 from cotgraph.plotting.mosaic import step_colours

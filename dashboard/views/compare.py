@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, findings, grid, links, page
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import groupings
 from cotgraph.graph import Graph
 from cotgraph.plotting.flows import paint, paint_difference
 

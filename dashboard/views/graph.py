@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.flows import Flow
-from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
-from cotgraph.data.arrays import Traces
+from cotgraph.data.arrays import GraphTraces
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import groupings
 from cotgraph.graph import Graph
+from cotgraph.plotting.flow_tables import Flow
 from cotgraph.plotting.flows import Paint, paint, paint_difference, paint_share
 from cotgraph.text import shorten
 
@@ -80,7 +80,7 @@ def _nodes(flow: Flow, subject: str, key: str, width: float) -> None:
     )
 
 
-def _filters(traces: Traces, level: str, theme: str) -> dict[str, Any]:
+def _filters(traces: GraphTraces, level: str, theme: str) -> dict[str, Any]:
     wide = level == "cluster" and not theme
     left, middle, right = st.columns(3, gap="large")
     with left:
@@ -116,7 +116,7 @@ def _filters(traces: Traces, level: str, theme: str) -> dict[str, Any]:
     }
 
 
-def _colourings(traces: Traces, level: str) -> dict[str, str]:
+def _colourings(traces: GraphTraces, level: str) -> dict[str, str]:
     graded = ["accuracy", "entropy"] * ("correct" in groupings(traces))
     own = ["theme", "role"] if level == "cluster" else [level]
     groups = {
@@ -127,7 +127,7 @@ def _colourings(traces: Traces, level: str) -> dict[str, str]:
     return {name: name for name in [*graded, *own]} | groups
 
 
-def _paint(traces: Traces, flow: Flow, colouring: str) -> Paint:
+def _paint(traces: GraphTraces, flow: Flow, colouring: str) -> Paint:
     if "=" not in colouring:
         return paint(traces, flow, colouring)
     name = next(name for name in groupings(traces) if colouring.startswith(f"{name}="))

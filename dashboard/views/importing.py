@@ -14,7 +14,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from cotgraph.dashboard.components import building, grid, page
 from cotgraph.data.settings import BuildSettings
 from cotgraph.errors import InputError
-from cotgraph.pipeline import preview as previewing
+from cotgraph.ingest import preview as previewing
 from cotgraph.text import some
 from cotgraph.workspace import Workspace
 

@@ -3,11 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.groups import main_grouping
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import charts, findings, links, mosaic, page
 from cotgraph.data.tables import to_rows
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import main_grouping
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import answers_scene
 from cotgraph.plotting.flows import paint

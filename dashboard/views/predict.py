@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import groupings
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import estimate_scene
 from cotgraph.text import percent, shorten

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph.dashboard.components import address, choosers, findings, grid, links, page, text_view
-from cotgraph.data.arrays import Bools, Ints, Traces
+from cotgraph.data.arrays import Bools, GraphTraces, Ints
 from cotgraph.graph import Graph
 from cotgraph.plotting.mosaic import colourings
 from cotgraph.text import shorten
@@ -156,7 +156,7 @@ def _filter(graph: Graph) -> Bools:
     return members
 
 
-def _offered(traces: Traces) -> dict[str, str]:
+def _offered(traces: GraphTraces) -> dict[str, str]:
     """The largest clusters, and any that the address names."""
     clusters = traces.clusters
     named = [

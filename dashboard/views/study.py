@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from cotgraph.analysis import sentences
-from cotgraph.analysis.groups import groupings
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, grid, links, mosaic, page
 from cotgraph.data.tables import to_rows
+from cotgraph.findings import sentences
+from cotgraph.findings.groups import groupings
 from cotgraph.plotting.charts import effects_scene
 from cotgraph.study import Study
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Level, RaggedArray, Steps
+from cotgraph.data.arrays import Labelling, RaggedArray, Steps
 from cotgraph.data.records import REASONING_ROLES, ROLE_NAMES, ROLES, Rollout
 from cotgraph.data.spans import make_level, runs
 from cotgraph.ingest.roles.classifier import default_classifier
@@ -51,7 +51,7 @@ def label_roles(rollouts: Sequence[Rollout], steps: Steps, stated: RaggedArray) 
     return roles
 
 
-def role_level(roles: RaggedArray) -> Level:
+def role_level(roles: RaggedArray) -> Labelling:
     names = ROLES if (roles.items >= len(REASONING_ROLES)).any() else REASONING_ROLES
     nodes = pd.DataFrame({"id": names, "description": [ROLE_NAMES[name] for name in names]})
     return make_level("role", nodes.assign(ordinal=nodes.index), runs(roles), roles.lengths)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, Level, Steps
+from cotgraph.data.arrays import Bools, Labelling, Steps
 from cotgraph.data.records import Strategy
 from cotgraph.data.spans import UNLABELLED, find_spans, make_level
 from cotgraph.ingest.strategies.cues import cue_key, cue_pattern
@@ -50,7 +50,7 @@ class CueCheck:
 
 def label_strategies(
     steps: Steps, prompts: Iterable[str], strategies: Sequence[Strategy], min_span: int
-) -> tuple[Level, CueCheck]:
+) -> tuple[Labelling, CueCheck]:
     """A step that matches exactly one strategy takes it, until another step takes another."""
     cues, hits = _match(steps, list(prompts), strategies)
     matches = hits.sum(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cotgraph.data.arrays import Floats, Ints, Level, RaggedArray
+from cotgraph.data.arrays import Floats, Ints, Labelling, RaggedArray
 from cotgraph.data.spans import find_spans, make_level, positions
 from cotgraph.ingest.clusters.communities import Leiden
 from cotgraph.ingest.themes.names import describe_themes
@@ -30,7 +30,7 @@ Links: TypeAlias = "sparse.csr_array[np.float64]"
 
 def find_themes(
     paths: RaggedArray, clusters: pd.DataFrame, count: int, min_span: int, leiden: Leiden
-) -> Level:
+) -> Labelling:
     """`count` themes where the clusters allow it, numbered by their position in the reasoning.
 
     Statements of an answer form one of them, so that they lend their outcome to no other step.
@@ -72,7 +72,7 @@ def theme_level(
     labels: Ints,
     min_span: int,
     names: Mapping[int, str],
-) -> Level:
+) -> Labelling:
     """The themes that `labels` give the clusters, numbered without gaps. `names` are the user's."""
     ids, labels = np.unique(labels, return_inverse=True)
     spans, _ = find_spans(paths.map(labels), min_span)

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cotgraph.analysis.strata import Grouping
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
+from cotgraph.findings.strata import Grouping
 from cotgraph.prediction.corpus import Clustering, Corpus, Prefixes
 from cotgraph.prediction.methods import METHODS
 from cotgraph.prediction.training import Training

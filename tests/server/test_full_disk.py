@@ -22,7 +22,7 @@ def run(cypher):
 def test_a_torn_write_is_set_aside_and_every_committed_one_is_kept(home, capsys):
     log = home / "neo4j/data/transactions/neo4j/neostore.transaction.db.0"
     try:
-        run("UNWIND range(1, 100) AS i CREATE (:Kept {text: 'kept'})")
+        run("UNWIND range(1, 100) AS i CREATE (:InheritedLabels {text: 'kept'})")
         run(
             "UNWIND range(1, 9000) AS i CREATE (:Lost {text: 'a text that takes some room, ' + i + i + i})"
         )
@@ -31,7 +31,7 @@ def test_a_torn_write_is_set_aside_and_every_committed_one_is_kept(home, capsys)
         process.wait()
         whole = log.read_bytes()
         log.write_bytes(whole[: len(whole) * 3 // 4] + b"\x7f" * 5000)
-        assert run("MATCH (n) RETURN labels(n), count(*)") == [[["Kept"], 100]]
+        assert run("MATCH (n) RETURN labels(n), count(*)") == [[["InheritedLabels"], 100]]
         assert "was set aside" in capsys.readouterr().err
     finally:
         server.stop()

@@ -8,7 +8,7 @@ def one(graph, cypher):
 
 
 def assert_reconciles(graph):
-    listed = graph._now.stored.fields
+    listed = graph._snapshot.stored.fields
     rollouts = one(
         graph, "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(:Answer) RETURN count(r)"
     )

@@ -84,7 +84,7 @@ def doomed():
     context.set_forkserver_preload(
         [
             __name__,
-            "cotgraph.pipeline.run",
+            "cotgraph.build.run",
             "cotgraph.embeddings.remote",
         ]
     )

@@ -73,7 +73,7 @@ def compare(
 
 
 def _print_differences(table: "pd.DataFrame", limit: int) -> None:
-    from cotgraph.analysis.sentences import difference_counts, leading
+    from cotgraph.findings.sentences import difference_counts, leading
 
     print_paragraphs(
         difference_counts(table),

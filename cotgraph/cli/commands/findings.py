@@ -90,7 +90,7 @@ def passages(
 
 def routes(name: GraphName, where: Where = None, style: Format = "table") -> None:
     """For each common answer, show a typical rollout cut down to its telling steps."""
-    from cotgraph.analysis.sentences import ROUTES, route_title
+    from cotgraph.findings.sentences import ROUTES, route_title
 
     with cotgraph.connect() as workspace:
         table = workspace.graph(name).routes(where=where)

@@ -32,7 +32,7 @@ def list_graphs(
 
 def show(name: AnyName, where: Where = None, style: Format = "table") -> None:
     """Show a graph's summary figures, or the problems of a study that are worth opening."""
-    from cotgraph.analysis.summary import SIZE_METHOD
+    from cotgraph.findings.summary import SIZE_METHOD
 
     with cotgraph.connect() as workspace:
         opened = workspace.open(name)

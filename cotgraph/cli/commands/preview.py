@@ -48,7 +48,7 @@ def preview(
 def _print_overview(rows: "pd.DataFrame") -> None:
     import pandas as pd
 
-    from cotgraph.pipeline.preview import least_certain, rules_used, summarise
+    from cotgraph.ingest.preview import least_certain, rules_used, summarise
 
     problems = summarise(rows)
     print_table(problems.head(SHOWN_ROLLOUTS), "table", f"Problems ({len(problems):,})")

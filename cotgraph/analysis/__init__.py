@@ -1,1 +1,0 @@
-"""Findings from a stored graph or study: why, routes, leanings, differences and forks."""

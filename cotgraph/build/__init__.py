@@ -1,0 +1,1 @@
+"""Making graphs and studies, and whatever is added to them later."""

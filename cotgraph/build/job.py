@@ -1,0 +1,116 @@
+"""One graph, from graded rollouts to the store."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from cotgraph.build import inherit
+from cotgraph.data.cache import digest
+from cotgraph.data.records import Rollout, Strategy
+from cotgraph.data.settings import MAX_ROLLOUTS, BuildSettings
+from cotgraph.embeddings.backends import encoder_for
+from cotgraph.errors import InputError
+from cotgraph.ingest.build import Services, build_graph, extend_graph
+from cotgraph.ingest.clusters.judges import Judge, local_judge
+from cotgraph.ingest.themes import given_names
+from cotgraph.interface import option
+from cotgraph.llm.endpoint import DryRun, Endpoint
+from cotgraph.snapshot import Snapshot
+from cotgraph.store import graphs
+from cotgraph.store.append import append_rollouts
+from cotgraph.store.database import Database
+from cotgraph.store.graphs import StoredGraph
+from cotgraph.store.leiden import leiden
+from cotgraph.store.write import write_graph
+
+if TYPE_CHECKING:
+    from cotgraph.llm.client import ChatClient
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that it takes to build one graph, here or on another machine."""
+
+    name: str
+    rollouts: Sequence[Rollout]
+    expected: str | None
+    grader: str | None
+    strategies: Sequence[Strategy]
+    settings: BuildSettings
+    replace: bool | StoredGraph
+    sources: Sequence[StoredGraph] = ()
+    """The graphs whose rollouts it holds, and whose tags, edits and prefixes it keeps."""
+    in_place: bool = False
+    """Its new rollouts go into the clusters that its one source has."""
+    endpoint: Endpoint = field(default_factory=Endpoint)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for jobs that make the same graph."""
+        rollouts = [rollout.flat() for rollout in self.rollouts]
+        return digest(rollouts, list(map(asdict, self.strategies)), asdict(self.settings)).hex()
+
+    def __post_init__(self) -> None:
+        if not any(rollout.reasoning.strip() for rollout in self.rollouts):
+            raise InputError(
+                f"No rollout has any reasoning in {self.name}. See how they are read with "
+                f"preview, or choose other problems with {option('problem')}."
+            )
+        if self.endpoint.dry_run and self.settings.embeds_remotely:
+            raise InputError(
+                f"A dry run has to embed the steps, so it needs a local {option('embedder')}."
+            )
+        if len(self.rollouts) > MAX_ROLLOUTS:
+            raise InputError(
+                f"{self.name} would have {len(self.rollouts):,} rollouts; "
+                f"a graph holds at most {MAX_ROLLOUTS:,}."
+            )
+
+
+def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = None) -> Snapshot:
+    """Jobs that share `clients` share one count of calls."""
+    encoder = encoder_for(job.settings, job.endpoint, building=True)
+    sources = [Snapshot(database, source) for source in job.sources]
+    same_themes = all(source.settings.themes == job.settings.themes for source in job.sources[:1])
+    kept = inherit.kept_labels(sources, themes=same_themes)
+    if job.in_place:
+        [old] = sources
+        nodes, basis = old.traces.nodes["theme"], old.stored.fields.get("basis")
+        kept = replace(kept, theme_names=given_names(nodes))
+        built = extend_graph(
+            old.traces, old.steps, basis, job.rollouts, job.strategies, job.settings, encoder, kept
+        )
+    else:
+        services = Services(
+            encoder, _judge(job, {} if clients is None else clients), partial(leiden, database)
+        )
+        built = build_graph(job.rollouts, job.strategies, job.settings, services, kept)
+    if job.endpoint.dry_run:  # A judge with anything to ask has ended the run already.
+        raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)
+    built = inherit.with_tags(built, sources, encoder)
+    if job.in_place:
+        append_rollouts(database, job.sources[0], built)
+    else:
+        edits = json.dumps(inherit.edits_of(sources) | {"themes": bool(kept.themes)})
+        header = {"name": job.name, "expected": job.expected, "grader": job.grader}
+        header |= {"edits": edits, "fingerprint": job.fingerprint}
+        prefixes = inherit.kept_prefixes(sources, job.rollouts)
+        write_graph(database, built, header, job.settings, job.replace, prefixes)
+    graph = Snapshot(database, graphs.get(database, job.name))
+    if not job.in_place:
+        graph.cached("steps", lambda: built.steps)
+    return graph
+
+
+def _judge(job: Job, clients: "dict[str, ChatClient]") -> Judge | None:
+    if job.settings.judge == "none":
+        return None
+    if job.settings.judge == "local":
+        return local_judge
+    from cotgraph.ingest.clusters.llm_judge import llm_judge
+    from cotgraph.llm.client import ChatClient
+
+    client = clients.setdefault(job.settings.judge, ChatClient(job.settings.judge, job.endpoint))
+    return partial(llm_judge, client, job.rollouts)

@@ -1,0 +1,1 @@
+"""Tests of cause, which pay a model to continue rollouts."""

@@ -1,0 +1,1 @@
+"""A stored graph or study as a file that other programs read."""

@@ -1,0 +1,183 @@
+"""The one record of a finding.
+
+Its sentence, its row, its passages and what a click opens all come from this record, so they cannot
+disagree. A rollout is named by its row in the whole graph or study, which in a graph is its ordinal.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray
+from cotgraph.levels import Level
+from cotgraph.notes import Note
+from cotgraph.stats.intervals import Interval
+
+
+class Question(StrEnum):
+    """What a finding answers. That decides what its two sides are, and what a hit is."""
+
+    COMPARE = "compare"
+    """The sides are groups, and a hit has the feature."""
+    CHANGE = "change"
+    """The sides are the checkpoints after a change and before it, and a hit has the feature."""
+    WHY = "why"
+    """The sides have the feature and lack it, and a hit has the outcome."""
+    FORK = "fork"
+    """The sides leave a node by one way and by the others, and a hit has the outcome."""
+    CHANGES_OF_MIND = "changes of mind"
+    """The one side is the rollouts that put an answer forward, and a hit changes its mind."""
+    LATE_TURN = "late turn"
+    """The one side leans to an answer late in its reasoning, and a hit ends on another."""
+    CAUSE = "cause"
+    """The sides are the same rollouts, continued from just after an idea and from just before it."""
+    PIVOT = "pivot"
+    """As for a cause, with one step of one rollout."""
+
+
+class Kind(StrEnum):
+    SUBSTANCE = "substance"
+    WORDING = "wording"
+    ANSWER = "answer"
+
+
+class Measure(StrEnum):
+    PRESENCE = "presence"
+    """In a rollout."""
+    RATE = "rate"
+    """For each 100 steps."""
+    MEAN = "mean"
+    """Over rollouts."""
+
+
+class Node(NamedTuple):
+    item: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature:
+    """What was counted."""
+
+    level: Level
+    item: str
+    """Its id within the level."""
+    text: str
+    then: Node | None = None
+    """For a transition, what follows."""
+    measure: Measure = Measure.PRESENCE
+    unit: str = ""
+    """What a rate or a mean counts."""
+    kind: Kind = Kind.SUBSTANCE
+    part: str | None = None
+    """Where text stands: "reasoning" or "response", or an agent's "call" or "result"."""
+    is_expression: bool = False
+    """It is a formula, and is counted by its letters."""
+    agreement: float | None = None
+    """Of an idea, the share of its passages that say its text."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The rollouts with one value of a property. As an outcome with no value, the property's mean."""
+
+    property: str
+    value: str | None = None
+    is_rest: bool = False
+    """It stands for all compared groups but that one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Some rollouts, each with what was measured in it: 1 or 0 for a hit or a miss, or a number."""
+
+    rollouts: Ints
+    values: Floats
+    group: Group | None = None
+
+    @classmethod
+    def of(cls, rows: Ints, values: Floats, chosen: Bools, group: Group | None = None) -> "Side":
+        """The chosen rollouts whose value is known. `rows` is `Traces.rows`."""
+        chosen = chosen & ~np.isnan(values)
+        return cls(rows[chosen], values[chosen], group)
+
+    def __len__(self) -> int:
+        return len(self.rollouts)
+
+    @property
+    def hits(self) -> Ints:
+        return self.rollouts[self.values > 0]
+
+    @property
+    def mean(self) -> float:
+        return float(self.values.mean()) if len(self) else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where a feature first stands in each rollout that has it, in the order of the rollouts."""
+
+    rollouts: Ints
+    steps: Ints | None = None
+    """The index of the step."""
+    offsets: Ints | None = None
+    """For text that is no whole step: a row for each rollout, with its start and end in its part."""
+
+    @classmethod
+    def first_of(cls, rows: Ints, steps: RaggedArray) -> "Places":
+        """`steps` has, for each of `rows`, the indices of the steps with the feature."""
+        has_it = steps.lengths > 0
+        return cls(rows[has_it], steps.items[steps.bounds[:-1][has_it]])
+
+    def among(self, rollouts: Ints) -> "Places":
+        kept = np.isin(self.rollouts, rollouts)
+        return Places(
+            self.rollouts[kept],
+            None if self.steps is None else self.steps[kept],
+            None if self.offsets is None else self.offsets[kept],
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Finding:
+    question: Question
+    feature: Feature
+    side: Side
+    other: Side | None = None
+    outcome: Group | None = None
+    places: Places | None = None
+    """Only in rollouts that the sides count. None if the feature lies at no place, as length does."""
+    example: str | None = None
+    """A sentence of one of those rollouts, letter for letter."""
+
+    effect: Interval | None = None
+    """The first side less the other, within strata. None if the finding only describes."""
+    held: tuple[str, ...] = ()
+    """What the strata hold fixed."""
+    p: float = np.nan
+    q: float = np.nan
+    significant: bool = False
+    by_problem: Mapping[str, float] = field(default_factory=dict)
+    """In a study, each problem's own effect."""
+
+    strength: float = 0.0
+    """How large it surely is, from 0 to 1. With its level's weight, this ranks it."""
+    same_as: Feature | None = None
+    """That of an earlier finding which says the same."""
+    remarks: tuple[Note, ...] = ()
+    """What else a reader must know. Each gets a line."""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """The cells of its row that only its own kind has."""
+
+    @property
+    def sides(self) -> list[Side]:
+        return [self.side] if self.other is None else [self.side, self.other]
+
+    @property
+    def favoured(self) -> Side:
+        """The side with more of what was measured."""
+        is_less = self.effect is not None and self.effect.value < 0
+        return self.other if self.other is not None and is_less else self.side

@@ -1,1 +1,0 @@
-"""Building graphs, and changing stored ones."""

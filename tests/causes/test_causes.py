@@ -1,0 +1,128 @@
+"""`pivot` and `confirm`, against a stand-in whose chance of a right answer is known."""
+
+import random
+
+import numpy as np
+import pytest
+
+import cotgraph
+from benchmarks.pivot import simulate
+from cotgraph.findings.causes import causal_effect
+from cotgraph.llm.endpoint import DryRun
+from tests import made_up
+from tests.files import rows_of
+from tests.llm.stand_in import StandIn, completion
+from tests.sampling.test_resample import continuing_with
+
+
+def model(chance):
+    def respond(body):
+        draw, own = random.Random(body["seed"]).random(), chance(body["prompt"])
+        if own is None:
+            return completion(" And so on", "length")
+        return f" So it is.</think>Answer: {12 if draw < own else 7}"
+
+    return StandIn(continuing_with(respond))
+
+
+def after_the_tool(prompt):
+    return 0.9 if "Multiplication is the tool" in prompt else 0.2
+
+
+@pytest.fixture
+def graph(build):
+    return build(made_up.goats()[:39], "resampled-goats", themes=2)
+
+
+@pytest.fixture
+def how(tmp_path):
+    (template := tmp_path / "template.txt").write_text("{prompt}")
+    return lambda server, **limits: {
+        "model": "big",
+        "out": tmp_path / "out.jsonl",
+        "template": str(template),
+        "endpoint": cotgraph.Endpoint(base_url=server.url, **limits),
+    }
+
+
+def test_a_pivot_is_found_within_the_budget_and_a_larger_one_builds_on_it(graph, how, workspace):
+    with model(after_the_tool) as server:
+        with pytest.raises(DryRun) as plan:
+            graph.pivot(0, budget=200, **how(server, dry_run=True))
+        assert (plan.value.calls, len(server.requests)) == (200, 0)
+        graph.pivot(0, budget=200, **how(server))
+        assert len(server.requests) == 200
+        [found] = graph.pivot(0, budget=300, **how(server)).query("confirmed").to_dict("records")
+        assert len(server.requests) == 300
+    assert (found["step"], found["text"], len(found["other_rollouts"])) == (
+        2,
+        "Multiplication is the tool here.",
+        19,
+    )
+    assert found["low"] < 0.7 < found["high"]
+    curve = graph.curve(0)
+    assert curve["rate"][2] < 0.4 < 0.7 < curve["rate"][3] and curve["continuations"].sum() == 299
+    for more in ({}, {"rebuild": True}):
+        workspace.ingest(
+            [{**made_up.goats()[39], "id": str(more)}], graph.name, append=True, **more
+        )
+        assert (
+            graph.curve(0).equals(curve) and graph.query("prefixes")["continuations"].sum() == 299
+        )
+    assert len(graph.records()) == 41
+    assert graph.query("jumps")["ordinal"][0] == 0
+
+
+def test_a_jump_that_comes_from_unanswered_continuations_is_called_that(graph, how):
+    with model(lambda prompt: None if "3 * 4" in prompt else 1) as server:
+        found = graph.pivot(0, budget=200, **how(server)).iloc[0]
+    assert found["from_unanswered"] and "the jump comes only from those" in found["finding"]
+
+
+def test_a_stopped_run_goes_on(graph, how):
+    with model(after_the_tool) as server:
+        with pytest.raises(cotgraph.CotgraphError):
+            graph.pivot(0, budget=120, **how(server, max_calls=50))
+        assert sum(len(row["outcomes"]) for row in rows_of(how(server)["out"])) == 49
+        graph.pivot(0, budget=120, **how(server))
+        assert len(server.requests) == 120
+
+
+@pytest.mark.parametrize("verdict", ["confirmed", "refuted"])
+def test_why_marks_a_finding_by_its_resampling(graph, how, verdict):
+    first = graph.why().iloc[0]
+    rates = (0.2, 0.9) if first["effect"] > 0 else (0.9, 0.2)
+    assert first["cause"] == "open"
+    with model(lambda prompt: rates[verdict == "confirmed" and first["text"] in prompt]) as server:
+        found = graph.confirm(first["idea"], budget=300, **how(server)).iloc[0]
+        assert len(server.requests) == 300
+    assert found["low"] < (rates[1] - rates[0] if verdict == "confirmed" else 0) < found["high"]
+    assert found["cause"] == graph.why()["cause"][0] == verdict
+
+
+def test_flat_curves_rarely_confirm_and_jumps_are_covered():
+    draws = np.random.default_rng(0)
+    assert sum(simulate(np.full(30, 0.5), 400, draws)["confirmed"].any() for _ in range(40)) <= 3
+    curve = np.where(np.arange(30) > 11, 0.75, 0.25)
+    runs = [simulate(curve, 400, draws).query("confirmed") for _ in range(30)]
+    covered = [
+        row.low <= 0.5 * (row.step == 11) <= row.high for run in runs for row in run.itertuples()
+    ]
+    assert len(covered) >= 24 and np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("effect", [0, 0.3])
+def test_the_interval_of_a_causal_effect_covers_it(effect):
+    draws, covered = np.random.default_rng(1), []
+    for _ in range(300):
+        chances = draws.uniform(0.1, 0.6, (10, 1)) + np.array([0, effect])
+        found = causal_effect(draws.binomial(8, chances).astype(float), np.full((10, 2), 8.0))
+        covered.append(found.low <= effect <= found.high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_a_step_that_the_model_would_say_anyway_is_not_refuted(graph, how):
+    first = graph.why().iloc[0]
+    with StandIn(continuing_with(f" {first['text']}</think>Answer: 12")) as server:
+        found = graph.confirm(first["idea"], budget=300, **how(server)).iloc[0]
+    assert (found["cause"], found["said_anyway"], graph.why()["cause"][0]) == ("open", 1, "open")
