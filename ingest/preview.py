@@ -62,8 +62,8 @@ def preview(
     rows = [
         {
             "graph": problem.name,
-            **{name: getattr(rollout, name) for name in FIELDS},
-            **rollout.properties,
+            **dict.fromkeys(FIELDS),
+            **rollout.flat(),
             "found_by": _rule(rollout, problem, options),
             "steps": [step.text for step in split_steps(rollout.reasoning, split, rollout.parts)],
         }
@@ -72,6 +72,8 @@ def preview(
     ]
     note(reading.summary())
     names = dict.fromkeys(name for row in rows for name in row if name != "steps")
+    if all(row["checkpoint"] is None for row in rows):
+        del names["checkpoint"]
     return from_rows(rows, [*names, "steps"])
 
 

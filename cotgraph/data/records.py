@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Scalar: TypeAlias = str | int | float | bool
 
@@ -32,6 +32,8 @@ STORED_NAMES = frozenset(
         "cluster_path",
         "cotgraph_build",
         "cotgraph_parts",
+        "cotgraph_offsets",
+        "cotgraph_results",
         "graph",
         "leaning_path",
         "leaning_starts",
@@ -71,23 +73,47 @@ class Rollout:
     answer: str | None = None
     correct: bool | None = None
     truncated: bool = False
+    checkpoint: int | float | None = None
+    """The model's place in a training run. One that is no number is a property of this name."""
     properties: Mapping[str, Scalar] = field(default_factory=dict)
     parts: tuple[Part, ...] = ()
     """The turns of an agent's transcript, or a user's own steps. With none, the text is split."""
+    results: tuple[str, ...] = ()
+    """The whole text of each tool result, in the order of the `result` and `error` parts."""
+
+    @classmethod
+    def from_flat(
+        cls, row: Mapping[str, Any], parts: tuple[Part, ...] = (), results: tuple[str, ...] = ()
+    ) -> "Rollout":
+        """The rollout that `flat` gave this row. What the store adds is passed over."""
+        own = {name: row[name] for name in FIELDS if name in row}
+        if isinstance(own.get("checkpoint"), str | bool):
+            del own["checkpoint"]
+        others = sorted(row.keys() - own.keys() - STORED_NAMES)
+        properties = {name: row[name] for name in others}
+        return cls(**own, properties=properties, parts=parts, results=results)
 
     @property
-    def key(self) -> tuple[str | None, str | None, str | None]:
-        """What tells rollouts apart: an id need only be unique within a model and prompt."""
-        return self.model, self.prompt, self.id
+    def key(self) -> tuple[str | None, ...]:
+        """What tells rollouts apart: an id is unique within a model, prompt and checkpoint."""
+        return self.model, self.prompt, self.id, *self._checkpoint_text
 
     @property
     def texts(self) -> tuple[str | None, ...]:
         """Who was asked what, and all that they said."""
-        return self.model, self.prompt, self.reasoning, self.response
+        return self.model, self.prompt, self.reasoning, self.response, *self._checkpoint_text
+
+    @property
+    def _checkpoint_text(self) -> tuple[str, ...]:
+        """Empty without a checkpoint, since the seeds in resample files are made from keys."""
+        return () if self.checkpoint is None else (str(self.checkpoint),)
 
     def flat(self) -> dict[str, Scalar | None]:
         """The fields and the properties side by side, as in a line of the input format."""
-        return {**self.properties, **{name: getattr(self, name) for name in FIELDS}}
+        row = {**self.properties, **{name: getattr(self, name) for name in FIELDS}}
+        if self.checkpoint is None:
+            row["checkpoint"] = self.properties.get("checkpoint")
+        return row
 
     @property
     def unanswered(self) -> bool:
@@ -99,7 +125,10 @@ class Rollout:
         return NO_ANSWER if self.answer is None else self.answer
 
 
-FIELDS = tuple(each.name for each in fields(Rollout) if each.name not in ("properties", "parts"))
+FIELDS = tuple(
+    each.name for each in fields(Rollout) if each.name not in ("properties", "parts", "results")
+)
+"""A rollout's fields that hold a single value."""
 
 
 class Step(NamedTuple):

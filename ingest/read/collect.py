@@ -8,8 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from cotgraph.data import settings
-from cotgraph.data.records import FIELDS, Rollout
+from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
+from cotgraph.ingest.read.checkpoints import (
+    checkpoint_in_path,
+    checkpoint_property,
+    with_checkpoint,
+)
 from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.entries import (
     INVALID,
@@ -22,7 +27,7 @@ from cotgraph.ingest.read.entries import (
     Row,
 )
 from cotgraph.ingest.read.options import ReadOptions
-from cotgraph.ingest.read.rollouts import Remarks, reward_of, to_rollout
+from cotgraph.ingest.read.rollouts import LABELS, READ_FIELDS, Remarks, reward_of, to_rollout
 from cotgraph.ingest.read.sources import Source, Stream, streams
 from cotgraph.interface import option
 from cotgraph.progress import note
@@ -38,6 +43,8 @@ class Candidate:
     graded: bool
     cues: Record | None
     request: str | None
+    exported: Record | None
+    """The labels that an export keeps beside the rollout."""
 
 
 @dataclass
@@ -66,32 +73,32 @@ class _Ids:
     """
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._seen: Counter[tuple[int | None, str]] = Counter()
         self._files: dict[str, list[str]] = {}
         self.shared = 0
         """How many rollouts without an id equal one of another file."""
 
-    def assign(self, rollouts: Sequence[Rollout]) -> list[Rollout]:
-        """One file's rollouts, each with an id."""
+    def assign(self, rollouts: Sequence[Rollout], step: int | None) -> list[Rollout]:
+        """One file's rollouts, each with an id. `step` is the checkpoint in the file's name."""
         contents = [rollout.id or short_id(_content(rollout)) for rollout in rollouts]
-        file = short_id(contents)
+        file = short_id(contents, step)
         if file not in self._files:
-            self.shared += sum(content in self._seen for content in contents)
+            self.shared += sum((step, content) in self._seen for content in contents)
             self._files[file] = [
-                rollout.id or self._next_id(content)
+                rollout.id or self._next_id(step, content)
                 for rollout, content in zip(rollouts, contents, strict=True)
             ]
         ids = self._files[file]
         return [replace(rollout, id=each) for rollout, each in zip(rollouts, ids, strict=True)]
 
-    def _next_id(self, content: str) -> str:
-        self._seen[content] += 1
-        return short_id(content, self._seen[content] - 1)
+    def _next_id(self, step: int | None, content: str) -> str:
+        self._seen[step, content] += 1
+        return short_id(content, self._seen[step, content] - 1)
 
 
 def _content(rollout: Rollout) -> dict[str, object]:
     """What an id is made from. It must not change, or stored rollouts would be added again."""
-    return {name: getattr(rollout, name) for name in (*FIELDS, "properties")}
+    return {name: getattr(rollout, name) for name in (*READ_FIELDS, "properties")}
 
 
 def short_id(*parts: object) -> str:
@@ -108,10 +115,16 @@ def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate
     ]
     ids = _Ids()
     kept: dict[object, Candidate] = {}
+    named_by = options.columns.get("checkpoint")
+    in_paths = named_by != ""
+    if named_by is None:
+        named_by = checkpoint_property([each.rollout for _, found in files for each in found])
     for name, found in files:
         found = _with_prompts(name, found, requests)
-        rollouts = ids.assign([candidate.rollout for candidate in found])
-        for candidate, rollout in zip(found, rollouts, strict=True):
+        step = checkpoint_in_path(name, found[0].rollout.properties) if found and in_paths else None
+        rollouts = ids.assign([candidate.rollout for candidate in found], step)
+        for candidate, identified in zip(found, rollouts, strict=True):
+            rollout = with_checkpoint(identified, named_by, step)
             _keep(replace(candidate, rollout=rollout), kept, tally)
     if ids.shared:
         note(
@@ -160,7 +173,10 @@ def _candidates(
                 # Nothing can thin these out later, so there is no need to read on.
                 counts[rollout.problem or rollout.prompt] += 1
                 check_count(counts[rollout.problem or rollout.prompt], stream.name)
-            yield Candidate(rollout, entry.place, stream, entry.graded, entry.cues, entry.request)
+            labels = entry.fields[LABELS] if entry.graded else None
+            yield Candidate(
+                rollout, entry.place, stream, entry.graded, entry.cues, entry.request, labels
+            )
 
 
 def _with_rewards(entries: Iterable[Entry], options: ReadOptions) -> Iterator[Entry]:
@@ -190,7 +206,11 @@ def _rollout(row: Row, options: ReadOptions, tally: Tally) -> Rollout | None:
     for name, value in options.set.items():
         if row.fields.get(name) not in (None, value):
             tally.remarks["replaced"].add(name)
-    tally.remarks["columns"].update(name for name in options.columns if name in row.fields)
+    tally.remarks["columns"].update(
+        field
+        for field, column in options.columns.items()
+        if (column if field == "checkpoint" else field) in row.fields
+    )
     try:
         return to_rollout(replace(row, fields={**row.fields, **options.set}), tally.remarks)
     except BadRecordError as error:

@@ -54,6 +54,8 @@ def _field_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) 
     free |= {name: name for name in names if name in free}
     found = {}
     for field, name in chosen:
+        if field not in NAMES:
+            continue
         if column := (name if name in names else free.get(plain_name(name))):
             found[field] = column
     predicted = [free[name] for name in _PREDICTED if name in free]

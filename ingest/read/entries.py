@@ -36,6 +36,7 @@ class Row:
     request: str | None = None
     """The `custom_id` of the batch request that holds the prompt."""
     parts: tuple[Part, ...] = ()
+    results: tuple[str, ...] = ()
     rewarded: bool = False
     """Its reward or score is its verdict, as every one in its file is 0 or 1."""
 

@@ -34,10 +34,11 @@ class ReadOptions:
     def __post_init__(self) -> None:
         answer_finder(self.grader, None)
         Filter.of(self.where)
-        if unknown := [name for name in self.columns if name not in NAMES]:
+        fields = (*NAMES, "checkpoint")
+        if unknown := [name for name in self.columns if name not in fields]:
             raise InputError(
                 f"{option('columns')}: {unknown[0]} is not a field. "
-                f"The fields are: {', '.join(NAMES)}."
+                f"The fields are: {', '.join(fields)}."
             )
         if fixed := [name for name in self.set if name in (*TEXT_FIELDS, "id")]:
             raise InputError(f"{option('set')} cannot give every rollout the same {fixed[0]}.")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
@@ -30,6 +30,8 @@ class Problem:
     """The cue dictionary that the input carried, unchecked."""
     given_grades: frozenset[object] = frozenset()
     """The keys of the rollouts whose answer or verdict the input gave."""
+    exported: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)
+    """By a rollout's key, the `cotgraph` object that an export keeps beside it, unchecked."""
 
 
 def by_problem(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
@@ -95,7 +97,11 @@ def graded(name: str, candidates: Sequence[Candidate], options: ReadOptions) -> 
     ]
     cues = next((candidate.cues for candidate in candidates if candidate.cues), None)
     given = (c.rollout for c in candidates if (c.rollout.answer, c.rollout.correct) != (None, None))
-    return Problem(name, rollouts, expected, cues, frozenset(rollout.key for rollout in given))
+    given_grades = frozenset(rollout.key for rollout in given)
+    exported: dict[object, Mapping[str, Any]] = {
+        each.rollout.key: each.exported for each in candidates if each.exported is not None
+    }
+    return Problem(name, rollouts, expected, cues, given_grades, exported)
 
 
 def _expected(name: str, candidates: Sequence[Candidate]) -> str | None:

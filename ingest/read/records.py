@@ -29,6 +29,7 @@ from cotgraph.ingest.read.formats import (
 )
 from cotgraph.ingest.read.formats.messages import decoded, is_message
 from cotgraph.ingest.read.rollouts import LABELS
+from cotgraph.ingest.read.scalars import whole_characters
 from cotgraph.llm.replies import failed_call
 
 _WRAPPED = ("rollouts", "data", "rows", "records", "results", "samples", "items")
@@ -51,8 +52,10 @@ def read_record(place: str, record: object, context: Context) -> Iterator[Entry]
 
 
 def _by_shape(place: str, record: Record, context: Context) -> Iterator[Entry]:
-    if isinstance(record.get(LABELS), Mapping) and not context.columns:
-        yield Row(place, record, exact=True, graded=True, parts=_exported_parts(record))
+    if isinstance(record.get(LABELS), Mapping) and context.columns.keys() <= {"checkpoint"}:
+        parts = _exported_parts(record)
+        results = _exported_results(record, parts)
+        yield Row(place, record, exact=True, graded=True, parts=parts, results=results)
     elif any(context.columns.get(name) for name in TEXT_FIELDS):
         yield from _fields(place, record, context)
     elif batch.is_line(record):
@@ -130,6 +133,17 @@ def _exported_parts(record: Record) -> tuple[Part, ...]:
     raise BadRecordError(
         f"has parts under {LABELS} that do not fit its reasoning. Remove that key."
     )
+
+
+def _exported_results(record: Record, parts: tuple[Part, ...]) -> tuple[str, ...]:
+    results = record[LABELS].get("results") or []
+    count = sum(part.kind in ("result", "error") for part in parts)
+    is_texts = isinstance(results, list) and all(isinstance(text, str) for text in results)
+    if not is_texts or len(results) not in (0, count):
+        raise BadRecordError(
+            f"has results under {LABELS} that do not fit its parts. Remove that key."
+        )
+    return tuple(map(whole_characters, results))
 
 
 def _wrapped(place: str, record: Record, key: str, context: Context) -> Iterator[Entry]:

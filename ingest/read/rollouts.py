@@ -14,6 +14,9 @@ from cotgraph.llm.replies import Reply, is_cut_off, parse_text
 LABELS = "cotgraph"
 """The key under which an export keeps a rollout's labels."""
 
+READ_FIELDS = tuple(name for name in FIELDS if name != "checkpoint")
+"""The fields that a row settles. Its checkpoint is a property until all rows are read."""
+
 Remarks = defaultdict[str, set[str]]
 """For each kind of change that the user should hear of, the names that it touched."""
 
@@ -21,7 +24,7 @@ Remarks = defaultdict[str, set[str]]
 def to_rollout(row: Row, remarks: Remarks) -> Rollout:
     """The row's rollout, still ungraded."""
     given = row.fields
-    texts = {name: field_text(name, given.get(name)) for name in FIELDS}
+    texts = {name: field_text(name, given.get(name)) for name in READ_FIELDS}
     reply = _reply(texts, row)
     _check_length(reply)
     if any(isinstance(text, str) and whole_characters(text) != text for text in given.values()):
@@ -41,6 +44,7 @@ def to_rollout(row: Row, remarks: Remarks) -> Rollout:
         correct=_verdict(row, reply, truncated),
         truncated=truncated,
         parts=row.parts,
+        results=row.results,
         properties={**reply.properties, **_properties(given, remarks)},
     )
 
@@ -113,12 +117,12 @@ def _properties(given: Record, remarks: Remarks) -> dict[str, Scalar]:
     properties = {}
     for key, raw in given.items():
         name = whole_characters(key).replace("\0", "").strip()
-        if key in FIELDS or not name or (key == LABELS and is_nested(raw)):
+        if key in READ_FIELDS or not name or (key == LABELS and is_nested(raw)):
             continue
         if is_nested(raw):
             remarks["nested"].add(name)
         elif (value := scalar(raw)) is not None:
-            if name in STORED_NAMES or name in FIELDS or name == LABELS:
+            if name in STORED_NAMES or name in READ_FIELDS or name == LABELS:
                 remarks["renamed"].add(name)
                 name = f"input_{name}"
                 while name in given:

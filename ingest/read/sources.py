@@ -12,13 +12,14 @@ from typing import Any, BinaryIO, TypeAlias
 
 import pandas as pd
 
-from cotgraph.data.records import FIELDS, Rollout
+from cotgraph.data.records import Rollout
 from cotgraph.data.tables import plain
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.entries import Context, Entry, Row, check_size
 from cotgraph.ingest.read.files import read_file
 from cotgraph.ingest.read.formats import authors, binary_tables
 from cotgraph.ingest.read.records import read_record, read_records
+from cotgraph.ingest.read.rollouts import READ_FIELDS
 from cotgraph.progress import note
 
 _One: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Rollout | Mapping[str, Any]
@@ -62,12 +63,13 @@ def _objects(items: Iterable[object], columns: Mapping[str, str]) -> Iterator[En
     for number, item in enumerate(items, 1):
         place = f"Item {number}"
         if isinstance(item, Rollout):
-            properties = {
-                f"input_{name}" if name in FIELDS else str(name): plain(value)
-                for name, value in item.properties.items()
+            shadowed = {
+                f"input_{name}": item.properties[name]
+                for name in READ_FIELDS
+                if name in item.properties
             }
-            own = {name: plain(getattr(item, name)) for name in FIELDS}
-            yield Row(place, properties | own, exact=True, parts=item.parts)
+            fields = {str(name): plain(value) for name, value in (shadowed | item.flat()).items()}
+            yield Row(place, fields, exact=True, parts=item.parts, results=item.results)
         else:
             yield from read_record(
                 place, plain(dict(item)) if isinstance(item, Mapping) else item, context

@@ -82,7 +82,7 @@ def read_transcript(place: str, fields: Record, key: str) -> Entry:
     last = replies[turns[-1]]
     if len(turns) == 1 and not messages[turns[0]].calls:
         return from_reply(place, last, others)
-    text, parts = _laid_out(
+    text, parts, results = _laid_out(
         messages[turns[0] :], [replies.get(at) for at in range(turns[0], len(messages))]
     )
     kinds = {reply.properties.get("reasoning_kind") for reply in replies.values()}
@@ -90,7 +90,9 @@ def read_transcript(place: str, fields: Record, key: str) -> Entry:
     # Words that come with a call lead up to it, and are no answer.
     response = "" if messages[turns[-1]].calls else last.response
     entry = from_reply(place, Reply(text, response, last.truncated), properties | others)
-    return replace(entry, exact=True, parts=parts) if isinstance(entry, Row) else entry
+    if isinstance(entry, Row):
+        return replace(entry, exact=True, parts=parts, results=results)
+    return entry
 
 
 def prompt_of(messages: Sequence[Message]) -> str | None:
@@ -105,20 +107,21 @@ def prompt_of(messages: Sequence[Message]) -> str | None:
 
 def _laid_out(
     messages: Sequence[Message], replies: Sequence[Reply | None]
-) -> tuple[str, tuple[Part, ...]]:
+) -> tuple[str, tuple[Part, ...], tuple[str, ...]]:
     pieces, parts, start = [], [], 0
-    for given, part in _pieces(messages, replies):
+    results: list[str] = []
+    for given, part in _pieces(messages, replies, results):
         if text := whole_characters(given).strip():
             pieces.append(text)
             parts.append(
                 part._replace(start=start, end=start + len(text), tool=whole_characters(part.tool))
             )
             start += len(text) + 2
-    return "\n\n".join(pieces), tuple(parts)
+    return "\n\n".join(pieces), tuple(parts), tuple(results)
 
 
 def _pieces(
-    messages: Sequence[Message], replies: Sequence[Reply | None]
+    messages: Sequence[Message], replies: Sequence[Reply | None], whole: list[str]
 ) -> Iterator[tuple[str, Part]]:
     turn, waiting = 0, list[Call]()
     for message, reply in zip(messages, replies, strict=True):
@@ -140,6 +143,7 @@ def _pieces(
                 f"{tool} {'failed' if failed else 'returned'}: "
                 f"{shorten(result.text[:2000], _LONGEST_ACCOUNT) or 'nothing'}"
             )
+            whole.append(whole_characters(result.text))
             yield text, Part(0, 0, "error" if failed else "result", turn, tool)
         if not (reply or results) and message.text.strip():
             yield (

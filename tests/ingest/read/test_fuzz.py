@@ -12,7 +12,7 @@ from cotgraph.data.records import STORED_NAMES, Rollout
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.graders import answer_finder
-from cotgraph.ingest.read.rollouts import FIELDS
+from cotgraph.ingest.read.rollouts import READ_FIELDS as FIELDS
 from cotgraph.llm.replies import parse_replies
 from tests.ingest.read.support import rollouts
 
