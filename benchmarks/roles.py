@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from cotgraph.data.records import ROLES, Rollout
 from cotgraph.ingest.leanings import put_forward
 from cotgraph.ingest.roles import label_roles
-from cotgraph.ingest.roles.classifier import Trace, examples
+from cotgraph.ingest.roles.classifier import LabelledTrace, examples
 from cotgraph.ingest.steps import split_all
 
 COUNTED_AS = {"answer": "check", "other": "doubt"}
@@ -28,15 +28,18 @@ COUNTED_AS = {"answer": "check", "other": "doubt"}
 
 def read(path):
     rows = map(json.loads, path.read_text("utf-8").splitlines())
-    return [Trace(row["prompt"], row["reasoning"].split("\n"), row["roles"]) for row in rows]
+    return [
+        LabelledTrace(row["prompt"], row["reasoning"].split("\n"), row["roles"]) for row in rows
+    ]
 
 
 def line_roles(trace):
     """The role of most of each line's text, when the trace is split and labelled as in an ingest."""
-    rollouts = [Rollout(reasoning=trace.reasoning, prompt=trace.prompt)]
+    reasoning = "\n".join(trace.lines)
+    rollouts = [Rollout(reasoning=reasoning, prompt=trace.prompt)]
     steps = split_all(rollouts, "chunks")
     roles = label_roles(rollouts, steps, put_forward(rollouts, steps, [])[1])
-    of_character = np.full(len(trace.reasoning) + 1, -1)
+    of_character = np.full(len(reasoning) + 1, -1)
     for start, end, role in zip(steps.starts.items, steps.ends.items, roles.items, strict=True):
         of_character[start:end] = role
     lines = np.split(of_character, np.cumsum([len(line) + 1 for line in trace.lines])[:-1])

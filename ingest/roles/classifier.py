@@ -1,131 +1,101 @@
-"""A logistic regression from a sentence, and the role before it, to its role.
+"""A logistic regression from a sentence's TF-IDF terms and its context to its role.
 
 It is fitted at first use on the model-labelled traces in `examples/`, and needs no other model.
 """
 
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import resources
-from typing import NamedTuple
+from functools import cache
+from importlib import metadata, resources
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+import pandas as pd
+from scipy import sparse
 
-from cotgraph.data.arrays import Floats, Ints, RaggedArray, Steps
-from cotgraph.data.cache import Cache, digest
+from cotgraph.data.arrays import Ints, RaggedArray
+from cotgraph.data.cache import remembered
 from cotgraph.data.records import REASONING_ROLES
-from cotgraph.ingest.roles.features import Matrix, Sentences, sentence_features, terms, tokens
-from cotgraph.ingest.steps import gather
-from cotgraph.ingest.steps.split import split_steps
+from cotgraph.ingest.roles.features import Features, features_of
 
-_FOLDER = resources.files("cotgraph.ingest.roles")
-_COUNT = len(REASONING_ROLES)
-_WORD_SCALE, _BEFORE_SCALE = 1.5, 0.5
-_INVERSE_PENALTY = 1.5
+_VERSION = 3
+"""Raise it when the examples, the features or the pipeline change."""
+_INVERSE_PENALTY = 5
+_TERM_WEIGHT = 0.3
+"""Of a term against the context, before its inverse document frequency of about 5."""
 
 
-class Trace(NamedTuple):
-    """Labelled reasoning, one sentence a line."""
+class LabelledTrace(NamedTuple):
+    """Reasoning, one sentence a line, with the role of each."""
 
     prompt: str | None
     lines: list[str]
     roles: list[str]
 
-    @property
-    def reasoning(self) -> str:
-        return "\n".join(self.lines)
 
-    def line_of(self, offsets: Ints) -> Ints:
-        ends = np.cumsum([len(line) + 1 for line in self.lines])
-        return np.searchsorted(ends, offsets, side="right")
-
-
-@cache
-def examples() -> list[Trace]:
+def examples() -> list[LabelledTrace]:
+    folder = resources.files("cotgraph.ingest.roles") / "examples"
     traces = []
-    for file in sorted((_FOLDER / "examples").iterdir(), key=lambda file: file.name):
+    for file in sorted(folder.iterdir(), key=lambda file: file.name):
         for block in file.read_text("utf-8").strip().split("\n\n"):
             labels, texts = zip(*(line.split(": ", 1) for line in block.splitlines()), strict=True)
-            traces.append(Trace(texts[0], list(texts[1:]), list(labels[1:])))
+            traces.append(LabelledTrace(texts[0], list(texts[1:]), list(labels[1:])))
     return traces
 
 
 @dataclass(frozen=True)
-class Classifier:
-    vocabulary: list[str]
-    weights: Floats
-    """A column a role. The rows are the features, then each role before, then the intercept."""
+class RoleClassifier:
+    vocabulary: Ints
+    pipeline: Any
 
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {term: column for column, term in enumerate(self.vocabulary)}
-
-    def label(self, steps: Steps, sentences: Sentences, prompts: Iterable[str]) -> Ints:
+    def predict(self, features: Features) -> Ints:
         """Each sentence's role, as its index in `REASONING_ROLES`."""
-        scores, row = self.weights[-1], 0
-        for pool, values in sentence_features(steps, sentences, prompts, self._columns):
-            weights = self.weights[row : (row := row + values.shape[1])]
-            scores = scores + pool @ (values @ weights.astype(values.dtype))
-        return _decode(scores, self.weights[row:-1], sentences.rollouts)
-
-
-def _decode(scores: Floats, after: Floats, rollouts: RaggedArray) -> Ints:
-    """The likeliest role of each sentence, summed over what the one before it may have been."""
-    given = special.softmax(scores[:, None, :] + after, axis=2)
-    chances = special.softmax(scores, axis=1)
-    order = np.argsort(rollouts.places, kind="stable")
-    for now in np.split(order, np.cumsum(np.bincount(rollouts.places))[:-1])[1:]:
-        chances[now] = np.einsum("sb,sbr->sr", chances[now - 1], given[now])
-    return np.asarray(chances.argmax(axis=1), np.int64)
+        return np.asarray(self.pipeline.predict(_matrix(features, self.vocabulary)), np.int64)
 
 
 @cache
-def default_classifier() -> Classifier:
-    """From the disk cache, if it was fitted before."""
-    saved = Cache("roles")
-    code = [(_FOLDER / name).read_text("utf-8") for name in ("classifier.py", "features.py")]
-    key = digest(examples(), code)
-    if content := saved.get(key):
-        arrays = np.load(io.BytesIO(content))
-        return Classifier(arrays["vocabulary"].tolist(), arrays["weights"])
-    fitted = fit(examples())
-    np.savez_compressed(file := io.BytesIO(), vocabulary=fitted.vocabulary, weights=fitted.weights)
-    saved.put(key, file.getvalue())
-    return fitted
+def default_classifier() -> RoleClassifier:
+    # A pickled pipeline holds only for the scikit-learn that made it.
+    library = metadata.version("scikit-learn")
+    return remembered("roles", _VERSION, lambda: fit(examples()), key=library)
 
 
-def fit(traces: Sequence[Trace]) -> Classifier:
+def fit(traces: Sequence[LabelledTrace]) -> RoleClassifier:
+    from sklearn.compose import make_column_transformer
+    from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
 
-    split = [gather([split_steps(trace.reasoning)]) for trace in traces]
-    texts = [text for steps in split for text in steps.texts]
-    vocabulary = sorted({term for text in texts for kind in terms(tokens(text)) for term in kind})
-    columns = {term: column for column, term in enumerate(vocabulary)}
-    rows = [
-        _rows(trace, prompts, steps, columns)
-        for trace, steps in zip(traces, split, strict=True)
-        # Rollouts often come with no prompt, so each trace is learnt both ways.
-        for prompts in ([trace.prompt or ""], [])
-    ]
-    features = sparse.vstack([each[0] for each in rows], format="csr")
-    scales = np.ones(features.shape[1])
-    scales[: 2 * len(vocabulary)], scales[-_COUNT:] = _WORD_SCALE, _BEFORE_SCALE
-    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500, tol=1e-3)
-    model.fit(features @ sparse.diags_array(scales), np.concatenate([each[1] for each in rows]))
-    return Classifier(vocabulary, np.vstack([model.coef_.T * scales[:, None], model.intercept_]))
+    # Rollouts often come with no prompt, so each trace is learnt both ways.
+    traces = [*traces, *(trace._replace(prompt=None) for trace in traces)]
+    lines = [line for trace in traces for line in trace.lines]
+    roles = [REASONING_ROLES.index(role) for trace in traces for role in trace.roles]
+    bounds = np.cumsum([0, *(len(trace.lines) for trace in traces)])
+    prompts = [trace.prompt or "" for trace in traces]
+    features = features_of(lines, RaggedArray(np.arange(len(lines)), bounds), prompts)
+    vocabulary = np.unique(features.terms)
+    pipeline = make_pipeline(
+        make_column_transformer(
+            (TfidfTransformer(norm=None), slice(len(vocabulary))), remainder="passthrough"
+        ),
+        # The solver is run to its end, so that every machine reaches the same weights.
+        LogisticRegression(
+            C=_INVERSE_PENALTY, solver="newton-cg", tol=1e-8, class_weight="balanced"
+        ),
+    )
+    return RoleClassifier(vocabulary, pipeline.fit(_matrix(features, vocabulary), roles))
 
 
-def _rows(
-    trace: Trace, prompts: list[str], steps: Steps, columns: dict[str, int]
-) -> tuple[Matrix, Ints]:
-    """The features and the role of each of a trace's sentences."""
-    sentences = Sentences.among([trace.reasoning], steps)
-    firsts = np.flatnonzero(np.diff(sentences.of_step.items, prepend=-1))
-    of_line = np.array([REASONING_ROLES.index(role) for role in trace.roles])
-    roles = of_line[trace.line_of(steps.starts.items[firsts])]
-    before = np.vstack([np.zeros(_COUNT), np.eye(_COUNT)[roles[:-1]]])
-    blocks = sentence_features(steps, sentences, prompts, columns)
-    pooled = [sparse.csr_array(pool @ values) for pool, values in blocks]
-    return sparse.hstack([*pooled, sparse.csr_array(before)]), roles
+def _matrix(features: Features, vocabulary: Ints) -> Any:
+    """Which known terms each sentence has, and then its context."""
+    columns = pd.Index(vocabulary).get_indexer(pd.Index(features.terms))
+    known = columns >= 0
+    has_term = sparse.csr_array(
+        (np.ones(known.sum(), bool), (features.sentences[known], columns[known])),
+        shape=(len(features.context), len(vocabulary)),
+    )
+    # Unknown terms count towards a sentence's length. Otherwise, on a new topic, a lone "but"
+    # would stand for the whole sentence.
+    lengths = np.bincount(features.sentences, minlength=len(features.context)) + 1
+    weighted = sparse.diags_array(_TERM_WEIGHT / np.sqrt(lengths)) @ has_term
+    return sparse.hstack([weighted, sparse.csr_array(features.context)], "csr")
