@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from cotgraph.data.arrays import Bools, Ints, RaggedArray
 from cotgraph.data.records import Rollout
-from cotgraph.findings.phrases.tokens import LINE_BREAK, STOPS, Phrase, parse, tokens
+from cotgraph.findings.phrases.tokens import LINE_BREAK, STOPS, Phrase, parse, scan
 from cotgraph.snapshot import StudySnapshot
 
 REASONING = "reasoning"
@@ -23,7 +24,7 @@ PARTS = (REASONING, RESPONSE, CALL, RESULT)
 
 VERSION = 1
 """Of all that is kept on disk about phrases. Raise it when the tokens or the index change."""
-_TEXTS_A_BATCH = 4000
+_TEXTS_A_BATCH = 5000
 
 
 def text_of(rollout: Rollout, part: str) -> str:
@@ -72,6 +73,9 @@ class Stream:
 
     texts: pa.LargeStringArray
     tokens: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    """Where each token starts in its text, in code points."""
+    ends: NDArray[np.int32]
     bounds: Ints
 
     def __len__(self) -> int:
@@ -105,6 +109,21 @@ class Stream:
     def sentences(self, positions: Ints) -> Ints:
         """The sentence that each position lies in, as an index in `stops`."""
         return np.searchsorted(self.stops, positions)
+
+    def spans(self, positions: Ints, size: int) -> Ints:
+        """For runs of `size` tokens, a row with the start and the end in its text."""
+        return np.column_stack([self.starts[positions], self.ends[positions + size - 1]]).astype(
+            int
+        )
+
+    def firsts(self, positions: Ints) -> Ints:
+        """The first of these positions in each text."""
+        return positions[np.diff(self.rows(positions), prepend=-1) > 0]
+
+    def written(self, first: int, last: int) -> str:
+        """The text from one position to another, letter for letter."""
+        row = self.rows(np.array([first]))[0]
+        return self.text(row)[self.starts[first] : self.ends[last]]
 
     def counts(self, positions: Ints) -> Ints:
         """How many of the positions lie in each text."""
@@ -174,21 +193,43 @@ def corpus_of(study: StudySnapshot) -> Corpus:
 def _stream(texts: list[str], numbers: dict[str, int]) -> Stream:
     """`numbers` gains the tokens that it lacks."""
     array = pa.array([text if text.strip() else "" for text in texts], pa.large_string())
-    known: dict[str, list[int]] = {}
-    batches, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
-    for first in range(0, len(texts), _TEXTS_A_BATCH):
-        # What stands between two spaces mostly recurs, so each such piece is tokenised only once.
-        split = pc.split_pattern(array[first : first + _TEXTS_A_BATCH], " ")
-        pieces = split.flatten().dictionary_encode()
-        distinct = pieces.dictionary.to_pylist()
-        for piece in distinct:
-            if piece not in known:
-                known[piece] = [numbers.setdefault(each, len(numbers)) for each in tokens(piece)]
-        of_pieces = RaggedArray.of(known[piece] for piece in distinct)
-        indices = pieces.indices.to_numpy()
-        lists = pa.LargeListArray.from_arrays(of_pieces.bounds, of_pieces.items.astype(np.int32))
-        found = lists.take(indices)
-        ends = found.offsets.to_numpy()[split.offsets.to_numpy()]
-        batches.append(np.insert(found.flatten().to_numpy(), ends[1:], numbers[LINE_BREAK]))
-        lengths.append(np.diff(ends) + 1)
-    return Stream(array, np.concatenate(batches), np.cumsum(np.concatenate(lengths)))
+    batches = [
+        _batch(array[first : first + _TEXTS_A_BATCH], numbers)
+        for first in range(0, max(len(texts), 1), _TEXTS_A_BATCH)
+    ]
+    found, starts, ends, lengths = (np.concatenate(each) for each in zip(*batches, strict=True))
+    return Stream(array, found, starts, ends, np.concatenate([[0], np.cumsum(lengths)]))
+
+
+def _batch(texts: pa.LargeStringArray, numbers: dict[str, int]) -> tuple[NDArray[Any], ...]:
+    """What stands between two spaces mostly recurs, so each such piece is tokenised only once."""
+    split = pc.split_pattern(texts, " ")
+    encoded = split.flatten().dictionary_encode()
+    distinct, pieces = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    scanned = [scan(piece) for piece in distinct]
+    table = np.array(
+        [
+            (numbers.setdefault(token, len(numbers)), start, end)
+            for each in scanned
+            for token, start, end in each
+        ],
+        np.int32,
+    ).reshape(-1, 3)
+    entries = RaggedArray(np.arange(len(table)), np.cumsum([0, *map(len, scanned)]))
+    sizes = entries.lengths[pieces]
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    found = table[np.arange(bounds[-1]) + np.repeat(entries.bounds[pieces] - bounds[:-1], sizes)]
+
+    first_pieces = split.offsets.to_numpy()
+    widths = np.array([len(piece) + 1 for piece in distinct], np.int64)[pieces]
+    offsets = np.cumsum(widths) - widths
+    offsets -= np.repeat(offsets[first_pieces[:-1]], np.diff(first_pieces))
+    found[:, 1:] += np.repeat(offsets.astype(np.int32), sizes)[:, None]
+    closes = bounds[first_pieces[1:]]
+    text_ends = pc.utf8_length(texts).to_numpy()
+    return (
+        np.insert(found[:, 0], closes, numbers[LINE_BREAK]),
+        np.insert(found[:, 1], closes, text_ends),
+        np.insert(found[:, 2], closes, text_ends),
+        np.diff(bounds[first_pieces]) + 1,
+    )

@@ -42,18 +42,18 @@ _IS_WORD = regex.compile(r"[\p{L}\d\p{So}]")
 _IS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 
 
-def tokens(text: str) -> list[str]:
-    return [_token(match[0], match.lastgroup) for match in _TOKEN.finditer(text)]
+def scan(text: str) -> list[tuple[str, int, int]]:
+    """Each token of a text, with its start and end."""
+    return [(_token(match[0], match.lastgroup), *match.span()) for match in _TOKEN.finditer(text)]
 
 
-def token_spans(text: str) -> list[Span]:
-    """Where each of `tokens(text)` starts and ends."""
-    return [match.span() for match in _TOKEN.finditer(text)]
+def tokens(text: str) -> Phrase:
+    return tuple(token for token, _, _ in scan(text))
 
 
 def parse(phrase: str) -> Phrase:
     """The tokens of a phrase as a user typed it."""
-    found = tuple(tokens(phrase.strip()))
+    found = tokens(phrase.strip())
     if not found:
         raise InputError("The phrase is empty. Give one or more words, such as 'the professor'.")
     return found
@@ -68,9 +68,10 @@ def find(phrase: str | Phrase, text: str) -> list[Span]:
         plain = _plain(stretch)
         if not all(word in plain for word in words):
             continue
-        own, spans = tuple(tokens(stretch)), token_spans(stretch)
+        scanned = scan(stretch)
+        own = tuple(token for token, _, _ in scanned)
         found += [
-            (start + spans[at][0], start + spans[at + len(wanted) - 1][1])
+            (start + scanned[at][1], start + scanned[at + len(wanted) - 1][2])
             for at, token in enumerate(own)
             if token == wanted[0] and own[at : at + len(wanted)] == wanted
         ]
