@@ -10,6 +10,7 @@ server. The output is checked where it is shown.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
+    from cotgraph.findings.table import FindingTable
     from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.strategies import CueCheck
     from cotgraph.ingest.strategies.cues import Cues
@@ -243,7 +245,7 @@ class Graph:
 
         return find_routes(idea_inputs(self._snapshot, where))
 
-    def leanings(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
+    def leanings(self, by: str | None = None, *, where: Where = None) -> FindingTable:
         """Each rollout's first and last leaning, its changes of mind, and where it settles.
 
         The table's `attrs["findings"]` says in sentences what they show.
@@ -256,9 +258,9 @@ class Graph:
             >>> graph.leanings("model")["rollouts"].tolist()
             [150, 150]
         """
-        from cotgraph.findings.leanings import leanings_with_findings
+        from cotgraph.findings.leanings import leanings
 
-        return leanings_with_findings(self.traces(where=where), by)
+        return leanings(self.traces(where=where), by)
 
     # Labels
 
@@ -438,7 +440,7 @@ class Graph:
         within: str | Sequence[str] | None = None,
         pool: bool = False,
         min_rollouts: int = 5,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """Find what one group of rollouts does more often than the others.
 
         The significant differences of substance come first, each with its `finding`.
@@ -453,9 +455,18 @@ class Graph:
         Example:
             >>> graph.compare("model").query("significant")
         """
-        from cotgraph.findings.comparing import compare
+        from cotgraph.findings.compare import compare_graph
 
-        return compare(self._snapshot, by, where, within, pool, min_rollouts)
+        snapshot = self._snapshot
+        return compare_graph(
+            snapshot,
+            partial(idea_inputs, snapshot),
+            by,
+            where=where,
+            within=within,
+            pool=pool,
+            min_rollouts=min_rollouts,
+        )
 
     def forks(
         self,
@@ -465,7 +476,7 @@ class Graph:
         within: str | Sequence[str] | None = None,
         pool: bool = False,
         significant_only: bool = True,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """The clusters and themes whose ways out lead to different values of `target`.
 
         Args:
@@ -478,10 +489,11 @@ class Graph:
         Example:
             >>> graph.forks("correct")
         """
-        from cotgraph.findings.forks import find_forks
+        from cotgraph.findings.forks import find_forks, fork_table
 
         forks = find_forks(self.traces(where=where), target, pool=pool, within=within)
-        return forks[forks["significant"]] if significant_only else forks
+        kept = [fork for fork in forks if fork.significant or not significant_only]
+        return fork_table(kept, self.traces())
 
     # Prediction
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from cotgraph.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Level:
     name: str
     plural: str
@@ -26,6 +26,10 @@ class Level:
     """The properties of a stored rollout that hold its spans: their labels, and their first steps."""
     needs_clusters: bool = False
     """It belongs to one problem, and a study has none."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A finding that is read from the cache refers to the same level again."""
+        return level_named, (self.name,)
 
 
 CLUSTER = Level(
@@ -110,6 +114,10 @@ SPAN_LEVELS = [level for level in LEVELS.values() if level.label and level.span_
 """The levels whose nodes are joined by `SWITCH` edges."""
 DRAWN_LEVELS = [CLUSTER, *SPAN_LEVELS]
 """The levels that can be drawn, exported as a graph, or projected for GDS."""
+
+
+def level_named(name: str) -> Level:
+    return LEVELS[name]
 
 
 def drawn_level(name: str) -> Level:

@@ -20,6 +20,7 @@ from cotgraph.store import console, querying, studies
 from cotgraph.store.database import Database
 
 if TYPE_CHECKING:
+    from cotgraph.findings.table import FindingTable
     from cotgraph.ingest.read.side_tables import Table
 
 
@@ -95,7 +96,7 @@ class Study:
             >>> study.summary()[["graph", "accuracy", "interest", "finding"]]
         """
         from cotgraph.build.ideas import best_finding
-        from cotgraph.findings.studies import rank_problems
+        from cotgraph.findings.study.problems import rank_problems
 
         traces = self.traces(where=where)
         return rank_problems(
@@ -103,7 +104,7 @@ class Study:
         )
 
     def groups(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
-        """For each value of a property, over all problems: accuracy, unanswered and length.
+        """For each value of a property, over all problems: accuracy with its interval, unanswered, length.
 
         Args:
             by: The property that defines the groups. With none, all rollouts are one group.
@@ -115,8 +116,7 @@ class Study:
         """
         from cotgraph.findings.groups import group_figures
 
-        # Rollouts of one problem are alike, so an interval over rollouts would be too narrow.
-        return group_figures(self.traces(where=where), by).drop(columns=["low", "high"])
+        return group_figures(self.traces(where=where), by)
 
     def compare(
         self,
@@ -125,7 +125,7 @@ class Study:
         where: Where = None,
         within: str | Sequence[str] | None = None,
         pool: bool = False,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """Find how groups differ across the problems: in roles, cues, tags, tools, length and accuracy.
 
         Each row has its `finding`, its interval over problems, and each problem's effect in `by_problem`.
@@ -139,9 +139,11 @@ class Study:
         Example:
             >>> study.compare("model").query("significant")["finding"].tolist()
         """
-        from cotgraph.findings.studies import compare_study
+        from cotgraph.findings.study.compare import compare_study, comparison_table
 
-        return compare_study(self.traces(where=where), by, pool=pool, within=within)
+        chosen = self.traces(where=where)
+        findings = compare_study(chosen, by, pool=pool, within=within)
+        return comparison_table(findings, by, chosen, self.traces())
 
     def leanings(self, by: str = "problem", *, where: Where = None) -> pd.DataFrame:
         """For each value of a property: how often rollouts change their mind, and where they settle.

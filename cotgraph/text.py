@@ -96,6 +96,21 @@ def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def natural_order(text: str) -> tuple[object, ...]:
+    """A key by which numbers sort as numbers, also within names such as step-20 and step-100."""
+    if re.fullmatch(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", text):
+        return "", float(text)
+    pieces = re.split(r"(\d+)", text)
+    return tuple(float(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names as in a sentence: "a, b and c"."""
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
 def find_value(name: str, wanted: object, known: Sequence[str]) -> str:
     """The known value that the user means: `True` finds `true`, and `1` finds `1.0`."""
     text = as_text(wanted)

@@ -68,12 +68,13 @@ def traces_of(paths, themes=None, roles=None, **columns):
     clusters = pd.DataFrame({"id": range(count), "theme": themes, "role": roles or "other"})
     nodes = pd.DataFrame({"id": range(themes.max() + 1)})
     return GraphTraces(
-        rollouts,
-        paths,
-        clusters.assign(text=[f"step {at}" for at in range(count)]),
-        {"theme": nodes.assign(label=[f"theme {at}" for at in nodes["id"]])},
-        {"theme": find_spans(paths.map(themes), 1)[0]},
-        Leanings([], Spans(*[RaggedArray.of([[]] * len(paths))] * 2)),
+        rollouts=rollouts,
+        rows=np.arange(len(paths)),
+        paths=paths,
+        clusters=clusters.assign(text=[f"step {at}" for at in range(count)]),
+        nodes={"theme": nodes.assign(label=[f"theme {at}" for at in nodes["id"]])},
+        spans={"theme": find_spans(paths.map(themes), 1)[0]},
+        leanings=Leanings([], Spans(*[RaggedArray.of([[]] * len(paths))] * 2)),
     )
 
 

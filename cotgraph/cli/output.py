@@ -15,6 +15,9 @@ from cotgraph.text import places_needed, printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cotgraph.findings.finding import Finding
+    from cotgraph.findings.table import FindingTable
+
 Format: TypeAlias = Annotated[
     Literal["table", "json", "csv"], typer.Option("--format", help="How to print the rows.")
 ]
@@ -76,6 +79,31 @@ def print_paragraphs(title: str | None, paragraphs: Iterable[str]) -> None:
                     subsequent_indent="   ",
                 )
             )
+
+
+def print_findings(
+    table: "FindingTable", findings: Iterable["Finding"], title: str | None = None
+) -> None:
+    """Print some of a table's findings, each with its id and the rollouts in which to read it."""
+    from cotgraph.findings.wording import words
+
+    paragraphs = []
+    for finding in findings:
+        row = table.iloc[table.records.index(finding)]
+        feature = finding.feature
+        source = f"{feature.level_name} {feature.item_name}"
+        if finding.q >= 0:
+            source += f", q = {finding.q:.2g}"
+        elif finding.p >= 0:
+            source += f", p = {finding.p:.2g}"
+        if examples := row.get("examples"):
+            source += f"; seen in {', '.join(map(_rollout_name, examples))}"
+        paragraphs.append(f"{words(finding)}\n{source}")
+    print_paragraphs(title, paragraphs)
+
+
+def _rollout_name(example: int | list[object]) -> str:
+    return f"rollout {example}" if isinstance(example, int) else "{} rollout {}".format(*example)
 
 
 def assignments(pairs: Iterable[str] | None, flag: str) -> dict[str, str]:

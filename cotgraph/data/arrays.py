@@ -139,11 +139,43 @@ class Leanings(NamedTuple):
     spans: Spans
 
 
+class Offsets(NamedTuple):
+    """For each rollout, where some pieces of a text start and end, in code points."""
+
+    starts: RaggedArray
+    ends: RaggedArray
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Sequence[int]]]) -> "Offsets":
+        """From a list of (start, end) for each rollout."""
+        return cls(
+            RaggedArray.of([start for start, _ in row] for row in rows),
+            RaggedArray.of([end for _, end in row] for row in rows),
+        )
+
+    def pairs(self, rollout: int) -> list[tuple[int, int]]:
+        return list(zip(self.starts[rollout].tolist(), self.ends[rollout].tolist(), strict=True))
+
+    def take(self, rollouts: Sequence[int] | Ints) -> "Offsets":
+        return Offsets(self.starts.take(rollouts), self.ends.take(rollouts))
+
+
 class Mark(NamedTuple):
     """An idea or a tag, and for each rollout the indices of the steps that have it."""
 
     fields: Mapping[str, Any]
     steps: RaggedArray
+    offsets: Offsets | None = None
+    """What a tag on the response marks there. Such a tag has no steps."""
+
+    @property
+    def counts(self) -> Ints:
+        """For each rollout, how many steps or pieces of its response are marked."""
+        return self.steps.lengths if self.offsets is None else self.offsets.starts.lengths
+
+    def take(self, rollouts: Sequence[int] | Ints) -> "Mark":
+        offsets = None if self.offsets is None else self.offsets.take(rollouts)
+        return Mark(self.fields, self.steps.take(rollouts), offsets)
 
 
 @dataclass(frozen=True)
@@ -191,7 +223,9 @@ class Traces:
     spans: dict[str, Spans]
     leanings: Leanings
     tags: dict[str, RaggedArray] = field(default_factory=dict)
-    """For each tag and rollout, the indices of the tagged steps."""
+    """For each tag on the reasoning and each rollout, the indices of the tagged steps."""
+    response_tags: dict[str, Offsets] = field(default_factory=dict)
+    """For each tag on the response, what it marks there."""
     calls: Sequence[Sequence[str]] = ()
     """For each rollout, the tools that it calls in turn; empty if no rollout calls any."""
 
@@ -210,6 +244,16 @@ class Traces:
         """The columns that can split rollouts into groups."""
         columns = self.rollouts.dropna(axis=1, how="all").columns
         return [str(name) for name in columns if name not in {"id", "expected", *STORED_NAMES}]
+
+    @property
+    def tag_names(self) -> list[str]:
+        """The tags on the reasoning and on the response. Each is also a column of `rollouts`."""
+        return sorted([*self.tags, *self.response_tags])
+
+    def tag_counts(self, name: str) -> Floats:
+        """How many steps or pieces of the response a tag marks; NaN where it has no value."""
+        marked = self.tags[name] if name in self.tags else self.response_tags[name].starts
+        return np.where(self.rollouts[name].notna(), marked.lengths, np.nan)
 
     @property
     def unanswered(self) -> Bools:
@@ -248,6 +292,7 @@ class Traces:
             spans={level: spans.take(chosen) for level, spans in self.spans.items()},
             leanings=self.leanings._replace(spans=self.leanings.spans.take(chosen)),
             tags={name: steps.take(chosen) for name, steps in self.tags.items()},
+            response_tags={name: each.take(chosen) for name, each in self.response_tags.items()},
             calls=self.calls and [self.calls[row] for row in chosen.tolist()],
         )
 

@@ -1,153 +1,215 @@
-"""What rollouts do, in words that all problems share: roles, cues, tags, tools, changes of mind."""
+"""What rollouts do, in terms that all problems share: roles, cues, tags, tools, changes of mind."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cotgraph.data.arrays import Floats, RaggedArray, Traces
-from cotgraph.findings import sentences
+from cotgraph import levels
+from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Spans, Traces
+from cotgraph.data.spans import span_ends
+from cotgraph.findings.finding import Feature, Kind, Measure, Node, Places
 from cotgraph.findings.leanings import left_the_right_answer
-from cotgraph.findings.strata import OUTCOMES, tally
+from cotgraph.findings.strata import OUTCOMES
+from cotgraph.levels import Level
+from cotgraph.stats.strata import rows_by_code
 
-_ANSWERS = "(answer)"
+_FEWEST_ROLLOUTS = 5
+_FINAL_ANSWER = Node("(answer)", "answer")
 
 
-class Behaviour(NamedTuple):
-    level: str
-    item: str
-    text: str
-    """What a rollout does, after a plural subject."""
-    measure: str
-    """`presence` in a rollout, `rate` for each 100 steps, or `mean` over rollouts."""
+@dataclass(frozen=True, eq=False)
+class Behaviour:
+    feature: Feature
     values: Floats
     """For each rollout; not a number where it cannot be known."""
-    unit: str = ""
-    """What a rate or a mean counts."""
-    kind: str = "substance"
+    places: Places | None = None
+    most: float = np.inf
+    """The largest difference that is possible."""
 
 
-def behaviours(traces: Traces, by: str) -> list[Behaviour]:
-    found = [*_outcomes(traces, by), *_leanings(traces, by), *_tags(traces, by), *_tools(traces)]
-    return found + [
-        each
-        for level in ("role", "strategy")
-        if level in traces.spans
-        for each in _level(traces, level)
-    ]
+def behaviours(traces: Traces, by: str | None = None) -> list[Behaviour]:
+    """All that can be measured in every problem, except what only restates the property `by`."""
+    of_reasoning = [*_leanings(traces, by), *_tools(traces)]
+    for level in levels.SPAN_LEVELS:
+        if level.name in traces.spans and not level.needs_clusters:
+            of_reasoning += _spans(traces, level)
+    reasons = shows_reasoning(traces)
+    if not reasons.all():
+        of_reasoning = [
+            replace(each, values=np.where(reasons, each.values, np.nan)) for each in of_reasoning
+        ]
+    return [*_outcomes(traces, by), *_tags(traces, by), *of_reasoning]
 
 
-def _counted(
-    traces: Traces, level: str, item: str, text: str, counts: Floats, unit: str
+def shows_reasoning(traces: Traces) -> Bools:
+    """Which rollouts have a step that is more than a statement of the answer."""
+    if levels.ROLE.name not in traces.spans:
+        return np.asarray(traces.lengths > 0)
+    labels = traces.spans[levels.ROLE.name].labels
+    is_answer = np.array(traces.ids(levels.ROLE.name)) == "answer"
+    has_more = np.bincount(labels.owners, ~is_answer[labels.items], len(labels)) > 0
+    # A reply of one step has no room for both reasoning and an answer, whatever its role.
+    is_bare = (traces.lengths <= 1) & (np.median(traces.lengths) > 1)
+    return np.asarray(has_more & ~is_bare)
+
+
+def _presence(feature: Feature, values: Floats, places: Places | None = None) -> Behaviour:
+    return Behaviour(feature, np.minimum(values, 1).astype(float), places, most=1)
+
+
+def _mean(feature: Feature, values: Floats | Ints, unit: str, most: float = np.inf) -> Behaviour:
+    return Behaviour(
+        replace(feature, measure=Measure.MEAN, unit=unit), values.astype(float), None, most
+    )
+
+
+def _presence_and_rate(
+    traces: Traces, feature: Feature, counts: Floats, unit: str, places: Places | None
 ) -> Iterator[Behaviour]:
+    yield _presence(feature, counts, places)
     lengths = np.where(traces.lengths > 0, traces.lengths, np.nan)
-    kind = "answer" if level.startswith("role") and "answer" in item else "substance"
-    yield Behaviour(level, item, text, "presence", np.minimum(counts, 1).astype(float), kind=kind)
-    yield Behaviour(level, item, text, "rate", 100 * counts / lengths, unit, kind)
+    rate = replace(feature, measure=Measure.RATE, unit=unit)
+    yield Behaviour(rate, 100 * counts / lengths, places, most=100)
 
 
-def _outcomes(traces: Traces, by: str) -> Iterator[Behaviour]:
-    rollouts = traces.rollouts
+def _places(traces: Traces, owners: Ints, steps: Ints) -> Places:
+    """The first of some steps in each rollout. They come in the order of their rollouts."""
+    is_first = np.diff(owners, prepend=-1) > 0
+    return Places(traces.rows[owners[is_first]], steps[is_first])
+
+
+def _counts(traces: Traces, owners: Ints) -> Floats:
+    return np.bincount(owners, minlength=len(traces.rows)).astype(float)
+
+
+def _outcomes(traces: Traces, by: str | None) -> Iterator[Behaviour]:
     if by not in OUTCOMES:
-        right = rollouts["correct"].to_numpy(float, na_value=np.nan)
-        yield Behaviour("accuracy", "correct", "end right", "presence", right, kind="answer")
+        right = Feature(level=levels.ACCURACY, item="correct", text="end right", kind=Kind.ANSWER)
+        yield _presence(right, traces.rollouts["correct"].to_numpy(float, na_value=np.nan))
         if "answer" in traces.properties and not traces.calls:
-            unanswered = traces.unanswered.astype(float)
-            yield Behaviour(
-                "accuracy", "unanswered", "give no answer", "presence", unanswered, kind="answer"
-            )
-    yield Behaviour("length", "steps", "take steps", "mean", traces.lengths.astype(float), "steps")
+            unanswered = replace(right, item="unanswered", text="give no answer")
+            yield _presence(unanswered, traces.unanswered.astype(float))
+    length = Feature(level=levels.LENGTH, item="steps", text="take steps")
+    yield _mean(length, traces.lengths, "steps")
 
 
-def _leanings(traces: Traces, by: str) -> Iterator[Behaviour]:
-    values, (labels, _) = traces.leanings
-    if not len(labels.items):
+def _leanings(traces: Traces, by: str | None) -> Iterator[Behaviour]:
+    answers, spans = traces.leanings
+    if not len(spans.labels.items):
         return
-    changes = np.maximum(labels.lengths - 1, 0).astype(float)
-    yield from _counted(traces, "leaning", "changes", "change their mind", changes, "times")
+    changes = Feature(level=levels.LEANING, item="changes", text="change their mind")
+    is_change = spans.labels.places > 0
+    owners = spans.labels.owners[is_change]
+    places = _places(traces, owners, spans.starts.items[is_change])
+    yield from _presence_and_rate(traces, changes, _counts(traces, owners), "times", places)
     settled = 100 * traces.rollouts["settled"].to_numpy(float, na_value=np.nan)
-    yield Behaviour("leaning", "settled", "settle", "mean", settled, "percent of the way in")
+    settling = replace(changes, item="settled", text="settle")
+    yield _mean(settling, settled, "percent of the way in", most=100)
     if by in OUTCOMES:
         return
-    left = np.where(traces.rollouts["correct"].notna(), left_the_right_answer(traces), np.nan)
-    yield Behaviour(
-        "leaning", "left_right", "lean to the right answer and still end wrong", "presence", left
-    )
-    if (
-        "graph" not in traces.rollouts
-    ):  # In a study, an answer's name means nothing across problems.
-        for (a, b), counts in _pairs(labels):
-            text = f"change their mind from {values[a]} to {values[b]}"
-            yield Behaviour(
-                "leaning", f"{values[a]} > {values[b]}", text, "presence", np.minimum(counts, 1)
-            )
+    left = replace(changes, item="left_right", text="lean to the right answer and still end wrong")
+    graded = traces.rollouts["correct"].notna()
+    yield _presence(left, np.where(graded, left_the_right_answer(traces), np.nan))
+    if "graph" not in traces.rollouts:  # An answer's name means nothing across problems.
+        nodes = [Node(answer, answer) for answer in answers]
+        for feature, counts, places in _transitions(traces, levels.LEANING, nodes, spans):
+            yield _presence(feature, counts, places)
 
 
-def _tags(traces: Traces, by: str) -> Iterator[Behaviour]:
-    for name, steps in traces.tags.items():
-        if name != by:
-            counts = np.where(traces.rollouts[name].notna(), steps.lengths, np.nan)
-            yield from _counted(traces, "tag", name, f"have the tag {name}", counts, "steps")
+def _tags(traces: Traces, by: str | None) -> Iterator[Behaviour]:
+    for name in traces.tag_names:
+        if name == by:
+            continue
+        feature = Feature(level=levels.TAG, item=name, text=name)
+        counts = traces.tag_counts(name)
+        places = tag_places(traces, name)
+        if name in traces.response_tags:
+            yield _presence(replace(feature, part="response"), counts, places)
+        else:
+            yield from _presence_and_rate(traces, feature, counts, "steps", places)
 
 
-def _level(traces: Traces, level: str) -> Iterator[Behaviour]:
-    ids, names, labels = traces.ids(level), traces.names(level), traces.labels(level)
-    counts = tally(labels.owners, labels.items + 1, (len(labels), len(ids) + 1))[:, 1:]
+def tag_places(traces: Traces, name: str) -> Places:
+    if name in traces.tags:
+        return Places.first_of(traces.rows, traces.tags[name])
+    starts, ends = traces.response_tags[name]
+    first = starts.places == 0
+    offsets = np.column_stack([starts.items[first], ends.items[first]])
+    return Places(traces.rows[starts.owners[first]], offsets=offsets)
+
+
+def _spans(traces: Traces, level: Level) -> Iterator[Behaviour]:
+    spans = traces.spans[level.name]
+    nodes = list(map(Node, traces.ids(level.name), traces.names(level.name)))
     # In a study, the problems that have no cues say nothing of strategies.
-    known = np.where(traces.rollouts.get("algorithm", True) | (level == "role"), 1, np.nan)
-    for at, name in enumerate(names):
-        yield from _counted(
-            traces, level, ids[at], predicate(level, name), known * counts[:, at], "steps"
-        )
-    for (a, b), switches in _pairs(traces.spans[level].labels):
-        text = predicate(f"{level}_transition", f"{names[a]} → {names[b]}")
-        yield from _counted(
-            traces, f"{level}_transition", f"{ids[a]} > {ids[b]}", text, known * switches, "times"
-        )
+    known = np.ones(len(traces.rows))
+    if level is levels.STRATEGY and "algorithm" in traces.rollouts:
+        known[~traces.rollouts["algorithm"].to_numpy(bool)] = np.nan
+    owners, starts = spans.labels.owners, spans.starts.items
+    sizes = span_ends(spans, traces.lengths) - starts
+    for at, node in enumerate(nodes):
+        feature = Feature(level=level, item=node.item, text=node.text, kind=_kind(level, node))
+        own = spans.labels.items == at
+        steps = np.bincount(owners[own], sizes[own], len(known))
+        places = _places(traces, owners[own], starts[own])
+        yield from _presence_and_rate(traces, feature, known * steps, "steps", places)
+    for feature, counts, places in _transitions(traces, level, nodes, spans):
+        yield from _presence_and_rate(traces, feature, known * counts, "times", places)
+
+
+def _kind(level: Level, *nodes: Node) -> Kind:
+    states_answer = level is levels.ROLE and any(node.item == "answer" for node in nodes)
+    return Kind.ANSWER if states_answer else Kind.SUBSTANCE
 
 
 def _tools(traces: Traces) -> Iterator[Behaviour]:
     if not traces.calls:
         return
-    names = [*sorted({tool for calls in traces.calls for tool in calls}), _ANSWERS]
-    ends = traces.rollouts["truncated"].map({True: [], False: [_ANSWERS]})
-    calls = RaggedArray.of(
-        [names.index(t) for t in [*own, *end]] for own, end in zip(traces.calls, ends, strict=True)
-    )
-    counts = tally(calls.owners, calls.items, (len(calls), len(names))).astype(float)
-    yield Behaviour("tool", "any", "call tools", "mean", counts[:, :-1].sum(axis=1), "calls")
-    for at, name in enumerate(names[:-1]):
-        yield Behaviour("tool", name, f"call {name}", "presence", np.minimum(counts[:, at], 1))
-        yield Behaviour("tool", name, f"call {name}", "mean", counts[:, at], "calls")
-    for (a, b), switches in _pairs(calls):
-        after = f"and then {'answer' if names[b] == _ANSWERS else names[b]}"
-        item, text = (
-            f"{names[a]} > {names[b]}",
-            f"call {names[a]} {'twice in a row' if a == b else after}",
-        )
-        yield Behaviour("tool_transition", item, text, "presence", np.minimum(switches, 1))
+    tools = sorted({tool for calls in traces.calls for tool in calls})
+    numbers = {tool: at for at, tool in enumerate(tools)}
+    paths = []
+    for calls, is_cut_off in zip(traces.calls, traces.rollouts["truncated"], strict=True):
+        path = [numbers[tool] for tool in calls]
+        paths.append(path if is_cut_off else [*path, len(tools)])
+    labels = RaggedArray.of(paths)
+    spans = Spans(labels, _steps_of_calls(traces, labels, len(tools)))
+
+    any_tool = Feature(level=levels.TOOL, item="any", text="tools")
+    yield _mean(any_tool, _counts(traces, labels.owners[labels.items < len(tools)]), "calls")
+    for at, tool in enumerate(tools):
+        feature = Feature(level=levels.TOOL, item=tool, text=tool)
+        own = labels.items == at
+        counts = _counts(traces, labels.owners[own])
+        places = _places(traces, labels.owners[own], spans.starts.items[own])
+        yield _presence(feature, counts, places)
+        yield replace(_mean(feature, counts, "calls"), places=places)
+    nodes = [*map(Node, tools, tools), _FINAL_ANSWER]
+    for feature, counts, places in _transitions(traces, levels.TOOL, nodes, spans):
+        yield _presence(feature, counts, places)
 
 
-def _pairs(paths: RaggedArray) -> Iterator[tuple[tuple[int, int], Floats]]:
-    """Each pair of neighbours that at least five rollouts have, and how often each rollout has it."""
-    owners, sources, targets = paths.pairs()
-    width = int(paths.items.max(initial=0)) + 1
-    order = np.argsort(codes := sources * width + targets, kind="stable")
-    for first, end in pairwise([*np.flatnonzero(np.diff(codes[order], prepend=-1)), len(codes)]):
-        if len(np.unique(own := owners[order[first:end]])) >= 5:
-            yield (
-                divmod(int(codes[order[first]]), width),
-                np.bincount(own, minlength=len(paths)).astype(float),
+def _steps_of_calls(traces: Traces, calls: RaggedArray, answer: int) -> RaggedArray:
+    """Each call is one step with the role of an action. The answer is put at the last step."""
+    steps = np.maximum(traces.lengths - 1, 0)[calls.owners]
+    roles = traces.labels(levels.ROLE.name)
+    actions = roles.places[roles.items == traces.ids(levels.ROLE.name).index("action")]
+    steps[calls.items != answer] = actions
+    return RaggedArray(steps, calls.bounds)
+
+
+def _transitions(
+    traces: Traces, level: Level, nodes: list[Node], spans: Spans
+) -> Iterator[tuple[Feature, Floats, Places]]:
+    """Each pair of neighbours that enough rollouts have, how often each has it, and where first."""
+    owners, sources, targets = spans.labels.pairs()
+    steps = spans.starts.items[spans.labels.places > 0]
+    for code, own in rows_by_code(sources * len(nodes) + targets):
+        places = _places(traces, owners[own], steps[own])
+        if len(places.rollouts) >= _FEWEST_ROLLOUTS:
+            source, target = (nodes[at] for at in divmod(code, len(nodes)))
+            kind = _kind(level, source, target)
+            feature = Feature(
+                level=level, item=source.item, text=source.text, then=target, kind=kind
             )
-
-
-def predicate(level: str, text: str) -> str:
-    """What a rollout that passes through a node or a transition does."""
-    first, _, second = text.partition(" → ")
-    if level == "role_transition":
-        return f"{first} and then {second}"
-    if level.endswith("_transition"):
-        return f"go from {sentences.quoted(first)} to {sentences.quoted(second)}"
-    verbs = {"theme": "dwell on the theme", "strategy": "use the strategy", "cluster": "say"}
-    return f"{verbs[level]} {sentences.quoted(text)}" if level in verbs else text
+            yield feature, _counts(traces, owners[own]), places

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray
-from cotgraph.levels import Level
+from cotgraph.levels import ACCURACY, Level
 from cotgraph.notes import Note
 from cotgraph.stats.intervals import Interval
+
+_EXAMPLES = 3
 
 
 class Question(StrEnum):
@@ -79,6 +81,20 @@ class Feature:
     agreement: float | None = None
     """Of an idea, the share of its passages that say its text."""
 
+    @property
+    def level_name(self) -> str:
+        """Its level, as a table spells it."""
+        return self.level.name if self.then is None else f"{self.level.name}_transition"
+
+    @property
+    def item_name(self) -> str:
+        """Its id, as a table spells it."""
+        return self.item if self.then is None else f"{self.item} > {self.then.item}"
+
+    @property
+    def title(self) -> str:
+        return self.text if self.then is None else f"{self.text} → {self.then.text}"
+
 
 @dataclass(frozen=True)
 class Group:
@@ -95,7 +111,7 @@ class Side:
     """Some rollouts, each with what was measured in it: 1 or 0 for a hit or a miss, or a number."""
 
     rollouts: Ints
-    values: Floats
+    values: Floats | Bools
     group: Group | None = None
 
     @classmethod
@@ -173,6 +189,12 @@ class Finding:
     """The cells of its row that only its own kind has."""
 
     @property
+    def leads(self) -> bool:
+        """It is worth a sentence: significant, of substance or accuracy, and not said already."""
+        is_telling = self.feature.kind is Kind.SUBSTANCE or self.feature.level is ACCURACY
+        return self.significant and is_telling and self.same_as is None
+
+    @property
     def sides(self) -> list[Side]:
         return [self.side] if self.other is None else [self.side, self.other]
 
@@ -181,3 +203,24 @@ class Finding:
         """The side with more of what was measured."""
         is_less = self.effect is not None and self.effect.value < 0
         return self.other if self.other is not None and is_less else self.side
+
+    @property
+    def problems_agreeing(self) -> int:
+        """How many problems' own effects have the sign of the whole."""
+        return int((self._signed_by_problem > 1e-12).sum())
+
+    @property
+    def problems_opposed(self) -> int:
+        return int((self._signed_by_problem < -1e-12).sum())
+
+    @property
+    def _signed_by_problem(self) -> Floats:
+        sign = np.sign(self.effect.value) if self.effect else 0
+        return np.asarray(sign * np.fromiter(self.by_problem.values(), float))
+
+    @property
+    def examples(self) -> Ints:
+        """A few rollouts that show it, from the side that it favours."""
+        side = self.favoured
+        most_first = np.argsort(-side.values.astype(float), kind="stable")[:_EXAMPLES]
+        return np.asarray(side.rollouts[most_first[side.values[most_first] != 0]])

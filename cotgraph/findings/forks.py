@@ -1,14 +1,24 @@
 """Forks: clusters and themes whose ways out lead to different outcomes. An association only."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import GraphTraces
-from cotgraph.findings.strata import Grouping, Strata, tally
+from cotgraph import levels
+from cotgraph.data.arrays import Floats, GraphTraces, Ints, Traces
+from cotgraph.findings.differences import with_significance
+from cotgraph.findings.finding import Feature, Finding, Group, Node, Places, Question, Side
+from cotgraph.findings.strata import Grouping, Strata, quantity
+from cotgraph.findings.table import FindingTable, finding_table
+from cotgraph.findings.wording import notes
+from cotgraph.levels import Level
 from cotgraph.progress import note
-from cotgraph.stats.exact import Tables, q_values, significant
+from cotgraph.stats.contrast import contrast
+from cotgraph.stats.exact import Tables
+from cotgraph.stats.intervals import Interval
+from cotgraph.stats.strata import rows_by_code
 
 _FEWEST_A_WAY = 5
 _EXAMPLES = 3
@@ -16,124 +26,166 @@ _COLUMNS = [
     *("level", "item", "text", "outcome"),
     *("way", "way_text", "way_rollouts", "way_rate"),
     *("other", "other_text", "other_rollouts", "other_rate"),
-    *("effect", "low", "high", "q", "significant", "examples", "other_examples"),
+    *("effect", "low", "high", "q", "significant", "examples", "other_examples", "finding"),
 ]
+
+
+@dataclass(frozen=True)
+class _Way:
+    """One way out of a node, among the first exits of all rollouts that leave it."""
+
+    feature: Feature
+    commonest_other: Node
+    taken: Ints
+    steps: Ints
+    others: Ints
+    others_by_commonest: Ints
+
+
+def fork_table(findings: Sequence[Finding], whole: Traces) -> FindingTable:
+    return finding_table(findings, _COLUMNS, whole)
 
 
 def find_forks(
     traces: GraphTraces, target: str, *, pool: bool, within: str | Sequence[str] | None = None
-) -> pd.DataFrame:
+) -> list[Finding]:
     """For each node with ways out to compare, the way that differs most from the others."""
-    outcomes = Grouping.by(traces, target)
-    strata = Strata.around(traces, outcomes, pool=pool, outcome=True, within=within)
-    for text in strata.notes(target):
-        note(text)
+    groups, outcomes = _outcomes(traces, target)
+    strata = Strata.around(traces, groups, pool=pool, outcome=True, within=within)
+    for remark in strata.notes(target):
+        note(remark)
     if strata.held:
-        note("Rates are plain shares, so they can differ by more or less than the effect.")
-    exits = pd.concat(
-        [_first_exits(traces, level) for level in ("theme", "cluster")], ignore_index=True
-    )
-    exits = exits.assign(
-        outcome=outcomes.codes[exits["rollout"]], stratum=strata.codes[exits["rollout"]]
-    )
-    exits = exits[exits["outcome"] >= 0]
+        note(notes.plain_rates())
+    findings: list[Finding] = []
+    for level in (levels.THEME, levels.CLUSTER):
+        exits = _first_exits(traces, level)
+        ways = list(_ways(traces, level, exits[groups.codes[exits["rollout"]] >= 0]))
+        for outcome, values in outcomes.items():
+            findings += _tested(traces, ways, outcome, values, strata)
+    clearest: dict[tuple[Level, str], Finding] = {}
+    for finding in sorted(with_significance(findings), key=lambda each: each.p):
+        clearest.setdefault((finding.feature.level, finding.feature.item), finding)
+    return list(clearest.values())
+
+
+def _outcomes(traces: Traces, target: str) -> tuple[Grouping, dict[Group, Floats]]:
+    """Each outcome to test, with each rollout's value of it."""
+    if (numbers := quantity(traces, target)) is not None:
+        return Grouping.of_all(target, ~np.isnan(numbers)), {Group(target): numbers}
+    groups = Grouping.by(traces, target)
+    if len(groups.values) < 2:
+        note(notes.one_outcome(target, groups.values[0]))
+        return groups, {}
     # With two outcomes, one says it all.
-    values = [1] if len(outcomes.values) == 2 else np.flatnonzero(outcomes.sizes >= _FEWEST_A_WAY)
-    if len(outcomes.values) < 2:
-        note(f"The only value of {target} is {outcomes.values[0]}, so the outcome never shifts.")
-        values = []
-    tests = [_test_ways(exits, int(value)) for value in values]
-    if not sum(map(len, tests)):
-        return pd.DataFrame(columns=_COLUMNS).astype({"significant": bool})
-    tested = pd.concat(tests, ignore_index=True)
-    tested["q"] = q_values(tested["p"].to_numpy())
-    tested["significant"] = significant(*tested[["q", "low", "high"]].to_numpy().T)
-    best = tested.sort_values("p", kind="stable").drop_duplicates(["level", "node"])
-    return _described(best, exits, traces, outcomes)
+    tested = [1] if len(groups.values) == 2 else np.flatnonzero(groups.sizes >= _FEWEST_A_WAY)
+    return groups, {
+        Group(target, groups.values[at]): (groups.codes == at).astype(float) for at in tested
+    }
 
 
-def _first_exits(traces: GraphTraces, level: str) -> pd.DataFrame:
+def _first_exits(traces: GraphTraces, level: Level) -> pd.DataFrame:
     """Each rollout's first way out of each node, unless either end only states an answer."""
-    states_answer = (traces.clusters["role"] == "answer").to_numpy()[traces.paths.items]
-    nodes = traces.paths.items if level == "cluster" else traces.labels("theme").items
-    later = np.flatnonzero((traces.paths.places > 0) & (nodes != np.roll(nodes, 1)))
+    paths = traces.paths
+    states_answer = (traces.clusters["role"] == "answer").to_numpy()[paths.items]
+    nodes = paths.items if level is levels.CLUSTER else traces.labels(level.name).items
+    later = np.flatnonzero((paths.places > 0) & (nodes != np.roll(nodes, 1)))
     exits = pd.DataFrame(
-        {
-            "rollout": traces.paths.owners[later],
-            "node": nodes[later - 1],
-            "way": nodes[later],
-            "step": later,
-        }
+        {"rollout": paths.owners[later], "node": nodes[later - 1], "way": nodes[later], "at": later}
     ).drop_duplicates(["rollout", "node"])
     answering = np.bincount(nodes, states_answer) > np.bincount(nodes) / 2
     says_answer = answering[exits["node"]] | answering[exits["way"]]
-    says_answer |= states_answer[exits["step"]] | states_answer[exits["step"] - 1]
-    return exits[~says_answer].assign(level=level)
+    says_answer |= states_answer[exits["at"]] | states_answer[exits["at"] - 1]
+    return exits[~says_answer].assign(step=lambda kept: paths.places[kept["at"]])
 
 
-def _test_ways(exits: pd.DataFrame, value: int) -> pd.DataFrame:
-    """Each way against the other ways out of its node, where both are taken often enough."""
-    by_node, by_way = exits.groupby(["level", "node"]), exits.groupby(["level", "node", "way"])
-    ways = by_way.size().rename("taken").reset_index()
-    ways["at"] = ways.groupby(["level", "node"]).ngroup()
-    others = ways.groupby("at")["taken"].transform("sum") - ways["taken"]
-    # Of two ways only, each is the other's test.
-    repeats = (ways.groupby("at")["way"].transform("size") == 2) & ways.duplicated("at")
-    chosen = (ways["taken"] >= _FEWEST_A_WAY) & (others >= _FEWEST_A_WAY) & ~repeats
-    hit, strata = (exits["outcome"] == value).to_numpy(), exits["stratum"].to_numpy()
-    counts = []
-    for rows, kept in (
-        (by_way.ngroup(), ways.index[chosen]),
-        (by_node.ngroup(), ways["at"][chosen]),
-    ):
-        wanted, back = np.unique(kept, return_inverse=True)
-        for among in (hit, np.ones(len(hit), bool)):
-            among = among & np.isin(rows, wanted)
-            shape = (len(wanted), int(strata.max(initial=0)) + 1)
-            counts.append(tally(np.searchsorted(wanted, rows[among]), strata[among], shape)[back])
-    hits, size, all_hits, all_size = counts
-    tables = Tables(hits, size, all_hits - hits, all_size - size)
-    effect, low, high = tables.effects()
-    tested = ways[chosen].assign(
-        way_rate=hits.sum(axis=1) / size.sum(axis=1),
-        other_rate=tables.other_hits.sum(axis=1) / tables.other_size.sum(axis=1),
-        value=value,
-        effect=effect,
-        low=low,
-        high=high,
-        p=tables.p_values(),
-    )
-    return tested[tables.testable]
+def _ways(traces: GraphTraces, level: Level, exits: pd.DataFrame) -> Iterator[_Way]:
+    """The ways that enough rollouts take, out of nodes that enough others leave otherwise."""
+    nodes = list(map(Node, traces.ids(level.name), traces.names(level.name)))
+    cells = exits[["rollout", "way", "step"]].to_numpy()
+    for node, rows in rows_by_code(exits["node"].to_numpy()):
+        if len(rows) < 2 * _FEWEST_A_WAY:
+            continue
+        rollouts, ways, steps = cells[rows].T
+        distinct, counts = np.unique(ways, return_counts=True)
+        common = distinct[(counts >= _FEWEST_A_WAY) & (len(rows) - counts >= _FEWEST_A_WAY)]
+        # Of two ways only, each is the other's test.
+        for way in common[:1] if len(distinct) == 2 else common:
+            taken = ways == way
+            other = int(np.bincount(ways[~taken]).argmax())
+            start = nodes[node]
+            yield _Way(
+                feature=Feature(level=level, item=start.item, text=start.text, then=nodes[way]),
+                commonest_other=nodes[other],
+                taken=rollouts[taken],
+                steps=steps[taken],
+                others=rollouts[~taken],
+                others_by_commonest=rollouts[ways == other],
+            )
 
 
-def _described(
-    best: pd.DataFrame, exits: pd.DataFrame, traces: GraphTraces, outcomes: Grouping
-) -> pd.DataFrame:
-    names = {level: traces.names(level) for level in ("theme", "cluster")}
-    out_of = exits.groupby(["level", "node"]).indices
-    way_of, rollout_of = (
-        exits["way"].to_numpy(),
-        traces.rollouts["ordinal"].to_numpy()[exits["rollout"]],
-    )
-    rows = []
-    for fork in best.to_dict("records"):
-        here, text = out_of[fork["level"], fork["node"]], names[fork["level"]]
-        taken, rest = here[way_of[here] == fork["way"]], here[way_of[here] != fork["way"]]
-        other = int(np.bincount(way_of[rest]).argmax())
-        rows.append(
-            fork
-            | {
-                "item": str(fork["node"]),
-                "text": text[fork["node"]],
-                "outcome": f"{outcomes.name} = {outcomes.values[fork['value']]}",
-                "way": str(fork["way"]),
-                "way_text": text[fork["way"]],
-                "way_rollouts": len(taken),
-                "other": str(other),
-                "other_text": text[other],
-                "other_rollouts": len(rest),
-                "examples": rollout_of[taken[:_EXAMPLES]].tolist(),
-                "other_examples": rollout_of[rest[way_of[rest] == other][:_EXAMPLES]].tolist(),
-            }
+def _tested(
+    traces: Traces, ways: list[_Way], outcome: Group, values: Floats, strata: Strata
+) -> Iterator[Finding]:
+    if not ways:
+        return
+    test = _test_means if outcome.value is None else _test_shares
+    for way, (*bounds, p) in zip(ways, test(ways, values, strata.codes).tolist(), strict=True):
+        if np.isnan(p):
+            continue
+        side = Side(traces.rows[way.taken], values[way.taken])
+        other = Side(traces.rows[way.others], values[way.others])
+        yield Finding(
+            question=Question.FORK,
+            feature=way.feature,
+            side=side,
+            other=other,
+            outcome=outcome,
+            places=Places(side.rollouts, way.steps),
+            effect=Interval(*bounds),
+            held=tuple(strata.held),
+            p=p,
+            columns=_cells(traces, way, side, other),
         )
-    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _test_shares(ways: list[_Way], hits: Floats, strata: Ints) -> Floats:
+    """For each way: the effect, the ends of its interval, and p."""
+
+    def counts(rollouts: Ints) -> list[Ints]:
+        width = strata.max() + 1
+        own = strata[rollouts]
+        return [np.bincount(own[hits[rollouts] > 0], None, width), np.bincount(own, None, width)]
+
+    cells = np.array([[*counts(way.taken), *counts(way.others)] for way in ways])
+    tables = Tables(*cells.transpose(1, 0, 2))
+    return np.column_stack([*tables.effects(), tables.p_values()])
+
+
+def _test_means(ways: list[_Way], values: Floats, strata: Ints) -> Floats:
+    taken, others = np.zeros((2, len(values), len(ways)), bool)
+    for at, way in enumerate(ways):
+        taken[way.taken, at] = True
+        others[way.others, at] = True
+    test = contrast(values, taken, others, strata)
+    return np.column_stack([test.effect, test.low, test.high, test.p])
+
+
+def _cells(traces: Traces, way: _Way, side: Side, other: Side) -> dict[str, object]:
+    """A fork's row is its node's, with the ways out in columns of their own."""
+    node = way.feature
+    assert node.then
+    return {
+        "level": node.level.name,
+        "item": node.item,
+        "text": node.text,
+        "way": node.then.item,
+        "way_text": node.then.text,
+        "way_rollouts": len(side),
+        "way_rate": side.mean,
+        "other": way.commonest_other.item,
+        "other_text": way.commonest_other.text,
+        "other_rollouts": len(other),
+        "other_rate": other.mean,
+        "examples": side.rollouts[:_EXAMPLES].tolist(),
+        "other_examples": traces.rows[way.others_by_commonest[:_EXAMPLES]].tolist(),
+    }

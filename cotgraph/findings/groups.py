@@ -5,51 +5,55 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.spatial.distance import jensenshannon
 
 from cotgraph.data.arrays import Floats, GraphTraces, Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
-from cotgraph.findings.items import sequences
-from cotgraph.findings.strata import Grouping, Strata
-from cotgraph.stats.intervals import wilson
+from cotgraph.findings.strata import SMALLEST_GROUP, Grouping, Strata, is_checkpoint
+from cotgraph.levels import CLUSTER, ROLE, STRATEGY, THEME
+from cotgraph.stats.intervals import wilson, wilson_over_problems
+from cotgraph.stats.strata import shuffled_within
+from cotgraph.text import natural_order
 
-SMALLEST_GROUP = 10
-_SHUFFLES, _MOST_VALUES = 10, 60
-_LATE = {
-    "model": -2,
-    "condition": -1,
-    "correct": 1,
-    "answer": 2,
-    "truncated": 3,
-    "finish_reason": 3,
-    "prompt": 4,
-}
+_SHUFFLES = 10
+_MOST_VALUES = 60
 _MOST_GROUPS_APART = 12
+_VARIED_FIRST = ("model", "condition")
+_OUTCOMES_LAST = ("correct", "answer", "truncated", "finish_reason", "prompt")
 
 
 def groupings(traces: Traces) -> list[str]:
     """The properties that split the rollouts into a few groups, the likeliest choice first."""
-    counts = (
-        traces.rollouts[traces.properties].nunique().drop(["graph", "problem"], errors="ignore")
-    )
+    names = [name for name in traces.properties if name not in ("graph", "problem")]
+    counts = traces.rollouts[names].nunique()
     most = min(_MOST_VALUES, max(len(traces.rollouts) // 5, 2))
-    names = [
-        str(name)
-        for name, count in counts.items()
-        if count > 1 and (count <= most or name in ("answer", "model"))
+    usable = [
+        name
+        for name in names
+        if counts[name] > 1 and (counts[name] <= most or name in ("answer", "model"))
     ]
-    return sorted(names, key=lambda name: _LATE.get(name, 0.5 * (name in traces.tags)))
+    own = [name for name in usable if name not in (*_VARIED_FIRST, *_OUTCOMES_LAST)]
+    own.sort(key=lambda name: name in traces.tag_names)
+    return [name for name in (*_VARIED_FIRST, *own, *_OUTCOMES_LAST) if name in usable]
 
 
 def main_grouping(traces: Traces) -> str | None:
     """The property that the researcher most likely varied."""
-    return next((name for name in groupings(traces) if _LATE.get(name, 0) <= 0), None)
+    for name in groupings(traces):
+        if name not in (*_OUTCOMES_LAST, *traces.tag_names) and not is_checkpoint(traces, name):
+            return name
+    return None
+
+
+def sequences(traces: GraphTraces) -> dict[str, RaggedArray]:
+    """For each level, the nodes that each rollout passes in turn. The clusters come last."""
+    coarse = {name: traces.spans[name].labels for name in sorted(traces.spans)}
+    return coarse | {CLUSTER.name: traces.paths}
 
 
 def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
     """A row for each group, or one for all rollouts. Switches are of strategy, else of theme."""
     names = pd.Series("all", traces.rollouts.index) if by is None else traces.values(by)
-    level = next(each for each in ("strategy", "theme", "role") if each in traces.spans)
+    level = next(each.name for each in (STRATEGY, THEME, ROLE) if each.name in traces.spans)
     spans = traces.spans[level].labels
     rollouts = traces.rollouts.assign(
         group=names.fillna(NO_ANSWER),
@@ -69,10 +73,24 @@ def group_figures(traces: Traces, by: str | None) -> pd.DataFrame:
         switches=("switches", "mean"),
         returns=("returns", "mean"),
     )
-    low, high = wilson(table["accuracy"], table["graded"])
+    table = table.sort_values("group", key=lambda each: each.map(natural_order), ignore_index=True)
+    if "graph" in rollouts:
+        low, high = _intervals_over_problems(rollouts, table["group"])
+    else:
+        low, high = wilson(table["accuracy"], table["graded"])
     table.insert(4, "low", low)
     table.insert(5, "high", high)
     return table.assign(switches_of=level, too_small=table["rollouts"] < SMALLEST_GROUP)
+
+
+def _intervals_over_problems(
+    rollouts: pd.DataFrame, groups: "pd.Series[str]"
+) -> tuple[Floats, Floats]:
+    """Rollouts of one problem are alike, so an interval over rollouts would be too narrow."""
+    cells = rollouts.groupby(["group", "graph"])["right"].agg(["sum", "count"])
+    bounds = [wilson_over_problems(*cells.loc[name].to_numpy().T) for name in groups]
+    low, high = np.array(bounds).T
+    return low, high
 
 
 def distances(traces: GraphTraces, by: str, *, pool: bool = False) -> pd.DataFrame:
@@ -92,19 +110,13 @@ def distances(traces: GraphTraces, by: str, *, pool: bool = False) -> pd.DataFra
         counts = _transition_counts(paths)
         for a, b in combinations(large, 2):
             both = np.concatenate([np.flatnonzero(groups.codes == group) for group in (a, b)])
-            orders = [both, *(_shuffled(both, strata[both], random) for _ in range(_SHUFFLES))]
+            orders = [
+                both,
+                *(both[shuffled_within(strata[both], random)] for _ in range(_SHUFFLES)),
+            ]
             found = [_distance(counts, order, groups.sizes[a]) for order in orders]
             rows.append((level, groups.values[a], groups.values[b], found[0], np.mean(found[1:])))
     return pd.DataFrame(rows, columns=["level", "group", "other", "distance", "by_chance"])
-
-
-def _shuffled(rollouts: Ints, strata: Ints, random: np.random.Generator) -> Ints:
-    """Each place is taken by a rollout of the same stratum."""
-    shuffled = np.empty_like(rollouts)
-    shuffled[np.argsort(strata, kind="stable")] = rollouts[
-        np.lexsort((random.random(len(strata)), strata))
-    ]
-    return shuffled
 
 
 def _transition_counts(paths: RaggedArray) -> "sparse.csr_array[np.float64]":
@@ -117,5 +129,7 @@ def _transition_counts(paths: RaggedArray) -> "sparse.csr_array[np.float64]":
 
 
 def _distance(counts: "sparse.csr_array[np.float64]", order: Ints, first: int) -> float:
+    from scipy.spatial.distance import jensenshannon
+
     sums: list[Floats] = [counts[side].sum(axis=0) for side in (order[:first], order[first:])]
     return float(np.nan_to_num(jensenshannon(sums[0], sums[1], base=2)))

@@ -1,47 +1,60 @@
 """When rollouts make up their minds, and how often they change them."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, Traces
+from cotgraph import levels
+from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
-from cotgraph.findings import sentences
+from cotgraph.findings.finding import Feature, Finding, Group, Places, Question, Side
+from cotgraph.findings.table import FindingTable
+from cotgraph.findings.wording import notes, words
 from cotgraph.ingest.language import answer_value
-from cotgraph.progress import note, quietly
+from cotgraph.progress import note
+from cotgraph.text import natural_order
 
-_CHECKPOINTS = {0.9: "nine tenths of the way in", 0.5: "half-way"}
-_FEWEST_TURNS, _AT_THE_END = 3, 0.99
+_LATE_POSITIONS = (0.9, 0.5)
+_FEWEST_TURNS = 3
+_AT_THE_END = 0.99
+_MOST_GROUPS = 12
 
 
-def leanings_with_findings(traces: Traces, by: str | None) -> pd.DataFrame:
-    table = leanings_table(traces, by)
-    with quietly():
-        table.attrs["findings"] = leaning_findings(traces, by)
+def leanings(traces: Traces, by: str | None) -> FindingTable:
+    """The table of `leanings_table`. Its `records` are not its rows, but what they show."""
+    table = FindingTable(leanings_table(traces, by))
+    table.records = leaning_findings(traces, by)
+    table.attrs["findings"] = [str(words(finding)) for finding in table.records]
     return table
 
 
 def leanings_table(traces: Traces, by: str | None) -> pd.DataFrame:
     """A row for each rollout, or with `by` for each group."""
+    spans = traces.leanings.spans
+    first = _last_span(traces, spans.starts.places == 0)
+    last = _last_span(traces, np.ones(len(spans.starts.items), bool))
     table = traces.rollouts[["ordinal", "answer"]].assign(
-        first=leaning_at(traces, None),
-        last=leaning_at(traces, 1.0),
+        first=_answers_of(traces, first),
+        last=_answers_of(traces, last),
         changes=traces.rollouts["changes"].astype(int),
         settled=traces.rollouts["settled"].astype(float),
     )
-    if table["first"].isna().all():
-        note("No step puts an answer forward, so there are no leanings. The rules are for English.")
+    leans = table["first"].notna()
+    if not leans.any():
+        note(notes.no_leanings())
     if by is None:
         return table
-    leans = table["first"].notna()
+    is_right = np.append(_spans_are_right(traces), np.nan)
     table = table.assign(
         group=traces.values(by).fillna(NO_ANSWER),
         changed=(table["changes"] > 0).where(leans).astype(float),
         changes=table["changes"].where(leans),
-        first_right=is_right(traces, table["first"]).where(leans),
-        last_right=is_right(traces, table["last"]).where(leans),
+        first_right=is_right[first],
+        last_right=is_right[last],
         left_right=left_the_right_answer(traces),
     )
-    return table.groupby("group", as_index=False).agg(
+    groups = table.groupby("group", as_index=False).agg(
         rollouts=("ordinal", "size"),
         with_leaning=("first", "count"),
         changed=("changed", "mean"),
@@ -51,92 +64,112 @@ def leanings_table(traces: Traces, by: str | None) -> pd.DataFrame:
         last_right=("last_right", "mean"),
         left_right=("left_right", "sum"),
     )
-
-
-def leaning_at(traces: Traces, share: float | None) -> "pd.Series[str]":
-    """Each rollout's leaning after this share of its steps; with None, its first."""
-    values, (labels, starts) = traces.leanings
-    reached = (
-        starts.places == 0
-        if share is None
-        else starts.items < share * traces.lengths[starts.owners]
+    return groups.sort_values(
+        "group", key=lambda names: names.map(natural_order), ignore_index=True
     )
-    found = np.full(len(starts), -1)
-    found[starts.owners[reached]] = labels.items[reached]
-    return pd.Series(np.array([*values, None], object)[found], dtype=object)
-
-
-def is_right(
-    traces: Traces, values: "pd.Series[str]", rollouts: object = slice(None)
-) -> "pd.Series[float]":
-    """Whether each value is the expected answer of its rollout; not a number where none is expected."""
-    expected = traces.rollouts.get("expected", pd.Series(None, traces.rollouts.index)).to_numpy()[
-        rollouts
-    ]  # type: ignore[call-overload]
-    pairs = list(zip(values, expected, strict=True))
-    same = {
-        (a, b): float(isinstance(a, str) and answer_value(a) == answer_value(b))
-        if isinstance(b, str)
-        else np.nan
-        for a, b in set(pairs)
-    }
-    return pd.Series([same.get(pair, np.nan) for pair in pairs], dtype=float)
 
 
 def left_the_right_answer(traces: Traces) -> Bools:
     """The rollouts that lean to the right answer at some point, and end wrong."""
-    values, (labels, _) = traces.leanings
-    right = (
-        is_right(
-            traces, pd.Series(np.array(values, object)[labels.items]), labels.owners
-        ).to_numpy()
-        == 1
-    )
-    return np.asarray(
-        (np.bincount(labels.owners, right, len(labels)) > 0) & traces.rollouts["correct"].eq(False)
-    )
+    labels = traces.leanings.spans.labels
+    leans_right = np.bincount(labels.owners, _spans_are_right(traces) == 1, len(labels)) > 0
+    return np.asarray(leans_right & traces.rollouts["correct"].eq(False))
 
 
-def leaning_findings(traces: Traces, by: str | None) -> list[str]:
+def leaning_findings(traces: Traces, by: str | None) -> list[Finding]:
     """For each group: how many change their minds and when they settle; then the commonest late turn."""
-    table = leanings_table(traces, None)
-    names = traces.values(by).fillna(NO_ANSWER) if by else pd.Series("", table.index)
-    groups = {
-        sentences.group(by, name) if by else "rollouts": names == name
-        for name in sorted(set(names))[:12]
-    }
-    found = []
-    for name, members in groups.items():
-        own = table[members & table["first"].notna()]
-        changing, settled = int((own["changes"] > 0).sum()), own["settled"].median()
-        if changing or settled < _AT_THE_END:
-            when = (
-                f"half have settled by {settled:.0%} of their reasoning"
-                if settled < _AT_THE_END
-                else "most settle only at the end"
+    groups: dict[Group | None, Bools] = {None: np.ones(len(traces.rows), bool)}
+    if by is not None:
+        names = traces.values(by).fillna(NO_ANSWER).to_numpy()
+        shown = sorted(set(names), key=natural_order)[:_MOST_GROUPS]
+        groups = {Group(by, name): names == name for name in shown}
+    findings = list(_changes_of_mind(traces, groups))
+    if "graph" in traces.rollouts:  # An answer's name means nothing across problems.
+        return findings
+    for position in _LATE_POSITIONS:
+        if turns := list(_late_turns(traces, groups, position)):
+            return findings + turns
+    return findings
+
+
+def _changes_of_mind(traces: Traces, groups: dict[Group | None, Bools]) -> Iterator[Finding]:
+    starts = traces.leanings.spans.starts
+    is_second = starts.places == 1
+    changes = Places(traces.rows[starts.owners[is_second]], starts.items[is_second])
+    changed = np.where(starts.lengths > 0, starts.lengths > 1, np.nan).astype(float)
+    settled = traces.rollouts["settled"].astype(float)
+    for group, members in groups.items():
+        side = Side.of(traces.rows, changed, members, group)
+        median = settled[members & (starts.lengths > 0)].median()
+        if len(side) >= _FEWEST_TURNS and (len(side.hits) or median < _AT_THE_END):
+            yield Finding(
+                question=Question.CHANGES_OF_MIND,
+                feature=Feature(level=levels.LEANING, item="changes", text="change their mind"),
+                side=side,
+                places=changes.among(side.hits),
+                columns={"settled": median},
             )
-            found.append(
-                f"Of the {len(own):,} {name} that put an answer forward, {changing:,} "
-                f"change{'s its' if changing == 1 else ' their'} mind, and {when}."
+
+
+def _late_turns(
+    traces: Traces, groups: dict[Group | None, Bools], position: float
+) -> Iterator[Finding]:
+    """How each group takes the commonest turn from a leaning at this position to another answer."""
+    starts = traces.leanings.spans.starts
+    spans = _last_span(traces, starts.items < position * traces.lengths[starts.owners])
+    pairs = pd.DataFrame(
+        {"leaning": _answers_of(traces, spans), "answer": traces.rollouts["answer"]}
+    )
+    known = pairs.notna().all(axis=1).to_numpy()
+    turns = pairs[_same(pairs["leaning"].tolist(), pairs["answer"].tolist()) == 0].value_counts()
+    if turns.empty or turns.iloc[0] < _FEWEST_TURNS:
+        return
+    leaning, answer = turns.index[0]
+    leans = known & pairs["leaning"].eq(leaning).to_numpy()
+    ends = pairs["answer"].eq(answer).to_numpy(float)
+    is_right = _spans_are_right(traces)[spans[leans][0]] == 1
+    for group, members in groups.items():
+        side = Side.of(traces.rows, ends, leans & members, group)
+        if len(side) >= _FEWEST_TURNS:
+            yield Finding(
+                question=Question.LATE_TURN,
+                feature=Feature(level=levels.LEANING, item=leaning, text=leaning),
+                side=side,
+                outcome=Group("answer", answer),
+                places=Places(side.rollouts, starts.items[spans[leans & members]]),
+                columns={"position": position, "is_right": bool(is_right)},
             )
-    for share, when in _CHECKPOINTS.items():
-        pairs = pd.DataFrame(
-            {"leaning": leaning_at(traces, share), "answer": table["answer"]}
-        ).dropna()
-        turns = pairs[pairs["leaning"] != pairs["answer"]].value_counts()
-        if len(turns) and turns.iloc[0] >= _FEWEST_TURNS:
-            leaning, answer = turns.index[0]
-            leans, ends = pairs["leaning"] == leaning, pairs["answer"] == answer
-            counts = [
-                f"{sentences.counts(int((own & ends).sum()), int(own.sum()))} {name}"
-                for name, members in groups.items()
-                if (own := leans & members[pairs.index]).any()
-            ]
-            right = " (the right answer)" * bool(
-                is_right(traces, pd.Series([leaning]), [0])[0] == 1
-            )
-            found.append(
-                f"Of those that lean to {leaning}{right} {when}, {' and '.join(counts)} end on {answer}."
-            )
-            break
+
+
+def _last_span(traces: Traces, reached: Bools) -> Ints:
+    """For each rollout, the last of its spans among those reached, or -1."""
+    starts: RaggedArray = traces.leanings.spans.starts
+    found = np.full(len(starts), -1)
+    found[starts.owners[reached]] = np.flatnonzero(reached)
     return found
+
+
+def _answers_of(traces: Traces, spans: Ints) -> "pd.Series[str]":
+    answers, (labels, _) = traces.leanings
+    of_spans = np.append(labels.items, -1)
+    return pd.Series(np.array([*answers, None], object)[of_spans[spans]], dtype=object)
+
+
+def _spans_are_right(traces: Traces) -> Floats:
+    """Whether each leaning is its rollout's expected answer; not a number where none is expected."""
+    answers, (labels, _) = traces.leanings
+    if "expected" not in traces.rollouts:
+        return np.full(len(labels.items), np.nan)
+    expected = traces.rollouts["expected"].to_numpy()[labels.owners]
+    return _same([answers[at] for at in labels.items.tolist()], expected.tolist())
+
+
+def _same(first: Sequence[object], second: Sequence[object]) -> Floats:
+    """Whether the answers of each pair have one value; not a number where one is missing."""
+    pairs = list(zip(first, second, strict=True))
+    verdicts: dict[object, float] = {
+        (one, other): float(answer_value(one) == answer_value(other))
+        for one, other in set(pairs)
+        if isinstance(one, str) and isinstance(other, str)
+    }
+    return np.array([verdicts.get(pair, np.nan) for pair in pairs], float)

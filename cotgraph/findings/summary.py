@@ -9,8 +9,7 @@ import pandas as pd
 from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.filter import Where
 from cotgraph.data.settings import COUNTS
-from cotgraph.findings.groups import group_figures
-from cotgraph.findings.items import sequences
+from cotgraph.findings.groups import group_figures, sequences
 from cotgraph.snapshot import Snapshot
 
 SIZE_METHOD = (
@@ -20,7 +19,8 @@ SIZE_METHOD = (
 
 
 def summarise(graph: Snapshot, where: Where) -> pd.DataFrame:
-    fields, traces = {**graph.stored.fields}, graph.traces.only(where)
+    fields = dict(graph.stored.fields)
+    traces = graph.traces.only(where)
     if where:
         texts = [graph.records[ordinal].reasoning for ordinal in traces.rollouts["ordinal"]]
         fields |= _counts(traces) | {"text_bytes": sum(len(text.encode()) for text in texts)}

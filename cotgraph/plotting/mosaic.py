@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cotgraph.data.arrays import GraphTraces, Ints, RaggedArray
+from cotgraph.data.arrays import Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
 from cotgraph.findings import sentences
@@ -49,11 +49,11 @@ class Mosaic:
         return buffer.getvalue()
 
 
-def colourings(traces: GraphTraces) -> list[str]:
+def colourings(traces: Traces) -> list[str]:
     """What steps can be coloured by, the most telling first."""
     leans = bool(len(traces.leanings.spans.labels.items))
     # An answer that is given only at the very end leaves nothing to see.
-    early = leans and (traces.leanings.spans.of_steps(traces.paths).items >= 0).mean() > 0.25
+    early = leans and (traces.leanings.spans.of_steps(traces.indices).items >= 0).mean() > 0.25
     levels = [each for each in ("strategy", "theme", "role") if each in traces.spans]
     levels.sort(key=lambda each: not (traces.calls and each == "role"))
     leaning = ["leaning"] * (leans and "graph" not in traces.rollouts)
@@ -63,7 +63,7 @@ def colourings(traces: GraphTraces) -> list[str]:
     ]
 
 
-def step_colours(traces: GraphTraces, colouring: str) -> tuple[RaggedArray, list[Key]]:
+def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]]:
     """Each step's index in a legend, whose last entry is for the steps with no label."""
     if colouring not in colourings(traces):
         raise InputError(
@@ -78,20 +78,20 @@ def step_colours(traces: GraphTraces, colouring: str) -> tuple[RaggedArray, list
     else:
         steps = traces.tags[name := colouring.removeprefix("tag ")]
         labels, keys, blank = (
-            np.full(len(traces.paths.items), -1),
+            np.full(len(traces.indices.items), -1),
             [Key(colours.WRONG, name)],
             "untagged",
         )
-        labels[traces.paths.bounds[steps.owners] + steps.items] = 0
-    return RaggedArray(np.where(labels < 0, len(keys), labels), traces.paths.bounds), [
+        labels[traces.indices.bounds[steps.owners] + steps.items] = 0
+    return RaggedArray(np.where(labels < 0, len(keys), labels), traces.indices.bounds), [
         *keys,
         Key(_BLANK, blank),
     ]
 
 
-def _leanings(traces: GraphTraces) -> tuple[Ints, list[Key]]:
+def _leanings(traces: Traces) -> tuple[Ints, list[Key]]:
     values, spans = traces.leanings
-    labels = spans.of_steps(traces.paths).items
+    labels = spans.of_steps(traces.indices).items
     right = set(traces.rollouts["answer"][traces.rollouts["correct"].eq(True)])
     sizes = np.bincount(labels[labels >= 0], minlength=len(values))
     order = sorted(
@@ -113,7 +113,7 @@ def step_at(length: int, share: float) -> int:
     return int((column + 0.5) / COLUMNS * length)
 
 
-def make_mosaic(traces: GraphTraces, colouring: str, by: str | None) -> Mosaic:
+def make_mosaic(traces: Traces, colouring: str, by: str | None) -> Mosaic:
     labels, keys = step_colours(traces, colouring)
     blank, lengths = len(keys) - 1, labels.lengths
     places = labels.bounds[:-1, None] + (
@@ -157,7 +157,7 @@ def make_mosaic(traces: GraphTraces, colouring: str, by: str | None) -> Mosaic:
     return Mosaic(what, panels, [keys[at] for at in used], _notes(names, groups, colouring))
 
 
-def _order(traces: GraphTraces, cells: Ints, colouring: str) -> Ints:
+def _order(traces: Traces, cells: Ints, colouring: str) -> Ints:
     """Rollouts that look alike lie together."""
     if colouring == "leaning":
         return np.lexsort((-(cells != cells[:, -1:]).sum(axis=1), cells[:, -1]))

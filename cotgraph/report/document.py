@@ -17,15 +17,19 @@ from cotgraph.data.filter import Filter, Where
 from cotgraph.data.tables import to_rows
 from cotgraph.errors import InputError
 from cotgraph.export import files as export
-from cotgraph.findings import comparing, sentences
+from cotgraph.findings import sentences
+from cotgraph.findings.compare import compare_graph
 from cotgraph.findings.groups import group_figures, main_grouping
 from cotgraph.findings.idea_inputs import idea_inputs
 from cotgraph.findings.leanings import leaning_findings
 from cotgraph.findings.passages import passages
 from cotgraph.findings.places import first_steps
 from cotgraph.findings.routes import find_routes
-from cotgraph.findings.studies import compare_study, rank_problems
+from cotgraph.findings.study.compare import compare_study, comparison_table
+from cotgraph.findings.study.problems import rank_problems
+from cotgraph.findings.wording import words
 from cotgraph.interface import using
+from cotgraph.notes import worded
 from cotgraph.plotting import charts, figures
 from cotgraph.plotting.flow_tables import FlowFilter
 from cotgraph.plotting.mosaic import Mosaic, colourings, make_mosaic
@@ -74,7 +78,7 @@ def graph_report(graph: Snapshot, where: Where) -> str:
         sections = [
             _why(graph, where),
             *([_differences(graph, by, where)] if by else []),
-            _every_rollout(traces, by, leaning_findings(traces, by)),
+            _every_rollout(traces, by, [str(words(each)) for each in leaning_findings(traces, by)]),
             Section(
                 "Routes to each answer",
                 routes=to_rows(find_routes(idea_inputs(graph, where))),
@@ -182,11 +186,11 @@ def _why(graph: Snapshot, where: Where) -> Section:
 
 def _differences(graph: Snapshot, by: str, where: Where) -> Section:
     with collecting() as notes:
-        table = comparing.compare(graph, by, where, None, False, 5)
+        table = compare_graph(graph, lambda chosen: idea_inputs(graph, chosen), by, where=where)
     rows = to_rows(sentences.leading(table).head(_FINDINGS))
     found = [_with_passages(graph, where, row, row["level"], row["item"]) for row in rows]
     return Section(
-        f"Differences by {by}", found, notes=[sentences.difference_counts(table), *notes]
+        f"Differences by {by}", found, notes=[sentences.difference_counts(table), *worded(notes)]
     )
 
 
@@ -208,13 +212,15 @@ def _with_passages(
 
 def _across(traces: GraphTraces, by: str) -> Section:
     with collecting() as notes:
-        table = compare_study(traces, by, pool=False, within=None)
+        table = comparison_table(
+            compare_study(traces, by, pool=False, within=None), by, traces, traces
+        )
     found = [
         Finding(row["finding"], figure=_svg(charts.effects_scene(row, by)))
         for row in to_rows(sentences.leading(table).head(_FINDINGS))
     ]
     title = "Right rollouts against wrong ones" if by == "correct" else f"Differences by {by}"
-    return Section(title, found, notes=[sentences.difference_counts(table), *notes])
+    return Section(title, found, notes=[sentences.difference_counts(table), *worded(notes)])
 
 
 def _every_rollout(traces: GraphTraces, by: str | None, said: Sequence[str]) -> Section:

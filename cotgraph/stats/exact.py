@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from cotgraph.data.arrays import Bools, Floats, Ints
 from cotgraph.stats.intervals import ALPHA, wilson
@@ -24,8 +24,12 @@ def significant(q: Floats, low: Floats, high: Floats) -> Bools:
 
 def q_values(p: Floats) -> Floats:
     """Benjamini-Hochberg. A p-value that is not a number is no test, and stays as it is."""
+    # scipy.stats has this too, but takes a second to import.
+    tested = np.flatnonzero(~np.isnan(p))
+    descending = tested[np.argsort(-p[tested])]
+    ranks = np.arange(len(tested), 0, -1)
     q = p.copy()
-    q[~np.isnan(p)] = stats.false_discovery_control(p[~np.isnan(p)])
+    q[descending] = np.minimum.accumulate(p[descending] * len(tested) / ranks)
     return q
 
 
@@ -48,9 +52,9 @@ class Tables:
         weights = self.size * self.other_size / np.maximum(self.size + self.other_size, 1)
         with np.errstate(invalid="ignore"):
             weights = weights / weights.sum(axis=1, keepdims=True)
-        return _weighted(self.hits, self.size, weights), _weighted(
-            self.other_hits, self.other_size, weights
-        )
+        side = _weighted(self.hits, self.size, weights)
+        other = _weighted(self.other_hits, self.other_size, weights)
+        return side, other
 
     def effects(self) -> tuple[Floats, Floats, Floats]:
         """The first side's rate less the other's within strata, and its 95% interval.
@@ -92,7 +96,8 @@ def _weighted(hits: Ints, size: Ints, weights: Floats) -> tuple[Floats, Floats, 
 
 def _null(margins: Ints, log_factorials: Floats) -> tuple[int, Floats]:
     """The least number of hits on the first side that can happen, and the chances from there up."""
-    least, parts = 0, []
+    least = 0
+    parts = []
     for size, other_size, hits in margins.tolist():
         k = np.arange(max(0, hits - other_size), min(size, hits) + 1)
         logs = -log_factorials[[k, size - k, hits - k, other_size - hits + k]].sum(axis=0)

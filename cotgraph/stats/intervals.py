@@ -37,8 +37,30 @@ class Interval(NamedTuple):
 
 def wilson(rate: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
     """The 95% interval of a rate seen in `count` trials; not a number where there were none."""
-    p, n = np.asarray(rate, float), np.asarray(count, float)
+    p = np.asarray(rate, float)
+    n = np.asarray(count, float)
     with np.errstate(invalid="ignore", divide="ignore"):
         centre = (p + Z**2 / (2 * n)) / (1 + Z**2 / n)
         half = Z * np.sqrt(p * (1 - p) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
+
+
+def wilson_over_problems(hits: Floats, sizes: Floats) -> tuple[float, float]:
+    """The 95% interval of a rate over problems like these, from each problem's counts.
+
+    It is Wilson's for as many independent rollouts as would vary so much, as by Korn and Graubard.
+    """
+    hits = hits[sizes > 0]
+    sizes = sizes[sizes > 0]
+    if len(sizes) < 2:
+        return np.nan, np.nan
+    total = sizes.sum()
+    rate = hits.sum() / total
+    variance = ((hits - rate * sizes) ** 2).sum() / total**2 * len(sizes) / (len(sizes) - 1)
+    if rate in (0, 1):  # Then nothing shows how alike a problem's rollouts are.
+        effective = float(len(sizes))
+    else:
+        for_few = (Z / special.stdtrit(len(sizes) - 1, 1 - ALPHA / 2)) ** 2
+        effective = min(total, for_few * rate * (1 - rate) / max(variance, 1e-12))
+    low, high = wilson(rate, effective)
+    return float(low), float(high)

@@ -5,18 +5,22 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 from cotgraph.errors import InputError
-from cotgraph.findings.compare import compare
-from cotgraph.findings.forks import find_forks
+from cotgraph.findings.compare import compare, comparison_table
+from cotgraph.findings.forks import find_forks, fork_table
 from cotgraph.findings.groups import distances, group_figures
 from tests.made_up import random_walks, traces_of
 
 
+def compared(traces, by, pool=False):
+    return comparison_table(compare(traces, by, pool=pool, min_rollouts=5), by, traces, traces)
+
+
 def differences(traces, by, pool=False):
-    return compare(traces, by, pool=pool, min_rollouts=5).query("significant")
+    return compared(traces, by, pool).query("significant")
 
 
 def forks(traces, target="correct", pool=False):
-    return find_forks(traces, target, pool=pool).query("significant")
+    return fork_table(find_forks(traces, target, pool=pool), traces).query("significant")
 
 
 @pytest.fixture
@@ -105,7 +109,7 @@ def test_a_condition_with_a_prompt_of_its_own_can_be_compared(capsys):
         [[0, 1], [0, 2]] * 20, condition=["cued", "plain"] * 20, prompt=["hint", "none"] * 20
     )
     assert {"1", "2"} <= set(differences(traces, "condition")["item"])
-    assert "The prompt settles condition" in capsys.readouterr().err
+    assert "Each value of condition has its own prompts" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("lengths", [((5, 40), (20, 60)), ((10, 11), (40, 41))])
@@ -124,7 +128,7 @@ def test_length_is_told_from_a_real_difference(random, lengths):
 
 def test_a_small_group_is_shown_as_such_and_supports_no_claim(capsys):
     traces = traces_of([[0, 1]] * 30 + [[0, 2]] * 9, model=["a"] * 30 + ["b"] * 9)
-    effects = compare(traces, "model", pool=False, min_rollouts=5)
+    effects = compared(traces, "model")
     assert (
         not effects["significant"].any()
         and effects.query("measure == 'presence'")["rate_b"].max() == 1

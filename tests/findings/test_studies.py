@@ -7,7 +7,7 @@ import pytest
 
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.findings.compare import compare
-from cotgraph.findings.studies import compare_study
+from cotgraph.findings.study.compare import compare_study, comparison_table
 from tests.made_up import traces_of
 
 
@@ -29,7 +29,8 @@ def study_of(random, effects, *, condition=None, each=30):
 
 
 def found(traces):
-    return compare_study(traces, "condition", pool=False, within=None).query("significant")
+    findings = compare_study(traces, "condition", pool=False, within=None)
+    return comparison_table(findings, "condition", traces, traces).query("significant")
 
 
 def test_an_effect_in_every_problem_is_found_with_each_problems_own():
@@ -71,9 +72,11 @@ def test_few_problems_are_said_to_be_few():
 def test_a_condition_that_merely_goes_with_the_problem_is_no_finding(capsys):
     traces = study_of(np.random.default_rng(5), [0] * 4, condition=lambda problems: problems < 2)
     assert found(traces).empty
-    assert "The problem settles condition" in capsys.readouterr().err
+    assert "no problem has rollouts with different values of condition" in capsys.readouterr().err
     merged = replace(traces, rollouts=traces.rollouts.drop(columns="graph"))
-    assert not compare(merged, "condition", pool=False, min_rollouts=5)["significant"].any()
+    assert not any(
+        each.significant for each in compare(merged, "condition", pool=False, min_rollouts=5)
+    )
 
 
 def test_a_stored_study_is_listed_shown_compared_and_queried(study, cli):

@@ -13,15 +13,14 @@ from cotgraph.cli.output import (
     Pool,
     Where,
     Within,
-    print_paragraphs,
+    print_findings,
     print_table,
 )
-from cotgraph.errors import InputError
 from cotgraph.progress import note
-from cotgraph.text import percent, shorten
+from cotgraph.text import counted
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from cotgraph.findings.table import FindingTable
 
 Limit: TypeAlias = Annotated[int, typer.Option(min=1, help="Rows to show in the table format.")]
 
@@ -50,42 +49,29 @@ def compare(
     with cotgraph.connect() as workspace:
         opened = workspace.open(name)
         if table == "groups":
-            found = opened.groups(by, where=where)
-        elif isinstance(opened, cotgraph.Study):
-            if table == "distances":
-                raise InputError(
-                    "Distances are between the clusters of one graph, so a study has none."
-                )
+            print_table(opened.groups(by, where=where), style)
+            return
+        if table == "distances":
+            print_table(workspace.graph(name).distances(by, where=where, pool=pool), style)
+            return
+        if isinstance(opened, cotgraph.Study):
             found = opened.compare(by, where=where, within=within, pool=pool)
-        elif table == "distances":
-            found = opened.distances(by, where=where, pool=pool)
         else:
             found = opened.compare(
                 by, where=where, within=within, pool=pool, min_rollouts=min_rollouts
             )
-        if style != "table" or table != "effects":
+        if style != "table":
             print_table(found, style)
             return
         _print_differences(found, limit)
-        print_table(
-            opened.groups(by, where=where).drop(columns="unanswered_share"), style, "Groups"
-        )
+        groups = opened.groups(by, where=where)
+        print_table(groups.drop(columns="unanswered_share"), style, "Groups")
 
 
-def _print_differences(table: "pd.DataFrame", limit: int) -> None:
-    from cotgraph.findings.sentences import difference_counts, leading
+def _print_differences(table: "FindingTable", limit: int) -> None:
+    from cotgraph.findings.wording.notes import difference_counts
 
-    print_paragraphs(
-        difference_counts(table),
-        [
-            f"{row['finding']}\n{row['level']} {row['item']}, q = {row['q']:.2g}; seen in "
-            + ", ".join(
-                f"rollout {each}" if isinstance(each, int) else "{} rollout {}".format(*each)
-                for each in row["examples"]
-            )
-            for row in leading(table).head(limit).to_dict("records")
-        ],
-    )
+    print_findings(table, table.leading[:limit], difference_counts(table.records))
     note("\n--format csv gives every row.")
 
 
@@ -107,38 +93,10 @@ def forks(
     if style != "table":
         print_table(found, style)
         return
-    ways = [
-        f"{fork['outcome']} in\n"
-        f"{percent(fork['way_rate'])} (n={fork['way_rollouts']}) after: {shorten(fork['way_text'], 60)}\n"
-        f"{percent(fork['other_rate'])} (n={fork['other_rollouts']}) after others, such as: "
-        f"{shorten(fork['other_text'], 60)}"
-        + "\n(these plain rates mix unlike rollouts, and point against the effect)"
-        * ((fork["way_rate"] - fork["other_rate"]) * fork["effect"] < 0)
-        for fork in found.head(limit).to_dict("records")
-    ]
-    _print_findings(
-        found, {"ways out": ways}, limit, f"{found['significant'].sum():,} significant forks", name
-    )
-
-
-def _print_findings(
-    found: "pd.DataFrame", detail: dict[str, list[str]], limit: int, title: str, name: str
-) -> None:
-    first = found.head(limit)
-    shown = first[[]].assign(
-        item=[f"{row['level']} {row['item']}" for row in first.to_dict("records")],
-        text=[shorten(text, 100) for text in first["text"]],
-        **detail,
-        effect=[
-            f"{e:+.2f} ({low:+.2f} to {high:+.2f})"
-            for e, low, high in first[["effect", "low", "high"]].to_numpy()
-        ],
-        q=first["q"],
-        examples=first["examples"],
-    )
-    more = f" (the first {limit}; --format csv gives all)" if len(found) > limit else ""
-    print_table(shown, "table", title + more)
-    if len(first):
-        note(
-            f"Read an example: cotgraph query rollout --graph {shlex.quote(name)} --param ordinal=N"
-        )
+    title = counted(int(found["significant"].sum()), "significant fork")
+    if len(found) > limit:
+        title += f" (the first {limit}; --format csv gives all)"
+    print_findings(found, found.records[:limit], title)
+    if len(found):
+        graph = shlex.quote(name)
+        note(f"\nRead an example: cotgraph query rollout --graph {graph} --param ordinal=N")

@@ -1,0 +1,67 @@
+"""The passages of a finding: the text at each of its places, with the text around it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cotgraph.data.arrays import Ints
+from cotgraph.data.records import Rollout, Step
+from cotgraph.findings.finding import Places
+from cotgraph.findings.phrases.corpus import text_of
+from cotgraph.snapshot import BaseSnapshot
+
+_REACH = 200
+_DESCRIBING = ("graph", "problem", "ordinal", "model", "checkpoint", "answer", "correct")
+
+
+class Passage(NamedTuple):
+    before: str
+    text: str
+    after: str
+
+
+def passages_at(snapshot: BaseSnapshot, places: Places, part: str | None = None) -> pd.DataFrame:
+    """A row for each place, indexed by its rollout's row."""
+    rollouts = snapshot.traces.rollouts
+    table = rollouts.iloc[places.rollouts][[name for name in _DESCRIBING if name in rollouts]]
+    found = []
+    for at, (rollout, steps) in enumerate(texts_of(snapshot, places.rollouts)):
+        if places.offsets is not None:
+            found.append(_around_text(text_of(rollout, part or "reasoning"), *places.offsets[at]))
+        else:
+            assert places.steps is not None
+            found.append(_around_step(rollout.reasoning, steps, places.steps[at]))
+    passages = pd.DataFrame(found, table.index, columns=list(Passage._fields))
+    return table.assign(part=part or "reasoning", index=places.steps).join(passages)
+
+
+def spread_evenly(places: Places, count: int) -> Places:
+    """Some places from all over, so that none is picked for how its rollout ends."""
+    chosen = np.linspace(0, len(places.rollouts) - 1, min(len(places.rollouts), count)).astype(int)
+    return places.among(places.rollouts[chosen])
+
+
+def texts_of(snapshot: BaseSnapshot, rows: Ints) -> list[tuple[Rollout, list[Step]]]:
+    steps = snapshot.steps
+    return [
+        (
+            snapshot.records[row],
+            [Step("", *each) for each in zip(steps.starts[row], steps.ends[row], strict=True)],
+        )
+        for row in rows.tolist()
+    ]
+
+
+def _around_text(text: str, start: int, end: int) -> Passage:
+    return Passage(text[max(start - _REACH, 0) : start], text[start:end], text[end : end + _REACH])
+
+
+def _around_step(text: str, steps: Sequence[Step], index: int) -> Passage:
+    step = steps[index]
+    opening = steps[max(index - 2, 0)].start
+    closing = steps[min(index + 1, len(steps) - 1)].end
+    return Passage(
+        text[opening : step.start], text[step.start : step.end], text[step.end : closing]
+    )

@@ -1,0 +1,27 @@
+"""The words of findings. The terminal, the dashboard and the report all show these."""
+
+from collections.abc import Callable
+
+from cotgraph.findings.finding import Finding, Question
+from cotgraph.findings.wording import claims, terms
+from cotgraph.findings.wording.terms import Words
+
+__all__ = ["Words", "words"]
+
+_CLAIMS: dict[Question, Callable[[Finding], Words]] = {
+    Question.COMPARE: claims.difference,
+    Question.WHY: claims.association,
+    Question.FORK: claims.fork,
+    Question.CHANGES_OF_MIND: claims.changes_of_mind,
+    Question.LATE_TURN: claims.late_turn,
+}
+
+
+def words(finding: Finding) -> Words:
+    """The claim with its plain counts, the example, and then the statistics and the remarks."""
+    own = _CLAIMS[finding.question](finding)
+    return Words(
+        own.claim,
+        own.example or terms.as_in(finding.example),
+        (*own.details, *map(str, finding.remarks)),
+    )
