@@ -1,20 +1,31 @@
 """`why` on a stored graph, and the storing of the ideas that it reports."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
+from cotgraph.build.idea_set import IdeaSet
 from cotgraph.data.arrays import Mark
 from cotgraph.data.filter import Filter, Where
 from cotgraph.findings import why as analysis
 from cotgraph.findings.causes import with_verdicts
-from cotgraph.findings.idea_inputs import idea_inputs
+from cotgraph.findings.idea_inputs import IdeaInputs
 from cotgraph.findings.leanings import leaning_findings
 from cotgraph.progress import collecting, note, quietly
 from cotgraph.snapshot import Snapshot
-from cotgraph.store import change, graphs, read
+from cotgraph.store import graphs, read
+from cotgraph.store.ideas import write_reported
 
 _OUTCOMES = ("correct", "answer")
+
+
+def idea_inputs(graph: Snapshot, where: Where = None) -> IdeaInputs:
+    """The text and the ideas, for the rollouts that pass a filter. The first call stores the ideas."""
+    traces = graph.traces.only(where)
+    idea_set = graph.cached("ideas", lambda: IdeaSet(graph))
+    quotation = partial(idea_set.quotation, graph)
+    return IdeaInputs(graph.records, graph.steps, idea_set.ideas, traces, quotation)
 
 
 def why(
@@ -64,7 +75,7 @@ def store_ideas(graph: Snapshot) -> None:
         for ideas in [idea_inputs(graph).ideas]
     ]
     best = next(iter(found["finding"]), None)
-    change.write_ideas(graph.database, graph.stored, graph.traces.paths, marks, finding=best)
+    write_reported(graph.database, graph.stored, graph.traces.paths, marks, finding=best)
 
 
 def best_finding(graph: Snapshot, where: Where) -> str | None:

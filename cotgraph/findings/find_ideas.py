@@ -1,225 +1,181 @@
 """Finding a graph's ideas. No rule here looks at how a rollout ends."""
 
-import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from importlib import resources
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from cotgraph.data.arrays import Bools, Ints, RaggedArray, Steps
-from cotgraph.data.cache import Cache, digest
 from cotgraph.data.records import Rollout
 from cotgraph.embeddings import Vectors
-from cotgraph.findings.ideas import RADII, Ideas
-from cotgraph.findings.passages import text_stands
-from cotgraph.ingest.clusters.conflicts import Conflicts, conflicts_with
+from cotgraph.embeddings.entailment import entails
+from cotgraph.findings.ideas import RADII, Idea, Ideas
+from cotgraph.findings.parsed_texts import ParsedTexts
 from cotgraph.ingest.clusters.similarity import row_blocks, sum_by_label, unit
-from cotgraph.ingest.language import Claim, Prompts, parse
-from cotgraph.ingest.language.content import has_content, has_formula
-from cotgraph.ingest.language.expressions import expressions
-from cotgraph.ingest.steps import kinds_of
-from cotgraph.progress import stage
+from cotgraph.ingest.language.content import has_formula
 
-_MOST_SEEDS = 2000
-_MOST_VALUES, _MOST_READ = 4, 200
-_LOOSE_SLOTS = (
-    "result",
-    "unit ",
-    "operand",
-    "states a number",
-    "variable ",
-    "label ",
-    "subject",
-    "relation",
-)
-"""What may differ between two ways of saying one thing. Results have a rule of their own."""
-
-
-def cached_ideas(
-    key: object,
-    rollouts: Sequence[Rollout],
-    steps: Steps,
-    paths: RaggedArray,
-    vectors: Callable[[], Vectors],
-) -> Ideas:
-    """`key` names the graph's steps and clusters. The cache holds numbers only, and no text."""
-    code = [resources.files("cotgraph.findings") / "find_ideas.py"]
-    code += [
-        each for each in resources.files("cotgraph.ingest.language").iterdir() if each.is_file()
-    ]
-    cache, name = Cache("ideas"), digest(key, sorted(each.read_text("utf-8") for each in code))
-    if content := cache.get(name):
-        arrays = dict(np.load(io.BytesIO(content)))
-        return Ideas(
-            members=RaggedArray(arrays.pop("items").astype(np.int64), arrays.pop("bounds")),
-            **arrays,
-        )
-    with stage("Finding ideas"):
-        ideas = find_ideas(rollouts, steps, paths, vectors())
-    arrays = {name: each for name, each in vars(ideas).items() if name != "members"}
-    np.savez(
-        file := io.BytesIO(),
-        items=ideas.members.items.astype(np.int32),
-        bounds=ideas.members.bounds,
-        **arrays,
-    )
-    cache.put(name, file.getvalue())
-    return ideas
+_MOST_SEEDS, _MOST_READ = 2000, 200
+_IDS_A_SEED = 10
+_MARGIN = 0.02
+"""How far a cosine may differ between processors, or between exact and inferred vectors."""
+_MOST_DENIALS_JUDGED = 100
 
 
 def find_ideas(
     rollouts: Sequence[Rollout], steps: Steps, paths: RaggedArray, vectors: Vectors
 ) -> Ideas:
     """`vectors` are overwritten, as a copy would double the memory that a large graph takes."""
-    texts = _Texts(rollouts, steps)
-    uses, labels = np.bincount(steps.wordings.items), steps.of_texts(paths)
-    # What all steps of one problem share says nothing.
-    centred, mean = vectors, (uses / uses.sum()).astype(np.float32) @ vectors
-    for block in row_blocks(*vectors.shape):
-        centred[block] = unit(vectors[block] - mean)
-    centres = unit(sum_by_label(centred, labels, np.sqrt(uses)))
-    reach = np.bincount(paths.visits()[1])
-    by_use = np.lexsort((-uses, labels))
-    commonest = by_use[np.searchsorted(labels[by_use], np.arange(len(reach)))]
-    says = texts.says_something[commonest] & ~texts.states_answer[commonest]
-    seeds = np.flatnonzero(says & (reach >= 2))
-    seeds = seeds[np.argsort(-reach[seeds], kind="stable")[:_MOST_SEEDS]]
-    found: dict[bytes, tuple[int, int, Ints]] = {}
-    for block in row_blocks(len(seeds), len(centred)):
-        own = seeds[block]
-        shifted = _shifted(own, centres, commonest, reach, texts)
-        for seed, *nearness in zip(own, centres[own] @ centred.T, shifted @ centred.T, strict=True):
-            for radius, name, members in _widths(commonest[seed], nearness, centred, uses, texts):
-                found.setdefault(members.tobytes(), (10 * seed + radius, name, members))
-    every = [*found.values(), *_expressions(seeds, commonest, texts)]
-    ids, names = (np.array([each[at] for each in every], np.int64) for at in (0, 1))
-    has_result = [texts.derives[at] or has_formula(steps.texts[at]) for at in names.tolist()]
-    texts_of = RaggedArray.of(each[2] for each in every)
-    content = texts.says_something & ~texts.restates
-    return Ideas(ids, names, np.array(has_result, bool), texts_of, texts.states_answer, content)
+    texts = ParsedTexts(rollouts, steps)
+    space = _Space(steps, paths, vectors, texts)
+    by_members: dict[bytes, Idea] = {}
+    for idea in space.widened_seeds():
+        same = by_members.setdefault(idea.members.tobytes(), idea)
+        if idea.steadiness > same.steadiness:
+            by_members[idea.members.tobytes()] = same._replace(steadiness=idea.steadiness)
+    found = [*by_members.values(), *_expressions(space.seeds, space.commonest, texts)]
+    return Ideas.of(found, texts.states_answer, texts.says_something & ~texts.restates)
 
 
-def _shifted(
-    seeds: Ints, centres: Vectors, commonest: Ints, reach: Ints, texts: "_Texts"
-) -> Vectors:
-    """Each seed's centre, moved toward the clusters that agree with it, and so off its own wording."""
-    shifted = centres[seeds]
-    for at, nearness in enumerate(centres[seeds] @ centres.T):
-        near = np.flatnonzero(nearness >= RADII[1])
-        near = near[texts.agree(commonest[seeds[at]], commonest[near])]
-        shifted[at] += np.sqrt(reach[near], dtype=np.float32) @ centres[near]
-    return unit(shifted)
+class _Space:
+    """A graph's texts and clusters as vectors, less what all steps of its problem share."""
 
+    def __init__(
+        self, steps: Steps, paths: RaggedArray, vectors: Vectors, texts: ParsedTexts
+    ) -> None:
+        self.steps = steps
+        self.texts = texts
+        self.uses = np.bincount(steps.wordings.items)
+        self.labels = steps.of_texts(paths)
+        owners, said = steps.wordings.visits()
+        self.sayers = sparse.csr_array((np.ones(len(said), bool), (said, owners)))
+        """A row for each text and a column for each rollout."""
 
-def _widths(
-    seed: int, nearness: Sequence[Vectors], centred: Vectors, uses: Ints, texts: "_Texts"
-) -> Iterator[tuple[int, int, Ints]]:
-    """For each radius: its number, the most typical text, and all texts that say the seed's idea."""
-    to_seed, to_shifted = nearness
-    near = np.flatnonzero((to_shifted >= RADII[-1]) | (to_seed >= RADII[0]))
-    near = near[
-        texts.agree(seed, near) & (texts.count_alike(seed, near) | (to_seed[near] >= RADII[0]))
-    ]
-    for number, radius in enumerate(RADII[: 1 if texts.is_algebra[seed] else None]):
-        within = to_seed[near] >= RADII[0]
-        members = near[within | (to_shifted[near] >= radius) if number else within]
-        # A name states no value that the seed does not, as some members would not state it.
-        if len(
-            plain := members[(texts.values[members] == texts.values[seed]).all(axis=1)][:_MOST_READ]
-        ):
-            read = members[:_MOST_READ]
-            centre = unit((uses[read].astype("f") @ centred[read])[None])[0]
-            fit = (
-                centred[plain] @ centre
-                + 0.02 * np.log(uses[plain])
-                + 0.08 * texts.is_sentence[plain]
-            )
-            yield number, int(plain[fit.argmax()]), members
+        mean = (self.uses / self.uses.sum()).astype(np.float32) @ vectors
+        for block in row_blocks(*vectors.shape):
+            vectors[block] = unit(vectors[block] - mean)
+        self.vectors = vectors
+        self.centres = unit(sum_by_label(vectors, self.labels, np.sqrt(self.uses)))
 
+        self.reach = np.bincount(paths.visits()[1])
+        """For each cluster, the rollouts that pass through it."""
+        by_use = np.lexsort((-self.uses, self.labels))
+        self.commonest = by_use[np.searchsorted(self.labels[by_use], np.arange(len(self.reach)))]
+        """For each cluster, its commonest text."""
+        says = texts.says_something[self.commonest] & ~texts.states_answer[self.commonest]
+        seeds = np.flatnonzero(says & (self.reach >= 2))
+        self.seeds = seeds[np.argsort(-self.reach[seeds], kind="stable")[:_MOST_SEEDS]]
 
-def _expressions(seeds: Ints, commonest: Ints, texts: "_Texts") -> Iterator[tuple[int, int, Ints]]:
-    """An idea for each expression in a seed: its id, the seed's text, and all texts that hold it."""
-    owners = [at for at in texts.expressions if not texts.states_answer[at]]
-    lines = ["|".join(texts.expressions[at]) + "|" for at in owners]
-    whole, ends, done = (
-        "".join(lines),
-        np.cumsum(list(map(len, lines))),
-        set(texts.prompts.expressions),
-    )
-    for seed in seeds.tolist():
-        for number, expression in enumerate(texts.expressions.get(commonest[seed], ()), len(RADII)):
-            if number < 10 and expression not in done:
-                done.add(expression)
-                # It counts as part of a longer expression too, but not of a longer number or name.
-                pattern = re.compile(rf"{re.escape(expression)}(?![\w.^])")
-                places = [
-                    m.start() for m in pattern.finditer(whole) if whole[m.start() - 1] in "|( -"
-                ]
-                members = np.unique(np.array(owners)[np.searchsorted(ends, places, "right")])
-                yield 10 * seed + number, commonest[seed], members
-
-
-class _Texts:
-    """What the parser reads in each distinct text."""
-
-    def __init__(self, rollouts: Sequence[Rollout], steps: Steps) -> None:
-        self.prompts, kinds = Prompts.of(r.prompt for r in rollouts), kinds_of(rollouts)
-        self.values = np.full((len(steps.texts), _MOST_VALUES), -1)
-        """The options that it names, and the results that the prompt does not give, as numbers."""
-        self.units = np.zeros(len(steps.texts), np.int64)
-        """What its last such result counts, or 0."""
-        self.expressions: dict[int, list[str]] = {}
-        numbers: dict[str | None, int] = {None: 0}
-        flags, stances = [], []
-        for at, given in enumerate(steps.texts):
-            meaning = parse(text := "" if given in kinds else given)
-            derived = [each for each in meaning.results if each not in self.prompts.quantities]
-            said = {*(each.value for each in derived), *meaning.options}
-            named = sorted(numbers.setdefault(each, len(numbers)) for each in said)[:_MOST_VALUES]
-            self.values[at, : len(named)] = named
-            self.units[at] = numbers.setdefault(derived[-1].unit if derived else None, len(numbers))
-            if own := expressions(text):
-                self.expressions[at] = own
-            algebra = any(character.isalpha() for each in own for character in each)
-            sentence = given[-1] in ".?!" and text_stands(given) and len(given) > 20
-            states = self.prompts.answer_in(text) is not None
-            flags.append(
-                (
-                    bool(derived),
-                    self.prompts.restated_by(given),
-                    states,
-                    has_content(given),
-                    sentence,
-                    algebra,
+    def widened_seeds(self) -> Iterator[Idea]:
+        reworded = self._same_despite_a_denial()
+        for block in row_blocks(len(self.seeds), len(self.vectors)):
+            seeds = self.seeds[block]
+            to_centres = self.centres[seeds] @ self.vectors.T
+            to_shifted = self._shifted(seeds) @ self.vectors.T
+            for at, seed in enumerate(seeds.tolist()):
+                yield from self._widths(
+                    seed, to_centres[at], to_shifted[at], reworded.get(seed, [])
                 )
-            )
-            stances.append(_stance(meaning.claim) | {("kind", kinds.get(given, "text"))})
-        (
-            self.derives,
-            self.restates,
-            self.states_answer,
-            content,
-            self.is_sentence,
-            self.is_algebra,
-        ) = np.array(flags).T
-        self.says_something = content | self.derives
-        self._stances = Conflicts.of(stances)
 
-    def agree(self, seed: int, others: Ints) -> Bools:
-        """Which texts affirm or deny as the seed does, and state its results and options."""
-        agree = ~self.states_answer[others] & (self.derives[others] <= self.derives[seed])
-        for value in self.values[seed][self.values[seed] >= 0]:
-            agree &= (self.values[others] == value).any(axis=1)
-        agree[agree] = ~conflicts_with(self._stances, seed, others[agree])
-        return np.asarray(agree)
+    def _same_despite_a_denial(self) -> dict[int, list[int]]:
+        """For a seed, the clusters that only a denial keeps apart from it, and that entail it.
 
-    def count_alike(self, seed: int, others: Ints) -> Bools:
-        """Which texts do not count another thing than the seed does: "2 sons" is not "2 sisters"."""
-        return np.asarray(
-            (self.units[others] == self.units[seed]) | (self.units[others] * self.units[seed] == 0)
+        "It costs nothing" says "it is free", and "it is not cheap" does not. No rule can tell
+        which, so the judge is asked about the pairs that matter to most rollouts.
+        """
+        pairs = []
+        for block in row_blocks(len(self.seeds), len(self.seeds)):
+            nearness = self.centres[self.seeds[block]] @ self.centres[self.seeds].T
+            for seed, own in zip(self.seeds[block].tolist(), nearness, strict=True):
+                near = np.flatnonzero(own >= RADII[-1])
+                others = self.commonest[self.seeds[near]]
+                for at in near[self.texts.differ_only_in_denial(self.commonest[seed], others)]:
+                    other = int(self.seeds[at])
+                    weight = own[at] * min(self.reach[seed], self.reach[other])
+                    pairs.append((-weight, seed, other))
+        asked = [(seed, other) for _, seed, other in sorted(pairs)[:_MOST_DENIALS_JUDGED]]
+        if not asked:
+            return {}
+        wording = [self.steps.texts[at] for at in self.commonest]
+        verdicts = entails([(wording[other], wording[seed]) for seed, other in asked])
+        found: dict[int, list[int]] = {}
+        for (seed, other), same in zip(asked, verdicts, strict=True):
+            if same:
+                found.setdefault(seed, []).append(other)
+        return found
+
+    def _shifted(self, seeds: Ints) -> Vectors:
+        """Each seed's centre, moved toward the clusters that agree with it, and so off its wording."""
+        shifted = self.centres[seeds]
+        for at, nearness in enumerate(self.centres[seeds] @ self.centres.T):
+            near = np.flatnonzero(nearness >= RADII[1])
+            near = near[self.texts.agree(self.commonest[seeds[at]], self.commonest[near])]
+            shifted[at] += np.sqrt(self.reach[near], dtype=np.float32) @ self.centres[near]
+        return unit(shifted)
+
+    def _widths(
+        self, seed: int, to_centre: Vectors, to_shifted: Vectors, reworded: list[int]
+    ) -> Iterator[Idea]:
+        """The seed's idea at each radius."""
+        texts = self.texts
+        text = self.commonest[seed]
+        near = np.flatnonzero(
+            (to_shifted >= RADII[-1] - _MARGIN) | (to_centre >= RADII[0] - _MARGIN)
         )
+        near = near[texts.agree(text, near)]
+        counts_alike = texts.count_alike(text, near)
+        judged = np.flatnonzero(np.isin(self.labels, reworded)) if reworded else near[:0]
+        # An embedder finds any two formulas alike, so algebra is not widened.
+        radii = RADII[:1] if texts.is_algebra[text] else RADII
+        for width, radius in enumerate(radii):
+            inside = to_centre[near] - RADII[0]
+            if width > 0:
+                wider = np.where(counts_alike, to_shifted[near] - radius, -1)
+                inside = np.maximum(inside, wider)
+            members = near[inside >= 0]
+            name = self._most_typical(text, members)
+            if name is None:
+                continue
+            surely = self._rollouts_with(near[inside >= _MARGIN])
+            nearly = self._rollouts_with(near[inside >= -_MARGIN])
+            if width > 0:
+                members = np.union1d(members, judged)
+            has_result = texts.derives[name] or has_formula(self.steps.texts[name])
+            yield Idea(_IDS_A_SEED * seed + width, name, members, has_result, surely / nearly)
+
+    def _rollouts_with(self, texts: Ints) -> int:
+        return int(np.count_nonzero(np.bincount(self.sayers[texts].indices)))
+
+    def _most_typical(self, seed_text: int, members: Ints) -> int | None:
+        """Only a text with the seed's numbers and no others is true of every member."""
+        same_values: Bools = (self.texts.values[members] == self.texts.values[seed_text]).all(
+            axis=1
+        )
+        usable = members[same_values][:_MOST_READ]
+        if not len(usable):
+            return None
+        read = members[:_MOST_READ]
+        centre = unit((self.uses[read].astype("f") @ self.vectors[read])[None])[0]
+        fit = self.vectors[usable] @ centre
+        fit += 0.02 * np.log(self.uses[usable]) + 0.08 * self.texts.is_sentence[usable]
+        return int(usable[fit.argmax()])
 
 
-def _stance(claim: Claim) -> Claim:
-    return frozenset(fact for fact in claim if not fact[0].startswith(_LOOSE_SLOTS))
+def _expressions(seeds: Ints, commonest: Ints, texts: ParsedTexts) -> Iterator[Idea]:
+    """An idea for each expression in a seed, with all texts that hold it."""
+    owners = np.array([at for at in texts.expressions if not texts.states_answer[at]])
+    lines = ["|".join(texts.expressions[at]) + "|" for at in owners]
+    whole = "".join(lines)
+    ends = np.cumsum([len(line) for line in lines])
+    done = set(texts.prompts.expressions)
+    for seed in seeds.tolist():
+        own = texts.expressions.get(commonest[seed], [])
+        for number, expression in zip(range(len(RADII), _IDS_A_SEED), own, strict=False):
+            if expression in done:
+                continue
+            done.add(expression)
+            # It counts as part of a longer expression too, but not of a longer number or name.
+            matches = re.finditer(rf"{re.escape(expression)}(?![\w.^])", whole)
+            places = [each.start() for each in matches if whole[each.start() - 1] in "|( -"]
+            members = np.unique(owners[np.searchsorted(ends, places, "right")])
+            yield Idea(_IDS_A_SEED * seed + number, commonest[seed], members, True, 1.0, expression)
