@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cotgraph.data.records import NO_ANSWER, Rollout
-from cotgraph.ingest.grading.equality import sort_answers
+from cotgraph.ingest.grading.equality import same_answer, sort_answers
 from cotgraph.ingest.grading.graders import Finder, Found, Grader, answer_finder
 
-__all__ = ["Grader", "find_answer", "grade", "spelled_like"]
+__all__ = ["Grader", "find_answer", "grade", "same_answer", "spelled_like"]
 
 
 def grade(

@@ -43,7 +43,8 @@ class Meaning(NamedTuple):
     """Whether some clause is negative. "Not wrong" is not."""
     mood: Mood
     answer: Answer | None
-    """The last answer that it speaks of as its own. "The professor's answer is B" has none."""
+    """The last answer that it speaks of as its own, as `answer_value` spells it. "The professor's
+    answer is B" has none."""
     claim: Claim
     """All of that and more, as facts that tell whether two steps can mean the same."""
 
@@ -79,6 +80,14 @@ def parse(text: str) -> Meaning:
     return _shared(Meaning(results, letters, bool(negative), mood, answer, frozenset(facts)))
 
 
+def stated_answer(text: str) -> Answer | None:
+    """The last answer that a step speaks of as its own, as written. Far cheaper than `parse`."""
+    for statement in statements.last_first(text):
+        if value := phrases.evident_value(statement.text, declared=statement.kind != "sentence"):
+            return Answer(value, statement.stance)
+    return None
+
+
 def answer_value(answer: str) -> str:
     """An answer as `parse` spells values: `**0.50**` is `0.5`, `(b)` is `B`, `Paris` is `paris`."""
     text = values.tidy(answer)
@@ -100,10 +109,8 @@ def _shared(meaning: Meaning) -> Meaning:
 
 
 def _answer(text: str) -> Answer | None:
-    for statement in statements.last_first(text):
-        if value := phrases.evident_value(statement.text, declared=statement.kind != "sentence"):
-            return Answer(answer_value(value), statement.stance)
-    return None
+    answer = stated_answer(text)
+    return answer and answer._replace(value=answer_value(answer.value))
 
 
 def _negative_clauses(text: str) -> Iterator[range]:

@@ -3,64 +3,101 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, takewhile
 
 from cotgraph.ingest.language.content import content_words, stem, tokens
 from cotgraph.ingest.language.expressions import expressions
 from cotgraph.ingest.language.meaning import parse
 from cotgraph.ingest.language.quantities import Quantity
 from cotgraph.ingest.language.statements import Answer
+from cotgraph.ingest.language.values import in_digits
+from cotgraph.ingest.language.words import FUNCTION_WORDS
 
-_QUESTION = re.compile(r"\bhow (?:many|much) (\w+)[^.?!]{0,200}\?", re.IGNORECASE)
+_QUESTION = re.compile(r"\bhow (?:many|much) (\w[^.?!]{0,200})\?", re.IGNORECASE)
 _TOTAL = frozenset(map(stem, ["total", "number", "count", "amount", "sum", "add", "overall"]))
 _SHARES = frozenset(["each", "per", "every", "least", "most", "from", "more", "fewer"])
+# In "... the cousins: 1." a list begins, and in "these 2 are cousins" some are picked out.
+_NO_COUNT = re.compile(r":[\s*]*(?:1\.[\s*]*$|[-*•] )|\b(?i:these|those|other|remaining) \**\d")
 _MOST_PROMPTS = 50
 
 
 @dataclass(frozen=True)
 class Prompts:
-    word_pairs: frozenset[tuple[str, str]]
-    quantities: frozenset[Quantity]
-    expressions: frozenset[str]
-    question: str
-    """The last "how many" or "how much" question, if there is one."""
+    """Each property is worked out when it is first needed: a study has thousands of problems."""
+
+    texts: tuple[str, ...]
 
     @classmethod
     def of(cls, prompts: Iterable[str | None]) -> "Prompts":
-        texts = sorted({prompt for prompt in prompts if prompt})[:_MOST_PROMPTS]
-        lines = [line for text in texts for line in re.split(r"(?<=[.?!]) |\n", text)]
-        questions = [match[0] for text in texts[:1] for match in _QUESTION.finditer(text)]
-        return cls(
-            frozenset(pair for line in lines for pair in pairwise(content_words(line))),
-            frozenset(each for line in lines for each in parse(line[:2000]).results),
-            frozenset(each for line in lines for each in expressions(line)),
-            questions[-1] if questions else "",
-        )
+        return cls(tuple(sorted({prompt for prompt in prompts if prompt})[:_MOST_PROMPTS]))
+
+    @cached_property
+    def _lines(self) -> set[str]:
+        return {line for text in self.texts for line in re.split(r"(?<=[.?!]) |\n", text)}
+
+    @cached_property
+    def word_pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pair for line in self._lines for pair in pairwise(content_words(line)))
+
+    @cached_property
+    def quantities(self) -> frozenset[Quantity]:
+        return frozenset(each for line in self._lines for each in parse(line[:2000]).results)
+
+    @cached_property
+    def expressions(self) -> frozenset[str]:
+        return frozenset(each for line in self._lines for each in expressions(line))
+
+    @cached_property
+    def question(self) -> list[str]:
+        """The words after the last "how many" or "how much", if there is such a question."""
+        questions = _QUESTION.findall(self.texts[0]) if self.texts else []
+        return tokens(questions[-1]) if questions else []
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        return set(content_words(" ".join(self.question)))
+
+    @cached_property
+    def _counted(self) -> set[str]:
+        """What the question counts: in "How many red hens are there?", red hens."""
+        return set(map(stem, takewhile(lambda word: word not in FUNCTION_WORDS, self.question)))
 
     def restated_by(self, text: str) -> bool:
         pairs = list(pairwise(content_words(text)))
         return bool(pairs) and sum(pair in self.word_pairs for pair in pairs) >= 0.75 * len(pairs)
 
     def answer_in(self, text: str) -> Answer | None:
-        """The answer that a step speaks of: as "the answer", or in the words of the question.
+        """The answer that a step speaks of: as "the answer", or in the words of the question."""
+        if answer := parse(text).answer:
+            return answer
+        count = self.count_in(text)
+        return count and Answer(count.value, "asserts")
 
-        To "How many flowers does she use?", "So she uses 21 flowers." states one, and
+    def count_in(self, text: str) -> Quantity | None:
+        """The number that a step gives in the words of the question.
+
+        To "How many flowers does she use?", "So she uses 21 flowers." gives one, and
         "Each bouquet has 7 flowers." does not.
         """
-        meaning = parse(text)
-        if meaning.answer or not (self.question and meaning.results):
-            return meaning.answer
-        if meaning.mood != "asserts" or meaning.denies:
+        if not self._counted or not all(word in text.casefold() for word in self._counted):
             return None
-        asked, said = set(content_words(self.question)), set(content_words(text))
-        noun, last = stem(tokens(self.question)[2]), meaning.results[-1]
-        others = {word for word in said - asked - _TOTAL if not word[0].isdigit()}
-        echoes = len(said & asked) >= 0.66 * len(asked) or stem("total") in said
-        whole = _SHARES.isdisjoint(set(tokens(text)) - set(tokens(self.question)))
-        counted = noun in said and stem(last.unit or noun) == noun
-        alone = len(meaning.results) == 1
-        stated = echoes and whole and counted and alone and not others
-        return Answer(last.value, "asserts") if stated else None
+        if self.narrowed_by(text) or _NO_COUNT.search(text):
+            return None
+        said = set(content_words(text))
+        if len(said & self._asked) < 0.66 * len(self._asked) and stem("total") not in said:
+            return None
+        meaning = parse(text)
+        if meaning.mood != "asserts" or meaning.denies or len(meaning.results) != 1:
+            return None
+        (count,) = meaning.results
+        return count if count.unit is None or stem(count.unit) in self._counted else None
+
+    def narrowed_by(self, text: str) -> bool:
+        """Whether a text brings in something that the question lacks, as "on her mother's side"."""
+        others = set(content_words(in_digits(text))) - self._asked - _TOTAL
+        shares = _SHARES.intersection(tokens(text)).difference(self.question)
+        return bool(shares) or any(not word[0].isdigit() for word in others)
 
 
 def same_problem(first: str, second: str) -> bool:

@@ -15,7 +15,13 @@ MOST_STATEMENTS = 30
 """Only the last few can win, and a looping model writes thousands."""
 
 _CUES = re.compile(
-    r"answer|box|####|[答正정选]|resp|répon|rispost|antwo|ответ|jawab|cevap|odpow|option|choice|correct|right|wrong|best|false|with|choose|pick|select|lean|output"
+    r"answer|box|####|[答正정选]|resp(?:uesta|osta|ond with)|répon|rispost|antwo|ответ|jawab|cevap"
+    r"|odpow|option|choice|choose|pick|select|lean(?:ing)? (?:more )?toward|output"
+    r"|go(?:ing)? with|stick(?:ing)? with"
+)
+_VALUE_THEN_VERB = re.compile(
+    r"[A-Z0-9](?:\)[\w ]{0,40}?)?\** (?i:is|[wcs]h?ould|must|will|might|may|can|has|seems|appears"
+    r"|ought|remains|not|most|more|\w{2,12}ly|indeed|still|just|there|then|also|perhaps)"
 )
 _IN_OTHER_LANGUAGES = (
     r"(?:答案|答え|正解|정답)(?:[:：是为為は은]|选|應?该?是)|(?:故|所以|因此|应)[，,]?选择?"
@@ -70,7 +76,6 @@ _SOMEONE_ELSES = re.compile(
 
 class Answer(NamedTuple):
     value: str
-    """As `answer_value` spells it."""
     stance: Stance
 
 
@@ -82,9 +87,14 @@ class Statement(NamedTuple):
     stance: Stance = "asserts"
 
 
+def may_state(text: str) -> bool:
+    """A quick test that every text with a statement passes, and few others."""
+    return bool(_CUES.search(text.lower()) or _VALUE_THEN_VERB.search(text))
+
+
 def last_first(text: str) -> list[Statement]:
     """The text's statements of an answer, from the last to the first."""
-    if not _CUES.search(text.lower()):
+    if not may_state(text):
         return []
     marks = deque(_MARK.finditer(text), maxlen=MOST_STATEMENTS)
     found = [statement for mark in marks if (statement := _statement(text, mark))]
