@@ -23,7 +23,6 @@ from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
-from cotgraph.findings.idea_inputs import idea_inputs
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.public import fields_of, public
 from cotgraph.snapshot import Snapshot
@@ -226,6 +225,7 @@ class Graph:
         Example:
             >>> graph.passages(graph.why()["idea"][0])[["ordinal", "correct", "text"]]
         """
+        from cotgraph.build.ideas import idea_inputs
         from cotgraph.findings.passages import passages
 
         own = idea_inputs(self._snapshot, where)
@@ -241,6 +241,7 @@ class Graph:
         Example:
             >>> graph.routes().query("answer == '21'")["steps"].tolist()
         """
+        from cotgraph.build.ideas import idea_inputs
         from cotgraph.findings.routes import find_routes
 
         return find_routes(idea_inputs(self._snapshot, where))
@@ -455,6 +456,7 @@ class Graph:
         Example:
             >>> graph.compare("model").query("significant")
         """
+        from cotgraph.build.ideas import idea_inputs
         from cotgraph.findings.compare import compare_graph
 
         snapshot = self._snapshot

@@ -35,7 +35,7 @@ class Level:
 CLUSTER = Level(
     name="cluster",
     plural="clusters",
-    predicate="say {quoted}",
+    predicate="say {quoted} or the like",
     label="Cluster",
     needs_clusters=True,
 )

@@ -32,6 +32,8 @@ _COLUMNS = [
     *("group", "effect", "low", "high", "q", "significant", "length_explains", "examples"),
     *("kind", "measure", "same_as", "agreement", "finding"),
 ]
+_MOST_QUOTED = 14
+"""Checking a quotation takes the judge about a second."""
 _EXPLAINED_WEIGHT = 0.01
 """A difference that length may explain goes after the others."""
 
@@ -125,7 +127,7 @@ def compare(
     return ranked(
         findings,
         alike=substance.mark_the_same_steps,
-        checked=lambda finding: _quoted(finding, inputs) if inputs else finding,
+        checked=_quoter(inputs) if inputs else None,
     )
 
 
@@ -159,7 +161,7 @@ def _item_differences(
             for each in (0, 1)
         )
         counted = tested.codes[rollouts] >= 0
-        steps = None if feature.level is levels.IDEA else items.first_steps[at][counted]
+        places = Places(traces.rows[rollouts[counted]], items.first_steps[at][counted])
         *bounds, p = tests[choice][at].tolist()
         effect = Interval(*bounds)
         findings.append(
@@ -168,7 +170,7 @@ def _item_differences(
                 feature=feature,
                 side=side,
                 other=other,
-                places=Places(traces.rows[rollouts[counted]], steps),
+                places=None if feature.level is levels.IDEA else places,
                 effect=effect,
                 held=tuple(strata.held),
                 p=p,
@@ -201,15 +203,25 @@ def _explained_by_length(
     return explained
 
 
-def _quoted(finding: Finding, inputs: IdeaInputs) -> Finding:
-    """An idea with its checked quotation and its places. If no wording fits, it is one of wording."""
-    if finding.feature.level is not levels.IDEA or finding.places is None:
-        return finding
-    row = inputs.ideas.row(int(finding.feature.item))
-    steps = inputs.ideas.steps(row, inputs.wordings, closing=True)
-    places = Places.first_of(inputs.traces.rows, steps).among(finding.places.rollouts)
-    feature = replace(finding.feature, text=inputs.name(row))
-    return replace(finding, feature=feature, places=places)
+def _quoter(inputs: IdeaInputs) -> Callable[[Finding], Finding]:
+    """Gives an idea its places and, among the first few, its checked quotation."""
+    quoted = 0
+
+    def with_quotation(finding: Finding) -> Finding:
+        nonlocal quoted
+        if finding.feature.level is not levels.IDEA:
+            return finding
+        row = inputs.ideas.row(int(finding.feature.item))
+        steps = inputs.ideas.steps(row, inputs.wordings, closing=True)
+        places = Places.first_of(inputs.traces.rows, steps).among(finding.hits)
+        if quoted >= _MOST_QUOTED:
+            return replace(finding, places=places)
+        quoted += 1
+        # What no one wording fits is no claim of substance.
+        feature = inputs.feature(row) or replace(finding.feature, kind=Kind.WORDING)
+        return replace(finding, feature=feature, places=places)
+
+    return with_quotation
 
 
 def _note_who_took_part(tested: Grouping, strata: Strata, silent: int) -> None:

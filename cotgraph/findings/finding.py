@@ -183,6 +183,8 @@ class Finding:
     """How large it surely is, from 0 to 1. With its level's weight, this ranks it."""
     same_as: Feature | None = None
     """That of an earlier finding which says the same."""
+    along: tuple["Finding", ...] = ()
+    """Of a change, what else moves at the same time."""
     remarks: tuple[Note, ...] = ()
     """What else a reader must know. Each gets a line."""
     columns: Mapping[str, Any] = field(default_factory=dict)
@@ -197,6 +199,11 @@ class Finding:
     @property
     def sides(self) -> list[Side]:
         return [self.side] if self.other is None else [self.side, self.other]
+
+    @property
+    def hits(self) -> Ints:
+        """Those of both sides, in order."""
+        return np.unique(np.concatenate([side.hits for side in self.sides]))
 
     @property
     def favoured(self) -> Side:

@@ -11,7 +11,6 @@ from cotgraph.data.records import NO_ANSWER
 from cotgraph.findings.finding import Feature, Finding, Group, Places, Question, Side
 from cotgraph.findings.table import FindingTable
 from cotgraph.findings.wording import notes, words
-from cotgraph.ingest.language import answer_value
 from cotgraph.progress import note
 from cotgraph.text import natural_order
 
@@ -166,9 +165,11 @@ def _spans_are_right(traces: Traces) -> Floats:
 
 def _same(first: Sequence[object], second: Sequence[object]) -> Floats:
     """Whether the answers of each pair have one value; not a number where one is missing."""
+    from cotgraph.ingest.grading import same_answer
+
     pairs = list(zip(first, second, strict=True))
     verdicts: dict[object, float] = {
-        (one, other): float(answer_value(one) == answer_value(other))
+        (one, other): float(same_answer(one, other))
         for one, other in set(pairs)
         if isinstance(one, str) and isinstance(other, str)
     }

@@ -51,7 +51,7 @@ def ranked(
 
     def order(finding: Finding) -> tuple[bool, bool, float]:
         is_substance = finding.feature.kind is Kind.SUBSTANCE
-        return not finding.significant, not is_substance, -_merit(finding)
+        return not finding.significant, not is_substance, -merit(finding)
 
     pinned: list[Finding] = []
     leaders: list[Finding] = []
@@ -72,7 +72,8 @@ def ranked(
     return [*pinned, *_in_turns(leaders), *rest]
 
 
-def _merit(finding: Finding) -> float:
+def merit(finding: Finding) -> float:
+    """Its strength, times how much its level tells."""
     feature = finding.feature
     is_transition = feature.then is not None and feature.level.label is not None
     weight = _TRANSITION_WEIGHT if is_transition else feature.level.weight
@@ -85,7 +86,7 @@ def _in_turns(leaders: list[Finding]) -> list[Finding]:
     merits = []
     for finding in leaders:
         group = finding.favoured.group
-        merits.append(_merit(finding) * _REPEAT_WEIGHT ** before[group])
+        merits.append(merit(finding) * _REPEAT_WEIGHT ** before[group])
         before[group] += 1
     return [leaders[at] for at in np.argsort(-np.array(merits), kind="stable")]
 
@@ -116,9 +117,10 @@ def _same_rollouts(finding: Finding, leader: Finding) -> bool:
     """Two things that a whole group does need have no more in common than the group."""
     if {finding.feature.measure, leader.feature.measure} != {Measure.PRESENCE}:
         return False
-    if finding.places is None or leader.places is None or finding.favoured.mean > _WHOLE_GROUP:
+    if finding.favoured.mean > _WHOLE_GROUP:
         return False
-    own, theirs = finding.places.rollouts, leader.places.rollouts
+    own = finding.hits
+    theirs = leader.hits
     if min(len(own), len(theirs)) < _SAME_ROLLOUTS * max(len(own), len(theirs)):
         return False
     both = len(np.intersect1d(own, theirs, assume_unique=True))

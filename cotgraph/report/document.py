@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cotgraph.build import ideas as findings
+from cotgraph.build.ideas import idea_inputs
 from cotgraph.data.arrays import GraphTraces, RaggedArray
 from cotgraph.data.files import check_writable
 from cotgraph.data.filter import Filter, Where
@@ -20,7 +21,6 @@ from cotgraph.export import files as export
 from cotgraph.findings import sentences
 from cotgraph.findings.compare import compare_graph
 from cotgraph.findings.groups import group_figures, main_grouping
-from cotgraph.findings.idea_inputs import idea_inputs
 from cotgraph.findings.leanings import leaning_findings
 from cotgraph.findings.passages import passages
 from cotgraph.findings.places import first_steps

@@ -163,12 +163,18 @@ def breadth(finding: Finding) -> str:
     return f"{text}."
 
 
+def agreement(share: float | None) -> str:
+    if share is None:
+        return "That wording is not known to fit its passages, so read them before you quote it."
+    return f"A strict judge finds that wording in {percent(share)} of a sample of its passages."
+
+
 def cautions(finding: Finding) -> list[str]:
     """What a reader of the claim alone would get wrong."""
     lines = []
-    if finding.feature.agreement is not None and not finding.feature.is_expression:
-        share = percent(finding.feature.agreement)
-        lines.append(f"By a strict model's reading, {share} of a sample of its passages say that.")
+    feature = finding.feature
+    if feature.level is levels.IDEA and not feature.is_expression:
+        lines.append(agreement(feature.agreement))
     if finding.effect is not None and finding.other is not None:
         plain_difference = finding.side.mean - finding.other.mean
         if plain_difference * finding.effect.value < 0:
