@@ -13,7 +13,7 @@ from cotgraph.data.settings import require
 from cotgraph.errors import ModelError
 from cotgraph.findings.behaviours import behaviours, shows_reasoning
 from cotgraph.findings.differences import candidate_groups, differences, with_significance
-from cotgraph.findings.finding import Finding, Measure, Places, Question, Side
+from cotgraph.findings.finding import Finding, Kind, Measure, Places, Question, Side
 from cotgraph.findings.idea_inputs import IdeaInputs
 from cotgraph.findings.items import Items, common_items, idea_items
 from cotgraph.findings.ranking import ranked, strength
