@@ -29,6 +29,14 @@ def stop() -> bool:
     return not settings.own_server() and lifecycle.stop()
 
 
+def recover(new_home: Path) -> bool:
+    """Salvage a copy of the managed database in a new home, and leave the database as it is.
+
+    False if the copy had to do without the transaction log.
+    """
+    return lifecycle.recover(new_home)
+
+
 def describe() -> dict[str, object]:
     """The selected server: its state, address and password file, but never its password.
 

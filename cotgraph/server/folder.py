@@ -41,6 +41,11 @@ class ServerFolder:
         return self.path / "data"
 
     @property
+    def is_new(self) -> bool:
+        """Whether the server has never run, and so holds no graph."""
+        return not (self.data / "databases").exists()
+
+    @property
     def conf(self) -> Path:
         return self.path / "conf"
 
@@ -52,6 +57,11 @@ class ServerFolder:
     def log(self) -> Path:
         """All that the server printed since its last start."""
         return self.path / "logs" / "console.log"
+
+    @property
+    def debug_log(self) -> Path:
+        """Neo4j's own log, of all starts. Only it says why a store could not be opened."""
+        return self.path / "logs" / "debug.log"
 
     @property
     def password_file(self) -> Path:

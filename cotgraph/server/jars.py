@@ -13,6 +13,7 @@ from cotgraph.data import settings
 from cotgraph.errors import DatabaseError
 from cotgraph.server.addresses import without_credentials
 from cotgraph.server.files import locked
+from cotgraph.text import counted
 
 if TYPE_CHECKING:
     import requests
@@ -73,7 +74,7 @@ def install() -> Path:
     folder = installation()
     with locked(folder.with_suffix(".lock"), "downloading Neo4j"):
         if wanted := [jar for jar in listed() if not jar.matches(folder / jar.place)]:
-            files = "1 file" if len(wanted) == 1 else f"{len(wanted)} files"
+            files = counted(len(wanted), "file")
             progress.note(f"Downloading Neo4j and GDS ({files}, GPL-3.0) into {folder}.")
             _download_all(wanted, folder)
     return folder
@@ -85,7 +86,8 @@ def _download_all(wanted: list[Jar], folder: Path) -> None:
     unchecked = folder / "unchecked"
     unchecked.mkdir(parents=True, exist_ok=True)
     # One session for all, since a new connection costs more than most jars do.
-    session, pool = requests.Session(), ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+    session = requests.Session()
+    pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
         with progress.stage("Downloading Neo4j", len(wanted)) as advance:
             downloads = [pool.submit(_download, jar, session, unchecked) for jar in wanted]
@@ -100,7 +102,8 @@ def _download_all(wanted: list[Jar], folder: Path) -> None:
 
 def _download(jar: Jar, session: "requests.Session", unchecked: Path) -> None:
     """Put one jar in its place, but only if it has the listed sum."""
-    folder, fetched = unchecked.parent, unchecked / jar.name
+    folder = unchecked.parent
+    fetched = unchecked / jar.name
     (folder / jar.place).parent.mkdir(exist_ok=True)
     for _ in range(_ATTEMPTS):
         try:

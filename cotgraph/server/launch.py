@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cotgraph.server import memory
+from cotgraph.server import memory, space
 from cotgraph.server.files import write_private
 from cotgraph.server.folder import ADDRESS, ServerFolder
 
@@ -25,9 +25,10 @@ _SETTINGS = {
     # shut cotgraph out too.
     "dbms.security.auth_max_failed_attempts": "0",
     "dbms.security.procedures.unrestricted": "gds.*",
+    # A commit goes into room that the log already holds, so a disk that fills cannot tear it.
+    "db.tx_log.preallocate": "true",
+    "db.tx_log.rotation.size": f"{space.LOG_FILE_MB}M",
     # The transaction log is needed only to recover from a crash.
-    "db.tx_log.preallocate": "false",
-    "db.tx_log.rotation.size": "16M",
     "db.tx_log.rotation.retention_policy": "keep_none",
     "db.checkpoint.interval.time": "1m",
     # By default a stop waits ten seconds for clients that may never come.
@@ -62,8 +63,12 @@ _JVM_FLAGS = (
 )
 
 
-def configure(folder: ServerFolder, jars: Path, port: int, *, gds: bool) -> None:
-    """Lay out the settings and the plugins for the next start."""
+def configure(folder: ServerFolder, jars: Path, port: int, *, gds: bool, salvage: bool) -> None:
+    """Lay out the settings and the plugins for the next start.
+
+    With `salvage`, Neo4j drops its transaction log from the first damaged record on, and starts
+    even with no log.
+    """
     # A copy, because Neo4j garbles a path in its settings that has letters outside Latin-1.
     shutil.rmtree(folder.plugins, ignore_errors=True)
     if gds:
@@ -73,6 +78,9 @@ def configure(folder: ServerFolder, jars: Path, port: int, *, gds: bool) -> None
         "server.bolt.advertised_address": f"{ADDRESS}:{port}",
         "server.memory.pagecache.size": f"{memory.plan().page_cache_mb}m",
     }
+    if salvage:
+        chosen["internal.dbms.tx_log.fail_on_corrupted_log_files"] = "false"
+        chosen["db.recovery.fail_on_missing_files"] = "false"
     lines = [f"{name}={value}\n" for name, value in chosen.items()]
     header = "# cotgraph writes this file anew at every start.\n"
     write_private(folder.conf / "neo4j.conf", header + "".join(lines))

@@ -1,5 +1,6 @@
 """Starting, finding and stopping the managed database."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,7 +13,7 @@ from typing import Literal
 from cotgraph import progress
 from cotgraph.data.settings import Connection
 from cotgraph.errors import DatabaseError
-from cotgraph.server import jars, java, launch, password, ports, process, readiness, space, torn_log
+from cotgraph.server import jars, java, launch, password, ports, process, readiness, space
 from cotgraph.server.files import locked
 from cotgraph.server.folder import Phase, Record, ServerFolder
 
@@ -75,6 +76,28 @@ def kill(home: Path | None = None) -> None:
         process.end(server, ask=False)
 
 
+def recover(new_home: Path, home: Path | None = None) -> bool:
+    """Copy a store that does not start, and have Neo4j salvage the copy. The store is only read.
+
+    False if Neo4j could not read the transaction log at all, so that the copy is without it.
+    """
+    source = ServerFolder.under(home)
+    copy = ServerFolder.under(new_home)
+    if source.is_new:
+        raise DatabaseError(f"There is no database in {source.path}. Check COTGRAPH_HOME.")
+    if copy.data.exists() or copy.path.is_relative_to(source.path):
+        raise DatabaseError(f"{new_home} holds a database, or lies in one. Name a new folder.")
+    with _managing(source):
+        if process.search(source):
+            raise DatabaseError("The database is running. First run: cotgraph server stop")
+        try:
+            _salvage(source, copy, leave_out=None)
+        except DatabaseError:
+            _salvage(source, copy, leave_out=source.data / "transactions" / "neo4j")
+            return False
+    return True
+
+
 def start_in_background() -> None:
     """Have another process start the server. A command that needs it meanwhile waits for that."""
     command = [sys.executable, "-P", "-m", "cotgraph", "server", "start"]
@@ -87,7 +110,7 @@ def start_in_background() -> None:
 
 def is_new(home: Path | None = None) -> bool:
     """Whether the server has never run, and so holds no graph."""
-    return not (ServerFolder.under(home).data / "databases").exists()
+    return ServerFolder.under(home).is_new
 
 
 def ran_out_of_memory(home: Path | None = None) -> bool:
@@ -110,22 +133,30 @@ def status(home: Path | None = None) -> Status:
         )
 
 
-def _bring_up(folder: ServerFolder, *, gds: bool) -> Connection:
-    try:
-        return _run(folder, gds=gds)
-    except DatabaseError:
-        space.require_space(0, folder.path.parent)
-        if not torn_log.set_aside(folder):
+def _salvage(source: ServerFolder, copy: ServerFolder, leave_out: Path | None) -> None:
+    """Make `copy` from `source`, and start and stop it once. A copy that fails is deleted."""
+
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(parent, name) == leave_out]
+
+    with _managing(copy):
+        try:
+            size = sum(path.stat().st_size for path in source.data.rglob("*"))
+            space.require_free(copy.path, size + space.RESERVE)
+            shutil.copytree(source.data, copy.data, ignore=left_out)
+            if source.password_file.exists():
+                shutil.copy(source.password_file, copy.password_file)
+            _bring_up(copy, gds=False, salvage=True)
+        except BaseException:
+            _end_all(copy)
+            shutil.rmtree(copy.data, ignore_errors=True)
             raise
-    progress.note(
-        "The database's last write was left unfinished, as on a full disk, and was set aside."
-    )
-    return _run(folder, gds=gds)
+        _end_all(copy)
 
 
-def _run(folder: ServerFolder, *, gds: bool) -> Connection:
+def _bring_up(folder: ServerFolder, *, gds: bool, salvage: bool = False) -> Connection:
     try:
-        record = _resume(folder) or _launch(folder, gds=gds)
+        record = _resume(folder) or _launch(folder, gds=gds, salvage=salvage)
         if not (connection := _connection(folder, record)):
             raise readiness.wrong_password(folder)
         readiness.check_answer(folder, connection, gds=gds)
@@ -145,15 +176,17 @@ def _resume(folder: ServerFolder) -> Record | None:
     return record if server and readiness.wait_for_port(folder, server, record.port) else None
 
 
-def _launch(folder: ServerFolder, *, gds: bool) -> Record:
+def _launch(folder: ServerFolder, *, gds: bool, salvage: bool) -> Record:
     """Run a server until it listens, again if another program takes the port meanwhile."""
     # A server whose record or password is lost would still hold the store's lock.
     _end_all(folder)
-    program, installation = java.find(), jars.install()
+    program = java.find()
+    installation = jars.install()
+    space.require_space_to_start(folder)
     password.prepare(folder)
     for _ in range(_PORT_ATTEMPTS):
         port = _next_port(folder)
-        launch.configure(folder, installation, port, gds=gds)
+        launch.configure(folder, installation, port, gds=gds, salvage=salvage)
         server = process.spawn(folder, launch.command(folder, program, installation))
         record = Record(pid=server.pid, port=port, phase="starting")
         folder.write_record(record)

@@ -2,6 +2,8 @@
 
 import re
 import time
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -11,9 +13,16 @@ from cotgraph.errors import DatabaseError
 from cotgraph.server import process
 from cotgraph.server.folder import ServerFolder
 
+if TYPE_CHECKING:
+    import neo4j
+
 # Recovery after a crash in a large write can take minutes on a slow disk.
 _START_SECONDS = 600
 _ANSWER_SECONDS = 60
+_WAY_BACK = (
+    "If the store is damaged, this recovers a copy, and leaves the store as it is: "
+    "cotgraph server recover NEW_FOLDER"
+)
 
 
 def wait_for_port(folder: ServerFolder, server: psutil.Process, port: int) -> bool:
@@ -46,6 +55,8 @@ def check_answer(folder: ServerFolder, connection: Connection, *, gds: bool) -> 
             except AuthError as error:
                 raise wrong_password(folder) from error
             except (DriverError, Neo4jError) as error:
+                if _store_failed(driver):
+                    raise _unopened_store(folder) from error
                 if not error.is_retryable() or time.monotonic() > deadline:
                     raise failure(folder, str(error).splitlines()[0]) from error
             time.sleep(0.1)
@@ -59,16 +70,43 @@ def wrong_password(folder: ServerFolder) -> DatabaseError:
 
 
 def failure(folder: ServerFolder, cause: str | None = None) -> DatabaseError:
-    cause = (cause or _logged_cause(folder)).rstrip(".")
+    """The error for a start that failed. With no `cause`, the server's last words give it."""
+    cause = cause or _logged_cause(folder.log)
+    mend = "Mend the cause and run: cotgraph server start"
+    if "OutOfMemoryError" in cause and not folder.is_new:
+        cause = "it ran out of memory, as it does on a damaged transaction log"
+        mend = f"Raise COTGRAPH_SERVER_GB and start it again. {_WAY_BACK}"
+    return _not_started(folder, cause, mend)
+
+
+def _store_failed(driver: "neo4j.Driver") -> bool:
+    """Whether the server runs, but has given up opening the graphs' store."""
+    from neo4j.exceptions import DriverError, Neo4jError
+
+    try:
+        with driver.session(database="system") as session:
+            return any(row["statusMessage"] for row in session.run("SHOW DATABASES"))
+    except (DriverError, Neo4jError):
+        return False
+
+
+def _unopened_store(folder: ServerFolder) -> DatabaseError:
+    cause = f"Neo4j cannot open its store ({_logged_cause(folder.debug_log)})"
+    return _not_started(folder, cause, f"Mend the cause and start it again. {_WAY_BACK}")
+
+
+def _not_started(folder: ServerFolder, cause: str, mend: str) -> DatabaseError:
     return DatabaseError(
-        f"The database in {folder.path} did not start: {cause}.\n"
-        f"Its logs are in {folder.log.parent}. Mend the cause and run: cotgraph server start"
+        f"The database in {folder.path} did not start: {cause.rstrip('.')}.\n"
+        f"Its logs are in {folder.log.parent}. {mend}"
     )
 
 
-def _logged_cause(folder: ServerFolder) -> str:
-    text = folder.log.read_text("utf-8", errors="replace").strip() if folder.log.exists() else ""
+def _logged_cause(log: Path) -> str:
+    text = log.read_text("utf-8", errors="replace").strip() if log.exists() else ""
     for pattern in (r"^Caused by: (.+)", r" ERROR +(.+)", r"^(?:Error|Exception)\b:? *(.+)"):
         if causes := re.findall(pattern, text, re.MULTILINE):
             return str(causes[-1]).strip()[:300]
-    return "its process ended" + (f" after: {text.splitlines()[-1][:300]}" if text else "")
+    if not text:
+        return "its process ended"
+    return f"its process ended after: {text.splitlines()[-1][:300]}"

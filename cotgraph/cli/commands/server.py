@@ -1,4 +1,7 @@
-"""`cotgraph server start | stop | status`."""
+"""`cotgraph server start | stop | status | recover`."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -9,7 +12,7 @@ from cotgraph.text import printable
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Start, stop or look at the managed database.", no_args_is_help=True)
-    for command in (start, stop, status):
+    for command in (start, stop, status, recover):
         group.command()(command)
     app.add_typer(group, name="server")
 
@@ -52,6 +55,24 @@ def status(style: Format = "table") -> None:
         )
     else:
         note("Start it with: cotgraph server start")
+
+
+def recover(
+    folder: Annotated[Path, typer.Argument(help="A new home, for the recovered copy.")],
+) -> None:
+    """Recover a copy of a database that does not start. The database itself is not changed."""
+    from cotgraph.server import control as server
+
+    if _own_server_selected():
+        return
+    if server.recover(folder):
+        loss = "Writes from the first damaged one on are not in it."
+    else:
+        loss = (
+            "Neo4j could not read the transaction log, so the writes of about the last minute "
+            "before the crash are missing or half done. Export the graphs, and ingest them anew."
+        )
+    note(f"The copy in {folder} starts; to use it, set COTGRAPH_HOME to that folder. {loss}")
 
 
 def _own_server_selected() -> bool:
