@@ -4,7 +4,7 @@ A small model and the texts' words give a kernel. Pivoted Cholesky chooses the t
 explain least, and kernel regression from those gives the rest.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from scipy import linalg
 
 from cotgraph.data.cache import Cache, digest
 from cotgraph.data.settings import DEFAULT_EMBEDDER, BuildSettings
-from cotgraph.embeddings.encoder import Encoder, Vectors, embed
+from cotgraph.embeddings.encoder import Encoder, Vectors, cached_vectors, embed
 from cotgraph.embeddings.local import local_encoder
 from cotgraph.progress import stage
 
@@ -22,13 +22,18 @@ SMALL_EMBEDDER = "sentence-transformers/paraphrase-MiniLM-L3-v2"
 FEWEST_TEXTS = 2000
 """Below this, loading a second model costs about what it saves."""
 
-_SHARE, _MOST_CHOSEN, _POOL = 0.2, 4000, 20_000
+_SHARE = 0.2
+_MOST_CHOSEN = 4000
+_POOL = 20_000
 _HIGHEST_THRESHOLD = 0.8
-_SHARPNESS, _WORD_WEIGHT, _RIDGE = 1.5, 0.2, 0.02
+_SHARPNESS = 1.5
+_WORD_WEIGHT = 0.2
+_RIDGE = 0.02
 _STRETCH = 0.35
 """Regression draws vectors together, and makes one the shorter the less sure it is of it. Stretched
 to length 1 they would pass the threshold too often, and unstretched too seldom."""
-_BLOCK, _PIVOTS_AT_ONCE = 4096, 96
+_BLOCK = 4096
+_PIVOTS_AT_ONCE = 96
 
 Rows = NDArray[np.int64]
 
@@ -44,28 +49,15 @@ def embed_steps(texts: Sequence[str], uses: Rows, encoder: Encoder, basis: str |
     """A vector for each distinct text of a graph. Texts that are added later are embedded exactly."""
     if basis is None:
         return embed(texts, encoder)
-    cache, keys = Cache("embeddings", *encoder.identity, basis), [digest(text) for text in texts]
-    vectors, missing = np.zeros((0, 0), np.float32), []
-    for at, value in enumerate(cache.get_many(keys)):
-        if value is None:
-            missing.append(at)
-            continue
-        row = np.frombuffer(value, np.float16)
-        vectors = vectors if vectors.size else np.empty((len(texts), len(row)), np.float32)
-        vectors[at] = row
-    if not missing:
-        return vectors
-    lacking = [texts[at] for at in missing]
-    few = len(missing) < max(FEWEST_TEXTS, len(texts) // 2)
-    found = embed(lacking, encoder) if few else infer(lacking, uses[missing], encoder)
-    for row in found:
-        row[:] = row.astype(np.float16)
-    halves = (row.astype(np.float16).tobytes() for row in found)
-    cache.put_many(zip((keys[at] for at in missing), halves, strict=True))
-    if not vectors.size:
-        return found
-    vectors[missing] = found
-    return vectors
+
+    def make(missing: list[int]) -> Iterator[tuple[list[int], Vectors]]:
+        lacking = [texts[at] for at in missing]
+        few = len(missing) < max(FEWEST_TEXTS, len(texts) // 2)
+        found = embed(lacking, encoder) if few else infer(lacking, uses[missing], encoder)
+        # As one batch, so that all are saved or none: a second inference would differ.
+        yield list(range(len(missing))), found
+
+    return cached_vectors(texts, Cache("embeddings", *encoder.identity, basis), np.float16, make)
 
 
 def infer(texts: Sequence[str], uses: Rows, encoder: Encoder) -> Vectors:
@@ -74,7 +66,8 @@ def infer(texts: Sequence[str], uses: Rows, encoder: Encoder) -> Vectors:
     with stage("Choosing the steps to embed"):
         chosen = _pivots(kernel, uses[:_POOL], min(int(_SHARE * len(texts)), _MOST_CHOSEN))
     exact = embed([texts[at] for at in chosen], encoder)
-    mean, ridge = exact.mean(axis=0), _RIDGE * np.eye(len(chosen), dtype=np.float32)
+    mean = exact.mean(axis=0)
+    ridge = _RIDGE * np.eye(len(chosen), dtype=np.float32)
     weights = linalg.solve(kernel.between(chosen, chosen) + ridge, exact - mean, assume_a="pos")
     # The words' part of the kernel is linear, so it comes down to one vector for each term.
     terms = np.unique(kernel.words[chosen].indices)
@@ -114,7 +107,8 @@ class _Kernel:
 
 def _pivots(kernel: _Kernel, uses: Rows, count: int) -> Rows:
     """Pivoted Cholesky among the first texts, a block at a time. A common text counts for more."""
-    pool, weights = np.arange(len(uses)), np.sqrt(uses).astype(np.float32)
+    pool = np.arange(len(uses))
+    weights = np.sqrt(uses).astype(np.float32)
     unexplained = np.full(len(pool), 1 + _WORD_WEIGHT, np.float32)
     factor = np.zeros((count, len(pool)), np.float32)
     chosen: list[int] = []

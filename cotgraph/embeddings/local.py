@@ -5,14 +5,14 @@ import os
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from cotgraph.embeddings.encoder import Vectors
-from cotgraph.embeddings.parallel_batches import map_batches
+from cotgraph.embeddings.parallel_batches import gpu_is_full, map_batches, note_full_gpu
 from cotgraph.errors import ModelError
 from cotgraph.progress import note
 
@@ -116,12 +116,20 @@ def load(make: Callable[..., T], name: str) -> T:
     transformers.utils.logging.disable_progress_bar()
 
     def attempt(local_files_only: bool) -> T:
-        model: Any = make(
+        on_device = partial(
+            make,
             name,
             revision=_commit(name),
             local_files_only=local_files_only,
             model_kwargs={"dtype": best_precision()},
         )
+        try:
+            model: Any = on_device()
+        except RuntimeError as error:
+            if not gpu_is_full(error):
+                raise
+            note_full_gpu()
+            model = on_device(device="cpu")
         # Without its files, a tokenizer loads all the same, and knows no word.
         if getattr(model.tokenizer, "vocab_size", _FEWEST_TOKENS) < _FEWEST_TOKENS:
             raise FileNotFoundError("its tokenizer's files are missing")

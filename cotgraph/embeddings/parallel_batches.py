@@ -10,39 +10,42 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
+from cotgraph.progress import note
+
 if TYPE_CHECKING:
     from torch.nn import Module
 
-Model = TypeVar("Model", bound="Module")
+Network = TypeVar("Network", bound="Module")
 Batch = TypeVar("Batch")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _FEWEST_BATCHES_A_WORKER = 4
 _MOST_WORKERS = 8  # Workers share the interpreter lock, so further cores become their threads.
 
 
 def map_batches(
-    model: Model, work: Callable[[Model, Batch], Result], batches: Sequence[Batch]
-) -> Iterator[Result]:
+    model: Network, work: Callable[[Network, Batch], Output], batches: Sequence[Batch]
+) -> Iterator[Output]:
     """The result of `work` for each batch, in order."""
     import torch
 
     threads = torch.get_num_threads()
     wanted = min(threads, len(batches) // _FEWEST_BATCHES_A_WORKER, _MOST_WORKERS)
     if wanted < 2 or not all(weights.is_cpu for weights in model.parameters()):
-        yield from (work(model, batch) for batch in batches)
+        yield from (_on_any_device(model, work, batch) for batch in batches)
         return
     threads_each = threads // wanted
-    workers, own = threads // threads_each, threading.local()
+    workers = threads // threads_each
+    own = threading.local()
 
-    def run(batch: Batch) -> Result:
+    def run(batch: Batch) -> Output:
         if not hasattr(own, "model"):
             torch.set_num_threads(threads_each)
             own.model = _copy_sharing_weights(model)
         return work(own.model, batch)
 
     # Few batches are handed out ahead, so that an interrupted run ends soon.
-    ahead: deque[Future[Result]] = deque()
+    ahead: deque[Future[Output]] = deque()
     pool = ThreadPoolExecutor(workers)
     try:
         for batch in batches:
@@ -55,7 +58,33 @@ def map_batches(
         torch.set_num_threads(threads)
 
 
-def _copy_sharing_weights(model: Model) -> Model:
+def gpu_is_full(error: Exception) -> bool:
+    """Torch has an error for its own allocations. CUDA's and Apple's failures have only words."""
+    import torch
+
+    if isinstance(error, torch.OutOfMemoryError):
+        return True
+    signs = ("out of memory", "CUBLAS_STATUS_ALLOC_FAILED")
+    return isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+
+
+def note_full_gpu() -> None:
+    note("The GPU is out of memory, so the model goes on with the processor, which is slower.")
+
+
+def _on_any_device(
+    model: Network, work: Callable[[Network, Batch], Output], batch: Batch
+) -> Output:
+    try:
+        return work(model, batch)
+    except RuntimeError as error:
+        if not gpu_is_full(error):
+            raise
+    note_full_gpu()
+    return work(model.cpu(), batch)
+
+
+def _copy_sharing_weights(model: Network) -> Network:
     """A copy that shares only the weights' memory: a tokenizer cannot serve two threads."""
     from torch.nn import Parameter
 

@@ -183,3 +183,25 @@ def test_a_threshold_that_unrelated_texts_pass_is_refused_with_a_better_one(enco
     assert "Warning" not in capsys.readouterr().err
     check_threshold(embed(texts, e5), e5, 0.82)
     assert "Warning" in capsys.readouterr().err
+
+
+def fail_once(monkeypatch, owner, method):
+    """Make the next call of a real model's method run out of GPU memory."""
+    real = getattr(owner, method)
+
+    def fail(*arguments, **options):
+        monkeypatch.setattr(owner, method, real)
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+
+    monkeypatch.setattr(owner, method, fail)
+
+
+@pytest.mark.parametrize("method", ["__init__", "encode"])
+def test_a_full_gpu_is_named_and_the_processor_goes_on(encoder, monkeypatch, capsys, method):
+    stock = SentenceTransformer(SMALL_EMBEDDER).encode(TEXTS, normalize_embeddings=True)
+    monkeypatch.setattr(local, "load", local.load.__wrapped__)
+    fail_once(monkeypatch, SentenceTransformer, method)
+    assert (embed(TEXTS, encoder) * stock).sum(axis=1) == pytest.approx(1, abs=2e-3)
+    said = capsys.readouterr().err
+    assert "GPU is out of memory" in said
+    assert "Downloading" not in said
