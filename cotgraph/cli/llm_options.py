@@ -52,7 +52,7 @@ Template: TypeAlias = Annotated[
     str | None,
     typer.Option(
         "--template",
-        help="The chat template for raw completion: a model on Hugging Face, its folder, "
+        help="The chat template for raw completion, or to check prefill by: a model on Hugging Face, its folder, "
         "or a text file with {prompt} in it. Default: that of --model.",
     ),
 ]

@@ -17,7 +17,7 @@ from cotgraph.llm.http import CallFailed, HttpClient, Rejected, Transient
 from cotgraph.llm.keys import locate
 from cotgraph.progress import note
 
-Job = TypeVar("Job")
+J = TypeVar("J")
 T = TypeVar("T")
 
 FIRST_PAUSE = 1.0
@@ -50,9 +50,12 @@ class Caller:
             reraise=True,
         )
 
+        def send(request: dict[str, Any]) -> dict[str, Any]:
+            return self._admit().post(path, request)
+
         def attempt() -> T:
-            reply = self._admit().post(path, body)
-            providers.check_reply(self.address, body, reply)
+            reply = send(body)
+            providers.check_reply(self.address, body, reply, send)
             return read(reply)
 
         return retrying(attempt)
@@ -75,8 +78,8 @@ class Caller:
         self._stop = self._stop or error
 
     def run(
-        self, jobs: Sequence[Job], work: Callable[[Job], T], *, done: int = 0, later: int = 0
-    ) -> Iterator[tuple[Job, T]]:
+        self, jobs: Sequence[J], work: Callable[[J], T], *, done: int = 0, later: int = 0
+    ) -> Iterator[tuple[J, T]]:
         """Yield each job with its result as it arrives, for the caller to save at once.
 
         `work` runs in other threads, and uses `post`. Whatever ends the run early, the calls under
@@ -85,7 +88,7 @@ class Caller:
         """
         progress = _Progress(done + len(jobs) + later, done)
         waiting = iter(jobs)
-        running: dict[Future[T], Job] = {}
+        running: dict[Future[T], J] = {}
         self._halt.clear()
         pool = ThreadPoolExecutor(self.endpoint.concurrency)
         try:

@@ -143,11 +143,14 @@ def _last_object(reply: Reply) -> str:
     """The last whole JSON object in the response. A draft in the reasoning does not count."""
     if reply.truncated:
         raise ValueError("it was cut off")
-    text, found, at = reply.response, None, 0
+    text = reply.response
+    found = None
+    at = 0
     while (at := text.find("{", at)) >= 0:
         try:
             end = json.JSONDecoder().raw_decode(text, at)[1]
-            found, at = text[at:end], end
+            found = text[at:end]
+            at = end
         except (ValueError, RecursionError):
             at += 1
     if found is None:

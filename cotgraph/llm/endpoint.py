@@ -20,7 +20,7 @@ class Endpoint:
     base_url: str | None = None
     api_key_env: str | None = None
     concurrency: int = 8
-    timeout: float = 900.0
+    timeout: float = 3600.0
     retries: int = 5
     max_calls: int | None = None
     dry_run: bool = False

@@ -74,7 +74,8 @@ def _split_tags(text: str) -> Parts | None:
         return None
     opener, closer = (re.compile(rf"(?<!`){re.escape(tag)}|{re.escape(tag)}(?!`)") for tag in tags)
     *closed, tail = closer.split(text)
-    thought, said = [], []
+    thought = []
+    said = []
     for piece in closed:
         before, *inside = opener.split(piece)
         said.append(before if inside else "")

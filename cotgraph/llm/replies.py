@@ -10,18 +10,34 @@ from cotgraph.llm.markers import joined, split_text, without_end_tokens
 
 Body: TypeAlias = Mapping[str, Any]
 
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "content_filter"}
-_CUT_OFF |= {"model_context_window_exceeded", "incomplete", "abort", "refusal", "pause_turn"}
-_CUT_OFF |= {
-    "safety",
-    "recitation",
-    "prohibited_content",
+_CUT_OFF = {
+    # A limit on tokens.
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+    # A filter.
     "blocklist",
+    "content_filter",
+    "content_filtered",
+    "guardrail_intervened",
+    "prohibited_content",
+    "recitation",
+    "refusal",
+    "safety",
     "spii",
+    # The server.
+    "abort",
+    "incomplete",
     "malformed_function_call",
+    "pause_turn",
 }
-_CUT_OFF |= {"guardrail_intervened", "content_filtered"}
-_RAW_CLAUDE = re.compile(r"3[-.]7")
+# The name follows a publisher or a region, if anything. An open model that was distilled from one
+# of these has its own name first.
+_SUMMARISING_MODEL = re.compile(r"(?:^|[/.:])(?:claude|gemini|gpt-[5-9]|o[134])(?![a-z0-9])", re.I)
+_SUMMARISING_FORMATS = ("anthropic-claude", "google-gemini")
+_RAW_CLAUDE = re.compile(r"claude.*(?<!\d)3[-.]7(?!\d)", re.I)
 _TOKENS = {
     "prompt_tokens": (
         "prompt_tokens",
@@ -77,7 +93,7 @@ def parse_replies(body: Body) -> list[Reply | FailedCall]:
             for each in candidates
         ]
     elif "message" in _object(body.get("output")):
-        replies = [parse_message(_object(body["output"]["message"]), body.get("stopReason"))]
+        replies = [parse_message(_object(body["output"]["message"]), body.get("stopReason"), model)]
     elif isinstance(body.get("output"), list):
         replies = [_responses_output(body)]
     elif "done" in body:
@@ -122,13 +138,16 @@ def parse_message(message: Body, finish_reason: object = None, model: object = N
     truncated = is_cut_off(finish_reason)
     text = without_end_tokens(content_text(content_of(message)) or _text(message.get("refusal")))
     reasoning, kind = _reasoning_of(message)
-    if "claude" in _text(model).lower() and not _RAW_CLAUDE.search(_text(model)):
-        kind = "summary"  # Its replies do not say so.
+    if _only_summarises(message, _text(model)):
+        kind = "summary"
     if reasoning.strip():
         # Some servers repeat unfinished reasoning as the content.
         reply = Reply(reasoning, "" if truncated and text == reasoning else text, truncated)
     else:
-        reply, kind = parse_text(text, truncated=truncated), None
+        reply = parse_text(text, truncated=truncated)
+        # Tags hold the model's own words, but Gemini's compatible address puts summaries in them.
+        google = _object(_object(message.get("extra_content")).get("google"))
+        kind = "summary" if google.get("thought") and not reply.properties else None
     extra = {"reasoning_kind": kind, "finish_reason": _text(finish_reason)}
     return replace(reply, properties={**reply.properties, **{k: v for k, v in extra.items() if v}})
 
@@ -209,6 +228,26 @@ def item_parts(item: Body) -> list[Body]:
     return [{"type": "reasoning", "reasoning": raw, "summary": summary}]
 
 
+def _only_summarises(message: Body, model: str) -> bool:
+    """Whether the model is one whose provider gives a summary as if it were the reasoning."""
+    if _RAW_CLAUDE.search(model):
+        return False
+    formats = [_text(part.get("format")) for part in _objects(message.get("reasoning_details"))]
+    # Bedrock's replies name no model, but only Claude's reasoning is signed there.
+    signed = any(
+        _bedrock_reasoning(part).get("signature") for part in _objects(content_of(message))
+    )
+    return (
+        signed
+        or bool(_SUMMARISING_MODEL.search(model))
+        or any(name.startswith(_SUMMARISING_FORMATS) for name in formats)
+    )
+
+
+def _bedrock_reasoning(part: Body) -> Body:
+    return _object(_object(part.get("reasoningContent")).get("reasoningText"))
+
+
 def _reasoning_of(message: Body) -> tuple[str, str | None]:
     """A message's separate reasoning, and "summary" if any of it is only that."""
     parts = _objects(content_of(message)) + _objects(message.get("reasoning_details"))
@@ -225,21 +264,15 @@ def _thoughts(part: Body) -> Iterator[tuple[str, bool]]:
         case None if part.get("thought"):  # Gemini gives only summaries.
             yield _text(part.get("text")), True
         case None:
-            yield (
-                _text(
-                    _object(_object(part.get("reasoningContent")).get("reasoningText")).get("text")
-                ),
-                False,
-            )
+            yield _text(_bedrock_reasoning(part).get("text")), False
         case "reasoning.text":
             yield _text(part.get("text")), False
         case "reasoning" | "reasoning.summary":
-            raw = (
-                ""
-                if part.get("redacted")
-                else _text(part.get("reasoning") or part.get("text") or part.get("value"))
-            )
-            yield (raw, False) if raw else (_text(part.get("summary")), True)
+            raw = _text(part.get("reasoning") or part.get("text") or part.get("value"))
+            if raw and not part.get("redacted"):
+                yield raw, False
+            else:
+                yield _text(part.get("summary")), True
 
 
 def _usage(body: Body) -> dict[str, Scalar]:

@@ -51,7 +51,8 @@ class OutputFile:
         """Refuse to add to rows that were made with other settings."""
         for name in {**found, **wanted}:
             if found.get(name) != wanted.get(name):
-                old, new = found.get(name, "unset"), wanted.get(name, "none")
+                old = found.get(name, "unset")
+                new = wanted.get(name, "none")
                 raise self.refusal(f"was made with {name} {old}, not {new}. Repeat the settings")
 
     def prepare(self) -> None:

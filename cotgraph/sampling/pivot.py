@@ -1,5 +1,6 @@
 """Spending a budget on one rollout: first to find where its outcome jumps, then to measure that."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -12,8 +13,12 @@ Measure: TypeAlias = Callable[[Sequence[tuple[int, int]], bool], None]
 """Takes (place, continuations to have there) pairs, and whether those are the fresh ones."""
 
 FEWEST_CALLS = 40
-_DRAWS, _PLACES_A_ROUND, _COARSE_PLACES = 10, 2, 17
-_FRESH_SHARE, _FRESH_A_CANDIDATE, _MOST_CANDIDATES = 0.25, 100, 3
+_DRAWS = 10
+_PLACES_A_ROUND = 2
+_COARSE_PLACES = 17
+_FRESH_SHARE = 0.25
+_FRESH_A_CANDIDATE = 100
+_MOST_CANDIDATES = 3
 _RIVAL = 0.15
 """A further candidate must have this chance of a jump."""
 
@@ -26,33 +31,32 @@ def find_pivots(
     The search never sees the fresh draws, so those measure its winners without their luck.
     """
     searching = budget - int(_FRESH_SHARE * budget)
-    coarse = np.unique(
-        np.linspace(0, len(prior), min(_COARSE_PLACES, searching // (2 * _DRAWS) + 2)).round()
-    )
+    coarse_count = min(_COARSE_PLACES, searching // (2 * _DRAWS) + 2)
+    coarse = np.unique(np.linspace(0, len(prior), coarse_count).round())
     first = min(_DRAWS, searching // len(coarse))
-    if not (sizes := counts(False).sizes).sum() >= first * len(coarse):
+    if counts(False).sizes.sum() < first * len(coarse):
         measure([(int(place), first) for place in coarse], False)
-    while (
-        left := min(searching, budget - counts(True).sizes.sum())
-        - (sizes := counts(False).sizes).sum()
-    ) > 0:
-        places = _next_places(counts(False), prior)[: -(-left // _DRAWS)]
-        measure(
-            [(place, sizes[place] + min(_DRAWS, left // len(places))) for place in places], False
-        )
+    while True:
+        sizes = counts(False).sizes
+        left = min(searching, budget - counts(True).sizes.sum()) - sizes.sum()
+        if left <= 0:
+            break
+        places = _next_places(counts(False), prior)[: math.ceil(left / _DRAWS)]
+        more = min(_DRAWS, left // len(places))
+        measure([(place, sizes[place] + more) for place in places], False)
     fresh = counts(True).sizes
     left = budget - sizes.sum() - fresh.sum()
     chances = jump_chances(counts(False), prior)
-    best = np.argsort(-chances, kind="stable")[
-        : np.clip((budget - searching) // _FRESH_A_CANDIDATE, 1, _MOST_CANDIDATES)
-    ]
+    candidates = np.clip((budget - searching) // _FRESH_A_CANDIDATE, 1, _MOST_CANDIDATES)
+    best = np.argsort(-chances, kind="stable")[:candidates]
     best = best[chances[best] >= min(_RIVAL, chances.max())]
     measure(levelled(np.unique([*best, *best + 1]), fresh, left), True)
 
 
 def _next_places(counts: Counts, prior: Floats) -> list[int]:
     """For the stretches between measured places in which a jump is likely but unsure: a place each."""
-    chances, measured = jump_chances(counts, prior), np.flatnonzero(counts.sizes)
+    chances = jump_chances(counts, prior)
+    measured = np.flatnonzero(counts.sizes)
     found = []
     for start, end in zip(measured.tolist(), measured[1:].tolist(), strict=False):
         mass = chances[start:end].sum()

@@ -33,6 +33,11 @@ class Prefix:
     def key(self) -> tuple[str | None, ...]:
         return *self.rollout.key, self.text
 
+    @property
+    def row_key(self) -> tuple[str | None, ...]:
+        """`key` without the checkpoint, which not every resample file records."""
+        return self.rollout.model, self.rollout.prompt, self.rollout.id, self.text
+
 
 def eligible(rollouts: Sequence[Rollout], model: str, any_model: bool) -> list[Rollout]:
     """The rollouts whose prefixes `model` can continue. A note counts the others."""

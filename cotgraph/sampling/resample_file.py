@@ -21,6 +21,9 @@ class ResampleFile:
         self._settings = settings
         self._grading = grading
         self._outcomes: dict[Key, dict[int, Row]] = {prefix.key: {} for prefix in prefixes}
+        self._by_row_key: dict[Key, list[Prefix]] = {}
+        for prefix in prefixes:
+            self._by_row_key.setdefault(prefix.row_key, []).append(prefix)
         for row in file.rows():
             self._load(row)
 
@@ -59,11 +62,13 @@ class ResampleFile:
         )
 
     def _row(self, prefix: Prefix, outcomes: list[Row]) -> Row:
+        checkpoint = prefix.rollout.checkpoint
         return {
             "prefix": prefix.text,
             "rollout": prefix.rollout.id,
             "model": prefix.rollout.model,
             "prompt": prefix.rollout.prompt,
+            **({} if checkpoint is None else {"checkpoint": checkpoint}),
             "settings": self._settings,
             **self._grading,
             "outcomes": outcomes,
@@ -74,12 +79,14 @@ class ResampleFile:
             key = row["model"], row["prompt"], row["rollout"], row["prefix"]
             self._file.require_same({**row["settings"]}, self._settings)
             outcomes = {o["seed"]: {**o, "text": o["text"]} for o in row["outcomes"]}
-            known = key in self._outcomes
+            matches = self._by_row_key.get(key, [])
         except (KeyError, TypeError):
             raise self._file.refusal("was not made by resample. Move it away") from None
-        if not known:
+        if "checkpoint" in row:
+            matches = [each for each in matches if each.rollout.checkpoint == row["checkpoint"]]
+        if not matches:
             raise self._file.refusal(
                 f"holds a prefix of rollout {row['rollout']} that this run does not draw. "
                 f"Use the same rollouts and at least as many {option('prefixes')}"
             )
-        self._outcomes[key].update(outcomes)
+        self._outcomes[matches[0].key].update(outcomes)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,10 @@ def sample_rollouts(
         providers.require_honoured(caller.address, model, sampling.request(caller.address.host))
     settings = sampling.recorded(caller.address.host)
     draws = [
-        _Draw(f"{digest(*series).hex()[:10]}-{at:04}", model, fields, sampling.seed_of(at, *series))
-        for at in range(n)  # Outermost, so that a stopped run leaves groups of equal size.
+        _draw(number, model, fields, sampling, settings)
+        for number in range(n)  # Outermost, so that a stopped run leaves groups of equal size.
         for fields in prompts
         for model in models
-        # Files made with other settings get other ids and seeds, so they can be ingested together.
-        for series in [(model, fields["prompt"], settings)]
     ]
     with open_output(out, "id") as file:
         present = _present(file, draws, settings)
@@ -62,30 +61,45 @@ def sample_rollouts(
         for row in file.rows():
             watch.see(row)
         # A model's first reply is bought alone, as it shows whether the rest are worth buying.
-        firsts = list({d.model: d for d in missing[::-1] if watch.is_new(d.model)}.values())[::-1]
+        firsts: dict[str, _Draw] = {}
+        for draw in missing:
+            if watch.is_new(draw.model):
+                firsts.setdefault(draw.model, draw)
+        rest = [draw for draw in missing if firsts.get(draw.model) is not draw]
+        fetch = partial(_fetch, caller, sampling=sampling)
+
+        def save(draw: _Draw, reply: Row) -> None:
+            row = {"id": draw.id, "model": draw.model, **draw.fields, **reply, **settings}
+            file.append(row)
+            watch.see(row)
+            advance(1)
+
         with stage("Sampling", len(missing)) as advance:
-            rest = [draw for draw in missing if draw not in firsts]
-            for batch, others in ((firsts, {"later": len(rest)}), (rest, {"done": len(firsts)})):
-                if batch and (error := watch.error()):
-                    raise error
-                for draw, reply in caller.run(
-                    batch, lambda draw: _fetch(caller, draw, sampling), **others
-                ):
-                    file.append(
-                        row := {
-                            "id": draw.id,
-                            "model": draw.model,
-                            **draw.fields,
-                            **reply,
-                            **settings,
-                        }
-                    )
-                    watch.see(row)
-                    if batch is not firsts and (error := watch.error()):
-                        caller.stop(error)
-                    advance(1)
+            if firsts and (error := watch.error()):
+                raise error
+            for draw, reply in caller.run(list(firsts.values()), fetch, later=len(rest)):
+                save(draw, reply)
+            if rest and (error := watch.error()):
+                raise error
+            for draw, reply in caller.run(rest, fetch, done=len(firsts)):
+                save(draw, reply)
+                if error := watch.error():
+                    caller.stop(error)
         note(f"Sampled {len(missing):,} rollouts into {out}; {len(present):,} were there before.")
         return _counts(file, sampling)
+
+
+def _draw(
+    number: int,
+    model: str,
+    fields: Mapping[str, Scalar],
+    sampling: Sampling,
+    settings: Mapping[str, Scalar],
+) -> _Draw:
+    # Files made with other settings get other ids and seeds, so they can be ingested together.
+    series = (model, fields["prompt"], settings)
+    rollout_id = f"{digest(*series).hex()[:10]}-{number:04}"
+    return _Draw(rollout_id, model, fields, sampling.seed_of(number, *series))
 
 
 @dataclass

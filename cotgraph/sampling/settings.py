@@ -36,7 +36,9 @@ class Sampling:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        temperature, top_p, most = self.temperature or 0, self.top_p, self.max_tokens
+        temperature = self.temperature or 0
+        top_p = self.top_p
+        most = self.max_tokens
         require("temperature", temperature, 0 <= temperature < float("inf"), "at least 0")
         require("top_p", top_p, top_p is None or 0 < top_p <= 1, "above 0 and at most 1")
         require("max_tokens", most, most is None or most >= 1, "at least 1")
@@ -60,6 +62,16 @@ class Sampling:
         # 1 and 1.0 must be recorded alike, since ids are derived from the record.
         values = {name: getattr(self, name) for name in _NUMBERS}
         return {name: _NUMBERS[name](value) for name, value in values.items() if value is not None}
+
+
+def measured_on(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a resample file's `settings`, those that decide what its continuations measure.
+
+    Continuations of one prefix and prompt may be pooled only where these are equal. The seed, the
+    server's address and the choice of prefixes are left out.
+    """
+    names = ("model", "via", "template", "thinking", *_NUMBERS, "extra")
+    return {name: settings[name] for name in names if settings.get(name) is not None}
 
 
 def inherited(sampling: Sampling, rollouts: Sequence[Rollout]) -> Sampling:
@@ -92,6 +104,12 @@ def _recorded(rollout: Rollout, name: str) -> Any:
     value = rollout.properties.get(name)
     if name == "extra":  # Another program's file may mean anything by that name.
         return value if "base_seed" in rollout.properties else None
+    # A file may record a setting that its provider did not apply.
+    host = rollout.properties.get("server")
+    if host == providers.DEEPSEEK and rollout.reasoning != rollout.response:
+        thinking = {"thinking": {"type": "enabled"}}
+        if name in providers.ignored(providers.DEEPSEEK, rollout.model or "", thinking):
+            return None
     return value if isinstance(value, int | float) else None
 
 

@@ -1,11 +1,16 @@
 """Chat templates: the raw text that stands before a model's reply."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import jinja2
+
 from cotgraph.errors import InputError, ModelError
 from cotgraph.interface import option
+
+_REASONING = "REASONING_GOES_HERE"
 
 
 @dataclass(frozen=True)
@@ -14,8 +19,14 @@ class TextTemplate:
 
     source: str
 
-    def render(self, prompt: str) -> str:
+    def switches(self, thinks: bool | None) -> dict[str, Any]:
+        return {}
+
+    def render(self, prompt: str, switches: Mapping[str, Any]) -> str:
         return self.source.replace("{prompt}", prompt)
+
+    def reasoning_opener(self, switches: Mapping[str, Any]) -> str | None:
+        return None
 
     def count(self, text: str) -> int:
         return 0  # There is no tokenizer to tell.
@@ -27,18 +38,59 @@ class TokenizerTemplate:
 
     tokenizer: Any
     options: dict[str, Any]
+    _switches: dict[bool, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def source(self) -> str:
         return str(self.tokenizer.chat_template)
 
-    def render(self, prompt: str) -> str:
-        text: str = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": prompt}],
-            add_generation_prompt=True,
-            tokenize=False,
-            **self.options,
+    def switches(self, thinks: bool | None) -> dict[str, Any]:
+        """The options that turn thinking on or off, where the template's default is otherwise."""
+        if thinks is None:
+            return {}
+        if thinks not in self._switches:
+            self._switches[thinks] = self._find_switches(thinks)
+        return self._switches[thinks]
+
+    def _find_switches(self, thinks: bool) -> dict[str, Any]:
+        usual = self.render("", {})
+        wanted: dict[str, Any] = {"enable_thinking": thinks, "thinking": thinks}
+        if thinks and '"reasoning_effort": "none"' in usual:  # Mistral's switch.
+            wanted["reasoning_effort"] = "high"
+        return {
+            name: value for name, value in wanted.items() if self.render("", {name: value}) != usual
+        }
+
+    def render(self, prompt: str, switches: Mapping[str, Any]) -> str:
+        """The text before a reply. The user's own options win over `switches`."""
+        return self._apply(prompt, [], {**switches, "add_generation_prompt": True})
+
+    def render_prefill(self, prompt: str, start: str, switches: Mapping[str, Any]) -> str:
+        """The text that a server makes of a last assistant message which it leaves open."""
+        closed = self._apply(
+            prompt, [{"role": "assistant", "content": start + _REASONING}], switches
         )
+        return closed.partition(_REASONING)[0]
+
+    def reasoning_opener(self, switches: Mapping[str, Any]) -> str | None:
+        """What stands between `render`'s text and the reasoning, if the template shows reasoning."""
+        fields = dict.fromkeys(["reasoning_content", "reasoning", "thinking"], _REASONING)
+        whole = self._apply("", [{"role": "assistant", "content": "", **fields}], switches)
+        before, found, _ = whole.partition(_REASONING)
+        head = self.render("", switches)
+        return before.removeprefix(head) if found and before.startswith(head) else None
+
+    def _apply(self, prompt: str, replies: list[dict[str, str]], options: Mapping[str, Any]) -> str:
+        messages = [{"role": "user", "content": prompt}, *replies]
+        try:
+            text: str = self.tokenizer.apply_chat_template(
+                messages, tokenize=False, **{**options, **self.options}
+            )
+        except jinja2.TemplateError as error:
+            raise InputError(
+                f"The chat template failed: {error}\nCheck {option('extra')}, or give "
+                f"{option('template')} a text file with {{prompt}} in it."
+            ) from error
         # A server that tokenizes the text adds this token again.
         if self.tokenizer("").input_ids[:1] == [self.tokenizer.bos_token_id]:
             return text.removeprefix(self.tokenizer.bos_token)

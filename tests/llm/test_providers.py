@@ -2,10 +2,16 @@
 
 import pytest
 
+from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError, ModelError
 from cotgraph.llm import providers
+from cotgraph.llm.caller import Caller
+from cotgraph.llm.client import only_reply
+from cotgraph.llm.endpoint import Endpoint
 from cotgraph.llm.keys import Address
+from cotgraph.llm.replies import parse_replies
 from cotgraph.sampling import continuations
+from cotgraph.sampling.settings import Sampling, inherited
 from tests import made_up
 from tests.examples import play_model
 from tests.files import rows_of
@@ -65,14 +71,75 @@ def test_a_setting_that_would_be_ignored_is_refused(url, model, fields):
         providers.require_honoured(Address(url, None), model, fields)
 
 
-def test_a_prompt_that_the_server_cut_is_not_used():
-    request, address = (
-        {"messages": [{"content": "word " * 9000}]},
-        Address("http://localhost:11434/v1", None),
-    )
-    providers.check_reply(address, request, {"usage": {"prompt_tokens": 9010}})
-    with pytest.raises(ModelError, match="read only 4,096 tokens"):
-        providers.check_reply(address, request, {"usage": {"prompt_tokens": 4096}})
+def test_deepseek_applies_a_temperature_only_with_thinking_off():
+    address = Address("https://api.deepseek.com", None)
+    off = {"temperature": 0.6, "thinking": {"type": "disabled"}}
+    providers.require_honoured(address, "deepseek-v4-pro", off)
+    with pytest.raises(InputError, match="would ignore temperature"):
+        providers.require_honoured(address, "deepseek-v4-pro", {"temperature": 0.6})
+
+
+def test_a_recorded_temperature_that_deepseek_ignored_is_not_inherited():
+    recorded = {"server": "api.deepseek.com", "temperature": 0.6, "max_tokens": 900}
+    rollout = Rollout(reasoning="Hm.", response="4", model="deepseek-v4-pro", properties=recorded)
+    assert inherited(Sampling(), [rollout]) == Sampling(max_tokens=900)
+
+
+@pytest.mark.parametrize(
+    ("fingerprint", "words", "context", "cut"),
+    [
+        ("fp_ollama", 9000, 4096, True),
+        ("fp_ollama", 4300, 4096, True),
+        ("fp_ollama", 2047, 4096, False),
+        ("fp_ollama", 9000, 32768, False),
+        ("fp_other", 2047, 32768, False),
+        ("fp_other", 4096, 32768, False),
+    ],
+)
+def test_a_reply_is_refused_only_if_its_prompt_was_cut(serve, fingerprint, words, context, cut):
+    def respond(body):
+        read = min(len(body["messages"][0]["content"].split()), context)
+        return {**chat("4"), "system_fingerprint": fingerprint, "usage": {"prompt_tokens": read}}
+
+    caller = Caller(Endpoint(base_url=serve(respond).url))
+    request = {"messages": [{"role": "user", "content": "considerable " * words}]}
+    if cut:
+        with pytest.raises(ModelError, match="read only 4,096 tokens"):
+            caller.post("/chat/completions", request, only_reply)
+    else:
+        assert caller.post("/chat/completions", request, only_reply).response == "4"
+
+
+def on_bedrock(**reasoning):
+    parts = [{"reasoningContent": {"reasoningText": {"text": "Hm.", **reasoning}}}, {"text": "4"}]
+    return {"output": {"message": {"content": parts}}, "stopReason": "end_turn"}
+
+
+def routed(model, form="unknown"):
+    details = [{"type": "reasoning.text", "text": "Hm.", "format": form}]
+    return {**chat("4", reasoning="Hm.", reasoning_details=details), "model": model}
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (on_bedrock(signature="abc"), "summary"),
+        (on_bedrock(), None),
+        ({**on_bedrock(signature="abc"), "model": "us.anthropic.claude-3-7-sonnet-v1:0"}, None),
+        (routed("us.anthropic.claude-sonnet-4-20250514-v1:0"), "summary"),
+        (routed("google/gemini-2.5-pro"), "summary"),
+        (routed("my-alias", "google-gemini-v1"), "summary"),
+        (routed("openai/gpt-5-mini"), "summary"),
+        (chat("<thought>Hm.</thought>4", extra_content={"google": {"thought": True}}), "summary"),
+        (routed("anthropic/claude-3.7-sonnet", "anthropic-claude-v1"), None),
+        (routed("openai/gpt-oss-120b"), None),
+        (routed("google/gemma-4-31b-it"), None),
+        (routed("someone/Qwen3-14B-Claude-Distill"), None),
+    ],
+)
+def test_a_summary_is_marked_whoever_passes_it_on(body, kind):
+    [reply] = parse_replies(body)
+    assert (reply.reasoning, reply.properties.get("reasoning_kind")) == ("Hm.", kind)
 
 
 def test_one_moderated_rollout_does_not_end_a_labelling(build, serve, cli):

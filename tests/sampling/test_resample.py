@@ -252,3 +252,12 @@ def test_hosted_providers_get_their_own_prefill():
     assert deepseek.body["messages"][-1] == turn
     pinned = continuer_at("https://openrouter.ai/api/v1", {"provider": {"only": ["a"]}})
     assert pinned.request("Q", "So", True).body.keys() == {"messages"}
+
+
+def test_a_file_resumes_whether_or_not_it_records_the_checkpoint(serve, resample, out):
+    server = serve(continuing_with("</think>Answer: 4"))
+    resample(server, "-n", 2)
+    for _ in range(2):
+        assert resample(server, "-n", 2, rollouts=[{**THINKING, "checkpoint": 40}]).status == 0
+    assert (rows_of(out)[0]["checkpoint"], len(server.requests)) == (40, 3)
+    assert "does not draw" in resample(server, rollouts=[{**THINKING, "checkpoint": 80}]).err
