@@ -1,18 +1,18 @@
 """One version of a stored graph or study. Each part is read once, when it is first needed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from cotgraph.data.arrays import GraphTraces, Steps, Traces
 from cotgraph.data.cache import remembered
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import Rollout, Step
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.notes import Note
 from cotgraph.progress import collecting, note, quietly
-from cotgraph.store import read, studies
+from cotgraph.store import graphs, read, read_study
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.studies import StoredStudy
@@ -45,6 +45,29 @@ class BaseSnapshot(ABC):
     @abstractmethod
     def steps(self) -> Steps:
         """Every rollout's steps, in the order of `traces`."""
+
+    @property
+    @abstractmethod
+    def labels(self) -> Traces:
+        """As `traces`, but without what needs clusters, so a problem that has none gives it too."""
+
+    def texts_of(self, rows: Iterable[int]) -> list[tuple[Rollout, list[Step]]]:
+        """The record and the steps of just these rows of `traces`."""
+        chosen = list(rows)
+        if "records" in self._cache and "steps" in self._cache:
+            records, steps = self.records, self.steps
+            return [(records[row], _steps_of(steps, row)) for row in chosen]
+        found = read.texts_of(self.database, self._places(chosen))
+        self._require_same_texts()
+        return found
+
+    @abstractmethod
+    def _places(self, rows: list[int]) -> list[tuple[str, int]]:
+        """The graph's name and the ordinal of each row."""
+
+    @abstractmethod
+    def _require_same_texts(self) -> None:
+        """Refuse to go on if the store's rollouts are no longer this snapshot's."""
 
     @abstractmethod
     def _on_disk(self, name: str, version: int, key: object, make: Callable[[], T]) -> T:
@@ -80,7 +103,7 @@ class BaseSnapshot(ABC):
 
 
 class Snapshot(BaseSnapshot):
-    """A graph."""
+    """A graph. Only a clustered one has `traces`: see `build.cluster`."""
 
     def __init__(self, database: Database, stored: StoredGraph) -> None:
         super().__init__(database)
@@ -91,6 +114,12 @@ class Snapshot(BaseSnapshot):
     @property
     def traces(self) -> GraphTraces:
         return self.cached("traces", lambda: read.load_traces(self.database, self.stored))
+
+    @property
+    def labels(self) -> Traces:
+        if self.stored.clustered:
+            return self.traces
+        return self.cached("labels", lambda: read.load_labels(self.database, self.stored))
 
     @property
     def records(self) -> list[Rollout]:
@@ -131,6 +160,14 @@ class Snapshot(BaseSnapshot):
             later._cache = {key: self._cache[key] for key in kept}
         return later
 
+    def _places(self, rows: list[int]) -> list[tuple[str, int]]:
+        return [(self.stored.name, int(row)) for row in rows]
+
+    def _require_same_texts(self) -> None:
+        current = graphs.find(self.database, self.stored.name)
+        if current is None or current.build != self.stored.build:
+            raise graphs.changed_meanwhile(self.stored.name)
+
     @property
     def _encoder(self) -> "Encoder":
         from cotgraph.embeddings.backends import encoder_for
@@ -159,30 +196,45 @@ class StudySnapshot(BaseSnapshot):
 
     @property
     def traces(self) -> Traces:
-        return self.cached("traces", lambda: studies.load_traces(self.database, self.stored))
+        def load() -> Traces:
+            return read_study.load_traces(self.database, self.stored)
+
+        return self.cached("traces", lambda: self._on_disk("traces", 1, None, load))
+
+    @property
+    def labels(self) -> Traces:
+        return self.traces
 
     @property
     def records(self) -> list[Rollout]:
-        return self.cached(
-            "records", lambda: [rollout for graph in self.graphs for rollout in graph.records]
-        )
+        return self.cached("records", lambda: read_study.load_rollouts(self.database, self.stored))
 
     @property
     def steps(self) -> Steps:
-        from cotgraph.ingest.steps import gather
-
-        rollouts = (
-            steps for graph in self.stored.graphs for steps in read.load_steps(self.database, graph)
-        )
-        return self.cached("steps", lambda: gather(rollouts))
+        return self.cached("steps", lambda: read_study.load_steps(self.database, self.stored))
 
     def saved_for_texts(self, name: str, version: int, make: Callable[[], T]) -> T:
         """As `saved`, for a result that only the rollouts' texts decide, and so outlives a new tag."""
-        texts = [(graph.build, graph.fields["rollouts"]) for graph in self.stored.graphs]
+        stored = self.stored
         return self.cached(
-            name, lambda: remembered(name, version, make, owner=self.stored.name, revision=texts)
+            name,
+            lambda: remembered(
+                name, version, make, owner=stored.name, revision=stored.texts_version
+            ),
         )
+
+    def _places(self, rows: list[int]) -> list[tuple[str, int]]:
+        chosen = self.traces.rollouts.iloc[rows]
+        return list(zip(chosen["graph"].tolist(), chosen["ordinal"].tolist(), strict=True))
+
+    def _require_same_texts(self) -> None:
+        self.stored.require_same_texts()
 
     def _on_disk(self, name: str, version: int, key: object, make: Callable[[], T]) -> T:
         stored = self.stored
         return remembered(name, version, make, key=key, owner=stored.name, revision=stored.version)
+
+
+def _steps_of(steps: Steps, row: int) -> list[Step]:
+    columns = (steps.wordings[row].tolist(), steps.starts[row].tolist(), steps.ends[row].tolist())
+    return [Step(steps.texts[text], start, end) for text, start, end in zip(*columns, strict=True)]

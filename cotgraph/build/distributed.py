@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from cotgraph.build import job as ingesting
-from cotgraph.build.job import Job
+from cotgraph.build.job import Job, run
+from cotgraph.build.migrate import open_database
 from cotgraph.data.settings import Connection
 from cotgraph.errors import CotgraphError, InputError
 from cotgraph.interface import option
 from cotgraph.progress import note, stage
-from cotgraph.store.database import Database
 
 
 def run_on_cluster(jobs: Sequence[Job], connection: Connection, address: str) -> None:
@@ -46,5 +45,5 @@ def run_on_cluster(jobs: Sequence[Job], connection: Connection, address: str) ->
 
 
 def _build(job: Job, connection: Connection) -> None:
-    with closing(Database(connection)) as database:
-        ingesting.run(job, database)
+    with closing(open_database(connection)) as database:
+        run(job, database)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cotgraph.build import inherit
 from cotgraph.data.cache import digest
@@ -22,6 +22,7 @@ from cotgraph.store import graphs
 from cotgraph.store.append import append_rollouts
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
+from cotgraph.store.ideas import kept_quotations
 from cotgraph.store.leiden import leiden
 from cotgraph.store.write import write_graph
 
@@ -44,20 +45,17 @@ class Job:
     """The graphs whose rollouts it holds, and whose tags, edits and prefixes it keeps."""
     in_place: bool = False
     """Its new rollouts go into the clusters that its one source has."""
+    only_clusters: bool = False
+    """It clusters its one source, and changes none of its rollouts."""
     endpoint: Endpoint = field(default_factory=Endpoint)
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for jobs that make the same graph."""
-        rollouts = [rollout.flat() for rollout in self.rollouts]
+        rollouts = [(rollout.flat(), rollout.parts, rollout.results) for rollout in self.rollouts]
         return digest(rollouts, list(map(asdict, self.strategies)), asdict(self.settings)).hex()
 
     def __post_init__(self) -> None:
-        if not any(rollout.reasoning.strip() for rollout in self.rollouts):
-            raise InputError(
-                f"No rollout has any reasoning in {self.name}. See how they are read with "
-                f"preview, or choose other problems with {option('problem')}."
-            )
         if self.endpoint.dry_run and self.settings.embeds_remotely:
             raise InputError(
                 f"A dry run has to embed the steps, so it needs a local {option('embedder')}."
@@ -94,14 +92,26 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
         append_rollouts(database, job.sources[0], built)
     else:
         edits = json.dumps(inherit.edits_of(sources) | {"themes": bool(kept.themes)})
-        header = {"name": job.name, "expected": job.expected, "grader": job.grader}
-        header |= {"edits": edits, "fingerprint": job.fingerprint}
+        header = {"name": job.name, "expected": job.expected, "grader": job.grader, "edits": edits}
+        header |= _history(job)
         prefixes = inherit.kept_prefixes(sources, job.rollouts)
-        write_graph(database, built, header, job.settings, job.replace, prefixes)
+        quotations = kept_quotations(database, job.sources[0]) if job.sources else []
+        write_graph(database, built, header, job.settings, job.replace, prefixes, quotations)
     graph = Snapshot(database, graphs.get(database, job.name))
     if not job.in_place:
         graph.cached("steps", lambda: built.steps)
     return graph
+
+
+def _history(job: Job) -> dict[str, Any]:
+    if not job.only_clusters:
+        return {"fingerprint": job.fingerprint}
+    old = job.sources[0].fields
+    return {
+        "fingerprint": old.get("fingerprint"),
+        "created": old["created"],
+        "revision": old["revision"] + 1,
+    }
 
 
 def _judge(job: Job, clients: "dict[str, ChatClient]") -> Judge | None:

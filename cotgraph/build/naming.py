@@ -1,72 +1,85 @@
-"""Which graph each problem of an input goes to, and which study they all belong to."""
+"""Which study an input goes to, and which graph each of its problems."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 from cotgraph.data.records import Rollout
-from cotgraph.ingest.language import same_problem
-from cotgraph.store import graphs, studies
-from cotgraph.store.database import Database, Rows
+from cotgraph.errors import InputError
+from cotgraph.ingest.read import Problem
+from cotgraph.store.database import Database
+from cotgraph.store.studies import StoredStudy
 
 
-@dataclass(frozen=True)
-class Naming:
-    name: str | None
-    """The name that the user gave."""
-    append: bool
-    open_database: Callable[[], Database]
+class Grading(NamedTuple):
+    grader: str | None
+    expected: str | None
 
-    def graph(self, problem: str, rollout: Rollout, problems: int) -> str:
-        """The graph's name. A batch that is appended to a study finds its problem's graph there."""
-        if self.name is None:
-            return problem
-        if not self._members:
-            return self.name if problems == 1 else f"{self.name}-{problem}"
+
+class Members:
+    """Finds a problem's graph in a study: by the problem's name, or with none by its prompt.
+
+    A graph's own name says nothing of which study it is in.
+    """
+
+    def __init__(self, study: StoredStudy | None) -> None:
+        self.study = study
+
+    def find(self, rollout: Rollout) -> str | None:
         if rollout.problem:
-            found = [row for row in self._members if row["problem"] == rollout.problem]
-        else:
-            found = [row for row in self._members if row["prompt"] == rollout.prompt] or [
-                row
-                for row in self._members
-                if same_problem(row["prompt"] or "?", rollout.prompt or "??")
-            ]
-        return str(found[0]["graph"]) if found else f"{self.name}-{problem}"
+            return self._by_problem.get(rollout.problem)
+        return self._by_prompt.get(rollout.prompt)
 
-    def gather(self, stem: str, members: Sequence[str], *, replace: bool) -> str | None:
-        """Put the graphs of several problems into their study, and name it."""
-        if len(members) < 2 and not self._members:
-            return None
-        database, wanted = self.open_database(), self.name or stem
-        for name in (f"{wanted}-study-{n}" if n > 1 else wanted + "-study" * n for n in count()):
-            study = studies.find(database, name)
-            before = (
-                [graph.name for graph in study.graphs]
-                if study
-                else [row["graph"] for row in self._members]
-            )
-            # A file's name says little, so it joins a study of that name only if they share a graph.
-            if not graphs.find(database, name) and (
-                self.name or not study or set(before) & set(members)
-            ):
-                break
-        kept = [] if replace else before
-        studies.gather(
-            database,
-            name,
-            list(dict.fromkeys([*kept, *members])),
-            ingested=not study or study.ingested,
-        )
-        return name
+    def of(self, problems: Sequence[Problem]) -> list[str | None]:
+        """The graph of each problem, if the study has one."""
+        found = [self.find(problem.rollouts[0]) for problem in problems]
+        seen = set()
+        for name in filter(None, found):
+            if name in seen:
+                raise InputError(
+                    f"Several problems of the input belong to {name}. Give them a problem field."
+                )
+            seen.add(name)
+        return found
 
     @cached_property
-    def _members(self) -> Rows:
-        """The problems of the study that is appended to. Format 1 knew it only by its graphs' prefix."""
-        if not (self.append and self.name) or graphs.find(
-            database := self.open_database(), self.name
-        ):
-            return []
-        study = studies.find(database, self.name)
-        names = [graph.name for graph in study.graphs] if study else []
-        return database.read("problems", names=names, prefix=None if study else f"{self.name}-")
+    def _by_problem(self) -> dict[str | None, str]:
+        return self._by("problem")
+
+    @cached_property
+    def _by_prompt(self) -> dict[str | None, str]:
+        return self._by("prompt")
+
+    def _by(self, field: str) -> dict[str | None, str]:
+        if self.study is None:
+            return {}
+        [row] = self.study.database.read("problems", study=self.study.build, field=field)
+        return dict(reversed(row["problems"]))
+
+
+def gradings(database: Database) -> dict[str, Grading]:
+    """How each stored graph is graded, by its name."""
+    [row] = database.read("graders")
+    return {name: Grading(grader, expected) for name, grader, expected in row["graphs"]}
+
+
+def study_names(stem: str) -> Iterator[str]:
+    """What a study may be called after its input, best first."""
+    yield stem
+    yield f"{stem}-study"
+    yield from (f"{stem}-study-{number}" for number in count(2))
+
+
+def wanted_name(problem: Problem, study: str, *, prefixed: bool) -> str:
+    """A problem's graph has the problem's name, after the study's if the user chose that."""
+    return f"{study}-{problem.name}" if prefixed else problem.name
+
+
+def free_name(problem: Problem, study: str, taken: Container[str], *, prefixed: bool) -> str:
+    """The wanted name, or one near it that no graph or study has."""
+    longer = wanted_name(problem, study, prefixed=True)
+    for name in (wanted_name(problem, study, prefixed=prefixed), longer):
+        if name not in taken:
+            return name
+    return next(name for number in count(2) if (name := f"{longer}-{number}") not in taken)

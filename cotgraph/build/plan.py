@@ -1,10 +1,9 @@
 """Deciding what to build, so that every mistake shows before the slow work begins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cotgraph.build.fill import filled
 from cotgraph.build.job import Job
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import LOCAL_JUDGES, BuildSettings
@@ -28,7 +27,9 @@ from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 
 _LONGEST_NAME = 200
-_MOST_GROWTH, _MOST_BYTES_IN_PLACE = 0.25, 5_000_000
+_MOST_GROWTH = 0.25
+MOST_BYTES_IN_PLACE = 5_000_000
+_NEED_NO_CLUSTERS = {"split", "min_span"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,8 @@ class BuildRequest:
     replace: bool
     append: bool
     rebuild: bool
+    cluster: bool = False
+    """A study's problems are clustered now, and not when something first needs that."""
     grader: str | None = None
     marked_new: bool = False
     """The user gave the whole batch a property, by which it differs from those that are stored."""
@@ -57,6 +60,7 @@ class BuildRequest:
         replace: bool,
         append: bool = False,
         rebuild: bool = False,
+        cluster: bool = False,
     ) -> "BuildRequest":
         if replace and append:
             raise InputError(f"Choose {option('replace')} or {option('append')}, not both.")
@@ -67,14 +71,16 @@ class BuildRequest:
         if "embedder" in given:
             given["embedder"] = own.name_of(given["embedder"])
         BuildSettings(**given)
+        endpoint = endpoint or Endpoint()
         return cls(
             strategies=None if cues is None else load_cues(cues),
             settings=given,
             splitter=splitter,
-            endpoint=endpoint or Endpoint(),
+            endpoint=endpoint,
             replace=replace,
             append=append,
             rebuild=rebuild,
+            cluster=cluster or endpoint.dry_run or bool(given.keys() - _NEED_NO_CLUSTERS),
         )
 
     def job(
@@ -87,33 +93,35 @@ class BuildRequest:
         sources: Sequence[StoredGraph] = (),
     ) -> Job:
         """What the request does not say is as in the first of `sources`, else the default."""
-        if self.splitter:
-            rollouts = [with_own_steps(rollout, self.splitter) for rollout in rollouts]
-        elif (
-            len({any(p.kind == "step" for p in r.parts) for r in rollouts if r.reasoning.strip()})
-            > 1
-        ):
-            raise InputError(
-                f"Some rollouts of {name} were split by a function. Pass it as split again, in Python."
-            )
+        rollouts = self.with_steps(rollouts)
+        if len({has_own_steps([each]) for each in rollouts if each.reasoning.strip()}) > 1:
+            raise split_otherwise(name)
+        settings = BuildSettings(**self.settings)
+        if sources:
+            settings = self.over(sources[0].settings, sources[0].name)
         return Job(
             name=name,
             rollouts=rollouts,
             expected=expected,
             grader=self.grader or (sources[0].fields.get("grader") if sources else None),
             strategies=strategies if self.strategies is None else self.strategies,
-            settings=self._inheriting(sources[0]) if sources else BuildSettings(**self.settings),
+            settings=settings,
             replace=replacing,
             sources=sources,
             endpoint=self.endpoint,
         )
 
-    def _inheriting(self, graph: StoredGraph) -> BuildSettings:
-        """The graph's settings under the given ones. Another embedder never gets the old one's key."""
-        settings = graph.settings
+    def with_steps(self, rollouts: Sequence[Rollout]) -> Sequence[Rollout]:
+        """The rollouts with the steps of the user's function, if there is one."""
+        if self.splitter is None:
+            return rollouts
+        return [with_own_steps(rollout, self.splitter) for rollout in rollouts]
+
+    def over(self, settings: BuildSettings, owner: str) -> BuildSettings:
+        """Stored settings under the given ones. Another embedder never gets the old one's key."""
         if settings.judge not in LOCAL_JUDGES and "judge" not in self.settings:
             raise InputError(
-                f"{graph.name} was judged by {settings.judge}. Give {option('judge')} and its "
+                f"{owner} was judged by {settings.judge}. Give {option('judge')} and its "
                 f"{option('base_url')} again, or {option('judge', 'local')}."
             )
         if self.settings.get("embedder", settings.embedder) != settings.embedder:
@@ -121,21 +129,18 @@ class BuildRequest:
         return replace(settings, **self.settings)
 
 
-def plan_ingest(
-    database: Database, name: str, problem: Problem, request: BuildRequest, *, several: bool
-) -> Job | None:
-    """None if the graph is one of `several`, and an earlier run of the same ingest stored it."""
+def plan_graph(database: Database, name: str, problem: Problem, request: BuildRequest) -> Job:
+    """An ingest of one problem."""
     check_name(name)
     old = graphs.find(database, name)
     if old and request.append:
-        return _appending(database, filled(database, old), problem, request)
-    strategies = _own_cues(problem) if request.strategies is None else []
+        return plan_append(database, old, problem, request)
+    require_reasoning([problem], name)
+    strategies = own_cues(problem) if request.strategies is None else []
     job = request.job(name, problem.rollouts, problem.expected, strategies, request.replace)
     if old and not request.replace:
-        if several and old.fields.get("fingerprint") == job.fingerprint:
-            return None
         raise graphs.name_taken(name)
-    if not several and studies.find(database, name):
+    if studies.find(database, name):
         raise InputError(
             f"A study is named {name}. Choose another {option('name')}, "
             f"or add to it with {option('append', True)}."
@@ -145,7 +150,7 @@ def plan_ingest(
 
 def plan_merge(database: Database, name: str, sources: Sequence[str], request: BuildRequest) -> Job:
     check_name(name)
-    stored = [filled(database, graphs.get(database, source)) for source in dict.fromkeys(sources)]
+    stored = [graphs.get(database, source) for source in dict.fromkeys(sources)]
     if len(stored) < 2:
         raise InputError("Name at least two different graphs to merge.")
     if graphs.find(database, name) and not request.replace:
@@ -173,20 +178,22 @@ def gather_study(database: Database, name: str, members: Sequence[str], replace:
         raise InputError(
             f"A study named {name} exists. Choose another name, or use {option('replace', True)}."
         )
-    names = [
-        graph.name
-        for member in ([members] if isinstance(members, str) else members)
-        for study in [studies.find(database, member)]
-        for graph in (study.graphs if study else [graphs.get(database, member)])
-    ]
+    names: list[str] = []
+    of_studies = studies.all_names(database)
+    for member in [members] if isinstance(members, str) else members:
+        if member in of_studies:
+            names += [graph.name for graph in studies.get(database, member).graphs]
+        else:
+            names.append(graphs.get(database, member).name)
     if len(set(names)) < 2:
         raise InputError("A study takes two graphs or more.")
-    studies.gather(database, name, list(dict.fromkeys(names)), ingested=False)
+    studies.gather(database, name, list(dict.fromkeys(names)))
 
 
-def _appending(
+def plan_append(
     database: Database, old: StoredGraph, problem: Problem, request: BuildRequest
 ) -> Job:
+    """The job has the graph's rollouts, and then the new ones."""
     known = read.load_rollouts(database, old)
     require_same_problem(known, problem.rollouts, old.name)
     expected = one_expected([old.expected, problem.expected], old.name)
@@ -197,7 +204,9 @@ def _appending(
         )
     rollouts = graded_alike(add_batch(known, problem, marked_new=request.marked_new), expected)
     strategies = read.load_strategies(database, old)
-    job = request.job(old.name, rollouts, expected, strategies or _own_cues(problem), old, [old])
+    job = request.job(old.name, rollouts, expected, strategies or own_cues(problem), old, [old])
+    if not old.clustered:
+        return job
     size = sum(len(rollout.reasoning.encode()) for rollout in rollouts)
     reasons = {
         "that was asked for": request.rebuild,
@@ -206,7 +215,7 @@ def _appending(
         "it gains transcripts": _has_calls(job.rollouts) != _has_calls(known),
         f"it has grown by over {_MOST_GROWTH:.0%} since it was clustered": size
         > (1 + _MOST_GROWTH) * old.built_bytes,
-        "so much is added": size - old.fields["text_bytes"] > _MOST_BYTES_IN_PLACE,
+        "so much is added": size - old.fields["text_bytes"] > MOST_BYTES_IN_PLACE,
     }
     if reason := next((text for text, holds in reasons.items() if holds), None):
         note(f"Building {old.name} anew, as {reason}. Its clusters get new ids.")
@@ -219,7 +228,25 @@ def _has_calls(rollouts: Sequence[Rollout]) -> bool:
     return any(part.kind not in ("text", "step") for rollout in rollouts for part in rollout.parts)
 
 
-def _own_cues(problem: Problem) -> list[Strategy]:
+def has_own_steps(rollouts: Iterable[Rollout]) -> bool:
+    return any(part.kind == "step" for rollout in rollouts for part in rollout.parts)
+
+
+def split_otherwise(name: str) -> InputError:
+    return InputError(
+        f"Some rollouts of {name} were split by a function. Pass it as split again, in Python."
+    )
+
+
+def require_reasoning(problems: Sequence[Problem], name: str) -> None:
+    if not any(rollout.reasoning.strip() for each in problems for rollout in each.rollouts):
+        raise InputError(
+            f"No rollout has any reasoning in {name}. See how they are read with "
+            f"preview, or choose other problems with {option('problem')}."
+        )
+
+
+def own_cues(problem: Problem) -> list[Strategy]:
     return load_cues(problem.cues) if problem.cues else []
 
 

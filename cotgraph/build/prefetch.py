@@ -32,7 +32,8 @@ def open_while_embedding(
     """
     if own_server() or server.running():
         return open_database()
-    is_new, opened = server.is_new(), Future[Database]()
+    is_new = server.is_new()
+    opened = Future[Database]()
 
     def start() -> None:
         try:
@@ -48,9 +49,9 @@ def open_while_embedding(
     if is_new and rollouts and not opened.done():
         steps = split_all(rollouts, settings.split)
         basis = basis_for(steps.texts, settings)
-        later = [settings.embedder] * bool(basis) + [LOCAL_JUDGE_MODEL] * (
-            settings.judge == "local"
-        )
+        later = [settings.embedder] if basis else []
+        if settings.judge == "local":
+            later.append(LOCAL_JUDGE_MODEL)
         downloads = threading.Thread(target=_download, args=(later,), daemon=True)
         downloads.start()
         if basis:

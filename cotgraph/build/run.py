@@ -1,30 +1,30 @@
-"""One ingest: read the input, plan a graph for each problem, build them, and count."""
+"""One ingest: read the input, plan a graph or a study, store it, and count."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from cotgraph.build import ideas as findings
-from cotgraph.build import job as ingesting
-from cotgraph.build import prefetch as warm
-from cotgraph.build.job import Job
-from cotgraph.build.naming import Naming
-from cotgraph.build.plan import BuildRequest, plan_ingest
+from cotgraph.build import cluster, naming, prefetch
+from cotgraph.build.naming import Grading, Members
+from cotgraph.build.plan import BuildRequest, plan_graph
+from cotgraph.build.plan_study import StudyDefaults, plan_study
+from cotgraph.build.store_study import store_study
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.tables import from_rows
-from cotgraph.errors import CotgraphError, InputError
-from cotgraph.findings.why import FEWEST_ROLLOUTS
+from cotgraph.errors import InputError
 from cotgraph.ingest.read import Problem, Reading, ReadOptions, Source, read
 from cotgraph.ingest.read.notes import count_sentence
-from cotgraph.llm.endpoint import DryRun
+from cotgraph.interface import option
 from cotgraph.progress import note
-from cotgraph.store import graphs
+from cotgraph.snapshot import Snapshot, StudySnapshot
+from cotgraph.store import graphs, studies
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
+from cotgraph.store.studies import StoredStudy
 from cotgraph.text import some
 
 _COUNTS = ["read", "stored", "unanswered", "truncated", "refused"]
@@ -48,113 +48,170 @@ def ingest(
     With `single`, the input must hold one problem only. The table's `attrs` have the `study` that
     the graphs belong to, and the best `findings`.
     """
-    request = replace(request, marked_new=bool(options.set.keys() - {"model", "problem"}))
+    request = replace(
+        request,
+        marked_new=bool(options.set.keys() - {"model", "problem"}),
+        cluster=request.cluster or bool(scheduler),
+    )
     if isinstance(options.grader, str) and options.grader != "auto":
         request = replace(request, grader=options.grader)
-    naming = Naming(name, request.append, open_database)
-    reading = read(source, options, partial(_grading, options, naming) if request.append else None)
+    target = None
+    if request.append:
+        target = _AppendTarget(open_database(), name, None, options)
+    reading = read(source, options, target.options_for if target else None)
     problems = reading.problems
     if single and len(problems) > 1:
         raise InputError(
             f"The input holds {len(problems)} problems: {some([each.name for each in problems], 5)}. "
             "Choose one with problem=NAME, or build all with ingest_all."
         )
-    early = (
-        None if request.splitter or scheduler or request.endpoint.dry_run else problems[0].rollouts
-    )
-    database = warm.open_while_embedding(open_database, early, BuildSettings(**request.settings))
-    database.require_gds()
-    database.require_space(0, sum(len(r.reasoning) for each in problems for r in each.rollouts))
-    names = [naming.graph(each.name, each.rollouts[0], len(problems)) for each in problems]
-    if twice := next((each for each in names if names.count(each) > 1), None):
-        raise InputError(
-            f"Several problems of the input belong to {twice}. Give them a problem field."
-        )
-    plan = partial(plan_ingest, database, request=request, several=len(problems) > 1)
-    jobs = [plan(name, problem) for name, problem in zip(names, problems, strict=True)]
-    if done := jobs.count(None):
-        note(f"{done} of the {len(jobs)} graphs are stored already, from this same input.")
-    wanted = [
-        job for job in jobs if job and not (job.in_place and len(job.rollouts) == _before(job))
-    ]
-    headlines = _run(wanted, database, scheduler)
-    study = naming.gather(reading.name, names, replace=request.replace)
-    table = _counts(reading, names, jobs, database)
-    table.attrs = {"study": study, "findings": headlines[:_HEADLINES]}
+    if len(problems) == 1 and not (target and target.takes_as_study(problems[0])):
+        return _ingest_graph(reading, request, open_database, name or problems[0].name, scheduler)
+    database = open_database()
+    _require_space(database, problems)
+    if target and target.members.study:
+        members = target.members
+        study_name = target.members.study.name
+    else:
+        study_name, members = _choose_study(database, name, reading, append=request.append)
+    plan = plan_study(database, members, study_name, problems, request, prefixed=name is not None)
+    study = store_study(database, plan, request, scheduler)
+    table = _counts(database, reading, plan.graphs, plan.added)
+    table.attrs = {"study": study.name, "findings": _study_findings(study)}
     return table
 
 
-def _grading(
-    options: ReadOptions, naming: Naming, problem: str, rollout: Rollout, problems: int
-) -> ReadOptions:
-    """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
-    if not (graph := graphs.find(naming.open_database(), naming.graph(problem, rollout, problems))):
+class _AppendTarget:
+    """The graph or study that is appended to, as far as that is known before the input is read."""
+
+    def __init__(
+        self, database: Database, name: str | None, stem: str | None, options: ReadOptions
+    ) -> None:
+        self._database = database
+        self._name = name
+        self._options = options
+        self.members = Members(None)
+        if name:
+            self.members = Members(studies.find(database, name))
+        elif stem:
+            self.members = Members(studies.find(database, _first_free(database, stem)))
+
+    def options_for(self, problem: str, rollout: Rollout, problems: int) -> ReadOptions:
+        """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
+        graph = self.members.find(rollout) or self._name or problem
+        stored = self._gradings.get(graph, Grading(self._study_grader, None))
+        options = replace(self._options, usually_expected=stored.expected)
+        if options.grader == "auto" and stored.grader:
+            return replace(options, grader=stored.grader)
         return options
-    grader = graph.fields.get("grader", "auto") if options.grader == "auto" else options.grader
-    return replace(options, grader=grader, usually_expected=graph.expected)
+
+    def takes_as_study(self, problem: Problem) -> bool:
+        """Whether a lone problem goes to the study, and not to a graph of its own name."""
+        if self.members.study is None:
+            return False
+        is_member = self.members.find(problem.rollouts[0]) is not None
+        return bool(self._name) or is_member or problem.name not in self._gradings
+
+    @cached_property
+    def _gradings(self) -> dict[str, Grading]:
+        return naming.gradings(self._database)
+
+    @cached_property
+    def _study_grader(self) -> str | None:
+        return StudyDefaults.of(self.members.study).grader
 
 
-def _before(job: Job) -> int:
-    """The rollouts that the graph held before they were added to."""
-    return int(job.replace.fields["rollouts"]) if isinstance(job.replace, StoredGraph) else 0
+def _first_free(database: Database, stem: str) -> str:
+    """The first name for a study of this input that no graph has."""
+    return next(name for name in naming.study_names(stem) if not graphs.find(database, name))
 
 
-def _run(jobs: list[Job], database: Database, scheduler: str | None) -> list[str]:
-    """Gives the best findings."""
-    if scheduler:
-        from cotgraph.build.distributed import run_on_cluster
-
-        run_on_cluster(jobs, database.connection, scheduler)
-        return []
-    dry_runs, headlines = [], []
-    clients: dict[str, Any] = {}
-    for settings in {job.settings for job in jobs}:
-        alike = [job.rollouts for job in jobs if job.settings == settings]
-        warm.embed_together(alike, settings, jobs[0].endpoint)
-    for number, job in enumerate(jobs, start=1):
-        if len(jobs) > 1:
-            note(f"Building {job.name} ({number} of {len(jobs)}).")
-        try:
-            graph = ingesting.run(job, database, clients)
-        except DryRun as dry_run:
-            dry_runs.append(dry_run)
-            continue
-        except CotgraphError:
-            if number > 1:
-                note(f"{number - 1} of the graphs are stored. Run the same again to finish.")
-            raise
-        if not job.in_place and (len(jobs) == 1 or len(job.rollouts) >= FEWEST_ROLLOUTS):
-            best = findings.best_finding(graph, None)
-            headlines += (
-                findings.headlines(graph, _HEADLINES)
-                if len(jobs) == 1
-                else [f"{job.name}: {best}"] * bool(best)
+def _choose_study(
+    database: Database, name: str | None, reading: Reading, *, append: bool
+) -> tuple[str, Members]:
+    """A file's name says little, so it stands for a stored study only if they share a problem."""
+    if name is not None:
+        if graphs.find(database, name):
+            raise InputError(
+                f"A graph is named {name}, and the input holds {len(reading.problems):,} problems. "
+                f"Choose another {option('name')} for their study, or one {option('problem')}."
             )
-    if dry_runs:
-        raise DryRun.total("Judging cluster pairs", dry_runs)
-    return headlines
+        return name, Members(studies.find(database, name))
+    for candidate in naming.study_names(reading.name):
+        members = Members(studies.find(database, candidate))
+        if members.study is None:
+            if not graphs.find(database, candidate):
+                break
+        elif append or not members.study.totals["graphs"] or any(members.of(reading.problems)):
+            break
+    return candidate, members
+
+
+def _ingest_graph(
+    reading: Reading,
+    request: BuildRequest,
+    open_database: Callable[[], Database],
+    name: str,
+    scheduler: str | None,
+) -> pd.DataFrame:
+    from cotgraph.build import job as jobs
+    from cotgraph.build.ideas import headlines
+
+    [problem] = reading.problems
+    embeds_early = not (request.splitter or scheduler or request.endpoint.dry_run)
+    database = prefetch.open_while_embedding(
+        open_database, problem.rollouts if embeds_early else None, BuildSettings(**request.settings)
+    )
+    database.require_gds()
+    _require_space(database, [problem])
+    job = plan_graph(database, name, problem, request)
+    before = job.replace.fields["rollouts"] if isinstance(job.replace, StoredGraph) else 0
+    added = job.rollouts[before:]
+    graph: Snapshot | None = None
+    if added or not job.in_place:
+        if scheduler:
+            cluster.run_jobs(database, [job], scheduler)
+        else:
+            graph = jobs.run(job, database)
+    findings = headlines(graph, _HEADLINES) if graph and not job.in_place else []
+    table = _counts(database, reading, [name], {name: added})
+    table.attrs = {"study": None, "findings": findings}
+    return table
+
+
+def _study_findings(study: StoredStudy) -> list[str]:
+    """What an ingest of a study ends on."""
+    StudySnapshot(study.database, study)
+    return []
+
+
+def _require_space(database: Database, problems: Sequence[Problem]) -> None:
+    size = sum(len(rollout.reasoning) for problem in problems for rollout in problem.rollouts)
+    database.require_space(0, size)
 
 
 def _counts(
-    reading: Reading, names: list[str], jobs: list[Job | None], database: Database
+    database: Database,
+    reading: Reading,
+    names: Sequence[str],
+    added: Mapping[str, Sequence[Rollout]],
 ) -> pd.DataFrame:
-    stored = {graph.name: graph.fields for graph in graphs.all_graphs(database)}
-    added = [job.rollouts[_before(job) :] if job else [] for job in jobs]
-    rows = [
-        {"graph": name, **_row(problem, list(new)), **{size: stored[name][size] for size in _SIZES}}
-        for name, problem, new in zip(names, reading.problems, added, strict=True)
-    ]
+    stored = graphs.named(database, names)
+    rows = []
+    for name, problem in zip(names, reading.problems, strict=True):
+        sizes = {size: stored[name].fields[size] for size in _SIZES}
+        rows.append({"graph": name, **_row(problem, added.get(name, [])), **sizes})
     refused = {**reading.refused, _ALREADY: sum(row["refused"] for row in rows)}
     if lost := sum(reading.refused.values()):
         # What reading refused belongs to no one graph of several.
-        if len(rows) > 1:
+        if len(rows) != 1:
             rows.append(dict.fromkeys(_COUNTS, 0))
         rows[-1] |= {"read": rows[-1]["read"] + lost, "refused": rows[-1]["refused"] + lost}
-    note(count_sentence("stored", [rollout for new in added for rollout in new], refused))
+    note(count_sentence("stored", [rollout for new in added.values() for rollout in new], refused))
     return from_rows(rows, ["graph", *_COUNTS, *_SIZES])
 
 
-def _row(problem: Problem, new: list[Rollout]) -> dict[str, Any]:
+def _row(problem: Problem, new: Sequence[Rollout]) -> dict[str, Any]:
     return {
         "read": len(problem.rollouts),
         "stored": len(new),

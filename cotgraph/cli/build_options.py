@@ -20,7 +20,7 @@ Cues: TypeAlias = Annotated[
     Path | None, typer.Option("--cues", metavar="FILE", help="A cue dictionary, in JSON or YAML.")
 ]
 Replace: TypeAlias = Annotated[
-    bool, typer.Option("--replace", help="Replace a graph of that name.")
+    bool, typer.Option("--replace", help="Replace a graph or study of that name.")
 ]
 Split: TypeAlias = Annotated[settings.Split | None, _option("split", "What one step is.")]
 Embedder: TypeAlias = Annotated[

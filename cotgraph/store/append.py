@@ -38,9 +38,11 @@ def append_rollouts(database: Database, graph: StoredGraph, built: BuiltGraph) -
         _update(draft, nodes["Cluster"], clusters, "id", "create_cluster")
         answers = built.answers.assign(graph=graph.name)
         _update(draft, nodes["Answer"], answers, "value", "create_answer")
-        for ordinals in rows.rollout_batches(built.paths.lengths, first):
-            new = rows.rollout_rows(built, ordinals, nodes["Cluster"], nodes["Answer"], graph.name)
-            draft.run("create_rollouts", rows=new)
+        place = {"graph": graph.name, "cotgraph_build": graph.build}
+        for batch in rows.clustered_rollout_rows(
+            built, first, nodes["Cluster"], nodes["Answer"], **place
+        ):
+            draft.run("create_rollouts", rows=batch)
         ends = [nodes["Answer"][value] for value in built.answers["value"]]
         numbered = {-1: nodes["Start"][None], **nodes["Cluster"]}
         numbered |= dict(enumerate(ends, len(built.clusters)))

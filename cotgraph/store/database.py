@@ -1,6 +1,7 @@
 """The connection to Neo4j: transactions, retries, and its errors in a user's terms."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
@@ -11,6 +12,7 @@ from neo4j import exceptions
 from cotgraph import server
 from cotgraph.data.settings import Connection
 from cotgraph.errors import DatabaseError
+from cotgraph.progress import note
 from cotgraph.queries.catalog import statement
 from cotgraph.store.migrations import FORMAT, migrate
 
@@ -18,7 +20,8 @@ T = TypeVar("T")
 Rows: TypeAlias = list[dict[str, Any]]
 
 # Measured on real graphs, with the transaction log, and doubled.
-_BYTES_A_STEP, _BYTES_A_TEXT_BYTE = 2000, 10
+_BYTES_A_STEP = 2000
+_BYTES_A_TEXT_BYTE = 10
 
 # The driver logs each retry, which would reach standard error beside our own message.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -35,13 +38,16 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, complete: Callable[["Database"], None]) -> None:
+        """Use `build.migrate.open_database`, which has `complete`: the last step of a migration."""
+        self._complete = complete
         self.connection = connection
         self.lost = False
         """The managed server was ended under this connection, so another must be opened."""
         self.swept = False
         """Abandoned projections were looked for."""
         self._has_gds = False
+        self._migrating = threading.RLock()
         with self.explained():
             self.driver = neo4j.GraphDatabase.driver(
                 connection.uri,
@@ -75,9 +81,12 @@ class Database:
             yield session
 
     def read(self, name: str, /, **parameters: object) -> Rows:
+        return list(self.stream(name, **parameters))
+
+    def stream(self, name: str, /, **parameters: object) -> Iterator[dict[str, Any]]:
+        """The rows of a statement that only reads, as they come."""
         with self.session(neo4j.READ_ACCESS) as session:
-            result = session.run(statement(name), parameters)
-            return [dict(record) for record in result]
+            yield from map(dict, session.run(statement(name), parameters))
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, and again if that meets a deadlock."""
@@ -155,7 +164,16 @@ class Database:
         return int(formats[0]) if formats else 0
 
     def _prepare(self) -> None:
-        if self._format < FORMAT:
-            with self.session() as session:
-                migrate(session, self._format)
-            self._format = FORMAT
+        with self._migrating:
+            if self._format == FORMAT:
+                return
+            stored = self._format
+            if stored:
+                note(f"Bringing the store from format {stored} to {FORMAT} (once).")
+            self._format = FORMAT  # The migration's own writes come here too.
+            try:
+                with self.session() as session:
+                    migrate(session, stored, lambda: self._complete(self))
+            except BaseException:
+                self._format = stored
+                raise

@@ -23,16 +23,28 @@ def _free_the_names_of_leanings(session: neo4j.Session) -> None:
         pass
 
 
+def _ready_for_large_studies(session: neo4j.Session) -> None:
+    _indexes("3_schema", session)
+    while session.execute_write(_run, [statement("lock"), statement("migrations/3_graphs")]):
+        pass
+    for name in ("3_studies", "3_ideas"):
+        session.execute_write(_run, [statement("lock"), statement(f"migrations/{name}")])
+
+
 MIGRATIONS: dict[int, Callable[[neo4j.Session], None]] = {
     1: partial(_indexes, "1_schema"),
     2: _free_the_names_of_leanings,
+    3: _ready_for_large_studies,
 }
 FORMAT = max(MIGRATIONS)
 
 
-def migrate(session: neo4j.Session, current: int) -> None:
+def migrate(session: neo4j.Session, current: int, complete: Callable[[], None]) -> None:
+    """`complete` computes what older graphs lack. The store has the new format only after that."""
     for number in range(current + 1, FORMAT + 1):
         MIGRATIONS[number](session)
+        if number == FORMAT:
+            complete()
         session.execute_write(_run, [statement("set_format")], format=number)
 
 

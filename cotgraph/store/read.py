@@ -1,6 +1,7 @@
 """Reading a stored graph back into memory."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from cotgraph.data.arrays import GraphTraces, Leanings, Mark, RaggedArray, Spans, Traces
-from cotgraph.data.records import FIELDS, STORED_NAMES, Part, Rollout, Step, Strategy
+from cotgraph.data.records import NO_ANSWER, STORED_NAMES, Part, Rollout, Step, Strategy
 from cotgraph.data.spans import SPAN_FIELDS
 from cotgraph.data.tables import from_rows
+from cotgraph.errors import CotgraphError
 from cotgraph.store import graphs
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
@@ -34,25 +36,36 @@ _CLUSTER_COLUMNS = [
 
 
 def load_traces(database: Database, graph: StoredGraph) -> GraphTraces:
+    if not graph.clustered:
+        raise CotgraphError(f"{graph.name} is not clustered yet.")
     with _unchanged(database, graph):
-        rollouts = [
-            row["fields"] for row in database.read("load_rollouts", build=graph.build, whole=False)
-        ]
+        [rollouts] = label_rows(database, [graph])
         pages = database.read("load_clusters", build=graph.build)
-        levels = database.read("load_levels", build=graph.build)
     clusters = [cluster for page in pages for cluster in page["clusters"]]
+    figures = dict.fromkeys(["p_correct", "entropy", "answer_entropy"], float)
+    return GraphTraces(
+        **vars(_labels(database, graph, rollouts)),
+        paths=RaggedArray.of(row["cluster_path"] for row in rollouts),
+        clusters=pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS).astype(figures),
+    )
+
+
+def load_labels(database: Database, graph: StoredGraph) -> Traces:
+    """A graph's rollouts with their labels, whether or not it is clustered."""
+    [rollouts] = label_rows(database, [graph])
+    return _labels(database, graph, rollouts)
+
+
+def _labels(database: Database, graph: StoredGraph, rollouts: Rows) -> Traces:
+    with _unchanged(database, graph):
+        levels = database.read("load_levels", build=graph.build)
+        marks = load_marks(database, graph, "Tag")
     nodes = {
         level: _table(rows).drop(columns=["graph", "cotgraph_build", "ordinal"], errors="ignore")
         for level in SPAN_FIELDS
         if (rows := [row["fields"] for row in levels if row["level"] == level])
     }
-    figures = dict.fromkeys(["p_correct", "entropy", "answer_entropy"], float)
-    tags = {tag.fields["name"]: tag.steps for tag in load_marks(database, graph, "Tag")}
-    return GraphTraces(
-        **vars(as_traces(rollouts, nodes, tags)),
-        paths=RaggedArray.of(row["cluster_path"] for row in rollouts),
-        clusters=pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS).astype(figures),
-    )
+    return as_traces(rollouts, nodes, {tag.fields["name"]: tag.steps for tag in marks})
 
 
 def as_traces(
@@ -78,32 +91,76 @@ def as_traces(
 
 def load_rollouts(database: Database, graph: StoredGraph) -> list[Rollout]:
     with _unchanged(database, graph):
-        rows = [
-            row["fields"] for row in database.read("load_rollouts", build=graph.build, whole=True)
-        ]
-    return [
-        Rollout(
-            **{name: row[name] for name in FIELDS if name in row},
-            properties={name: row[name] for name in sorted(row.keys() - FIELDS - STORED_NAMES)},
-            parts=_parts(row),
-        )
-        for row in rows
-    ]
+        [rollouts] = rollouts_of(database, [graph])
+    return rollouts
 
 
 def load_strategies(database: Database, graph: StoredGraph) -> list[Strategy]:
-    rows = database.read("load_levels", build=graph.build)
-    nodes = [row["fields"] for row in rows if row["level"] == "strategy"]
-    return [Strategy(node["id"], node["description"], tuple(node["cues"])) for node in nodes]
+    [strategies] = strategies_of(database, [graph])
+    return strategies
 
 
 def load_steps(database: Database, graph: StoredGraph) -> Iterator[list[Step]]:
     """Each rollout's steps as they were stored, whatever the splitter would make of it now."""
     with _unchanged(database, graph):
-        rows = database.read("load_offsets", build=graph.build)
-    for row in rows:
-        offsets = zip(row["starts"], row["ends"], strict=True)
-        yield [Step(row["reasoning"][start:end], start, end) for start, end in offsets]
+        rollouts = list(offsets_of(database, [graph]))
+    return (_steps(reasoning, offsets) for reasoning, offsets in rollouts)
+
+
+# These read many graphs at once. The caller checks afterwards that none has changed.
+
+
+def label_rows(database: Database, stored: Sequence[StoredGraph]) -> Iterator[Rows]:
+    """For each graph, the properties of its rollouts, without their long texts."""
+    prompts: dict[str | None, str | None] = {}
+    for row in database.stream("load_labels", builds=_builds(stored)):
+        yield _sharing_prompts(row["rollouts"], prompts)
+
+
+def rollouts_of(
+    database: Database, stored: Sequence[StoredGraph], like: Sequence[Rollout] | None = None
+) -> Iterator[list[Rollout]]:
+    """Each graph's rollouts: all, or those with the model and checkpoint of one of `like`."""
+    sources = None
+    if like is not None:
+        pairs = {(rollout.model, rollout.checkpoint) for rollout in like}
+        sources = [["" if each is None else each for each in pair] for pair in pairs]
+    prompts: dict[str | None, str | None] = {}
+    for row in database.stream("load_rollouts", builds=_builds(stored), sources=sources):
+        yield [_rollout(fields) for fields in _sharing_prompts(row["rollouts"], prompts)]
+
+
+def strategies_of(database: Database, stored: Sequence[StoredGraph]) -> Iterator[list[Strategy]]:
+    with_cues = [graph for graph in stored if graph.fields["strategies"]]
+    rows = iter(database.read("load_strategies", builds=_builds(with_cues)) if with_cues else ())
+    for graph in stored:
+        found = next(rows)["strategies"] if graph.fields["strategies"] else []
+        yield [Strategy(key, description, tuple(cues)) for key, description, cues in found]
+
+
+def texts_of(
+    database: Database, places: Sequence[tuple[str, int]]
+) -> list[tuple[Rollout, list[Step]]]:
+    """Some rollouts with their steps, each given by its graph's name and its ordinal."""
+    rows = database.read("load_some_rollouts", places=[list(place) for place in places])
+    return [
+        (_rollout(fields), _steps(fields["reasoning"], fields["cotgraph_offsets"]))
+        for fields in (row["fields"] for row in rows)
+    ]
+
+
+def answers_of(database: Database, stored: Sequence[StoredGraph]) -> Iterator[Counter[str]]:
+    """For each graph, how many rollouts give each answer."""
+    for row in database.stream("load_answers", builds=_builds(stored)):
+        yield Counter({value: count for value, count in row["answers"] if value != NO_ANSWER})
+
+
+def offsets_of(
+    database: Database, stored: Sequence[StoredGraph]
+) -> Iterator[tuple[str, list[int]]]:
+    """Each rollout's reasoning, and where its steps start and end, in turn."""
+    for row in database.stream("load_offsets", builds=_builds(stored)):
+        yield from row["rollouts"]
 
 
 def load_marks(database: Database, graph: StoredGraph, label: Literal["Idea", "Tag"]) -> list[Mark]:
@@ -136,6 +193,29 @@ def _unchanged(database: Database, graph: StoredGraph) -> Iterator[None]:
         raise graphs.changed_meanwhile(graph.name)
 
 
+def _steps(reasoning: str, offsets: Sequence[int]) -> list[Step]:
+    bounds = zip(offsets[::2], offsets[1::2], strict=True)
+    return [Step(reasoning[start:end], start, end) for start, end in bounds]
+
+
+def _builds(stored: Sequence[StoredGraph]) -> list[str]:
+    return [graph.build for graph in stored]
+
+
+def _sharing_prompts(rollouts: Rows, prompts: dict[str | None, str | None]) -> Rows:
+    """A prompt can be longer than the reasoning, so equal ones are held once."""
+    for rollout in rollouts:
+        prompt = rollout.get("prompt")
+        rollout["prompt"] = prompts.setdefault(prompt, prompt)
+    return rollouts
+
+
+def _rollout(row: Mapping[str, Any]) -> Rollout:
+    flat = {name: row[name] for name in sorted(row.keys() - STORED_NAMES)}
+    results = tuple(json.loads(row["cotgraph_results"])) if "cotgraph_results" in row else ()
+    return Rollout.from_flat(flat, _parts(row), results)
+
+
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return from_rows(
         rows, ["id", *sorted({"position", *(name for row in rows for name in row)} - {"id"})]
@@ -152,4 +232,6 @@ def _spans(rollouts: Rows, fields: tuple[str, str], ids: Sequence[object]) -> Sp
 
 
 def _parts(row: Mapping[str, Any]) -> tuple[Part, ...]:
-    return tuple(Part(*each) for each in json.loads(row.get("cotgraph_parts", "[]")))
+    if "cotgraph_parts" not in row:
+        return ()
+    return tuple(Part(*each) for each in json.loads(row["cotgraph_parts"]))

@@ -2,17 +2,30 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from cotgraph.data.arrays import BuiltGraph, Ints, Labelling, Leanings, Mark, RaggedArray
+from cotgraph.data.arrays import (
+    BuiltGraph,
+    Ints,
+    Labelling,
+    Leanings,
+    Mark,
+    RaggedArray,
+    Spans,
+    Steps,
+)
 from cotgraph.data.records import ROLES, Rollout
-from cotgraph.data.settings import BuildSettings
+from cotgraph.data.settings import COUNTS, BuildSettings
 from cotgraph.data.spans import SPAN_FIELDS
+from cotgraph.levels import ROLE, SPAN_LEVELS
 from cotgraph.store.database import Rows
+from cotgraph.store.migrations import FORMAT
 
 STEPS_A_BATCH = 10_000
 _ROWS_A_BATCH = 10_000
@@ -28,33 +41,81 @@ def rollout_batches(lengths: Ints, first: int = 0) -> list[list[int]]:
     return [part.tolist() for part in parts]
 
 
-def rollout_rows(
+@dataclass(frozen=True)
+class Labelled:
+    """Rollouts, of one problem or of many, with the labels that need no clusters."""
+
+    rollouts: Sequence[Rollout]
+    steps: Steps
+    levels: Sequence[Labelling]
+    leanings: Leanings
+    tags: Sequence[Mark] = ()
+
+
+class RolloutRows:
+    """Rollouts with their steps, as `create_rollouts` takes them."""
+
+    def __init__(self, labelled: Labelled | BuiltGraph) -> None:
+        self._labelled = labelled
+        steps = labelled.steps
+        roles = next(level for level in labelled.levels if level.name == ROLE.name)
+        self._offsets = np.stack([steps.starts.items, steps.ends.items], axis=1)
+        self._texts = np.array(steps.texts, object)[steps.wordings.items]
+        self._roles = names_of_steps(ROLES, roles.spans, steps.wordings)
+        self._leanings = names_of_steps(*labelled.leanings, steps.wordings)
+
+    def row(self, at: int, answer: str, **fields: object) -> dict[str, Any]:
+        """Of the rollout `at`. `answer` is an element id, and `fields` place it in its graph."""
+        labelled = self._labelled
+        rollout = labelled.rollouts[at]
+        own = slice(*labelled.steps.wordings.bounds[at : at + 2].tolist())
+        length = own.stop - own.start
+        row: dict[str, Any] = {
+            "answer": answer,
+            "texts": self._texts[own].tolist(),
+            "roles": self._roles[own].tolist(),
+            "leanings": self._leanings[own].tolist(),
+            "fields": {
+                **rollout.flat(),
+                **fields,
+                **leaning_fields(labelled.leanings, at, length),
+                **{name: each for level in labelled.levels for name, each in spans(level, at)},
+                "steps": length,
+                "cotgraph_offsets": self._offsets[own].ravel().tolist(),
+                "cotgraph_parts": json.dumps(rollout.parts) if rollout.parts else None,
+                "cotgraph_results": json.dumps(rollout.results) if rollout.results else None,
+            },
+        }
+        if rollout.parts:
+            ends = [part.end for part in rollout.parts]
+            inside = np.searchsorted(ends, self._offsets[own, 0], "right").tolist()
+            row["turns"] = [rollout.parts[part].turn for part in inside]
+            row["tools"] = [rollout.parts[part].tool or None for part in inside]
+        return row
+
+
+def clustered_rollout_rows(
     built: BuiltGraph,
-    ordinals: Sequence[int],
+    first: int,
     clusters: Mapping[int, str] | Sequence[str],
     answers: Mapping[str, str],
-    graph: str | None = None,
-) -> Rows:
-    """Rollouts with their steps. `clusters` and `answers` give element ids."""
-    steps, rows = built.steps, []
-    roles = next(level for level in built.levels if level.name == "role")
-    for ordinal in ordinals:
-        rollout, path = built.rollouts[ordinal], built.paths[ordinal].tolist()
-        fields = {**rollout.flat(), "ordinal": ordinal, "steps": len(path), "cluster_path": path}
-        fields |= {"graph": graph, "cotgraph_parts": _parts(rollout)}
-        fields |= leaning_fields(built.leanings, ordinal, len(path))
-        fields |= {name: each for level in built.levels for name, each in spans(level, ordinal)}
-        own = step_labels(roles, built.leanings, ordinal, len(path))
-        columns = (steps.wordings[ordinal], steps.starts[ordinal], steps.ends[ordinal])
-        for index, (text, start, end) in enumerate(np.stack(columns, 1).tolist()):
-            own[index] |= {"index": index, "text": steps.texts[text], "start": start, "end": end}
-        if rollout.parts:
-            inside = np.searchsorted([p.end for p in rollout.parts], steps.starts[ordinal], "right")
-            for step, part in zip(own, (rollout.parts[at] for at in inside), strict=True):
-                step |= {"turn": part.turn, "tool": part.tool or None}
-        ends = {"answer": answers[rollout.answer_node], "clusters": [clusters[at] for at in path]}
-        rows.append({"fields": fields, "steps": own, **ends})
-    return rows
+    **fields: object,
+) -> Iterator[Rows]:
+    """The rollouts from `first` on, in batches. `clusters` and `answers` give element ids."""
+    maker = RolloutRows(built)
+    for ordinals in rollout_batches(built.paths.lengths, first):
+        batch = []
+        for ordinal in ordinals:
+            path = built.paths[ordinal].tolist()
+            answer = answers[built.rollouts[ordinal].answer_node]
+            row = maker.row(ordinal, answer, ordinal=ordinal, cluster_path=path, **fields)
+            batch.append(row | {"clusters": [clusters[at] for at in path]})
+        yield batch
+
+
+def names_of_steps(names: Sequence[str], spans: Spans, steps: RaggedArray) -> NDArray[np.object_]:
+    """For each step, the name of its span's label, or None before the first span."""
+    return np.array([*names, None], object)[spans.of_steps(steps).items]
 
 
 def spans(level: Labelling, ordinal: int) -> list[tuple[str, Any]]:
@@ -100,7 +161,8 @@ def link_rows(marks: Sequence[RaggedArray], ordinals: Sequence[int]) -> Rows:
             for index in steps[ordinal].tolist():
                 targets.extend([] for _ in range(index + 1 - len(targets)))
                 targets[index].append(target)
-        rows += [{"ordinal": ordinal, "targets": targets}] * bool(targets)
+        if targets:
+            rows.append({"ordinal": ordinal, "targets": targets})
     return rows
 
 
@@ -112,25 +174,42 @@ def steps_of_nodes(level: Labelling, paths: RaggedArray) -> list[Mark]:
 
 
 def level_count(level: Labelling) -> dict[str, int]:
-    name = {"theme": "themes", "strategy": "strategies"}.get(level.name)
-    return {name: len(level.nodes)} if name else {}
+    [name] = [each.plural for each in SPAN_LEVELS if each.name == level.name]
+    return {name: len(level.nodes)} if name in COUNTS else {}
+
+
+def rollout_counts(rollouts: Sequence[Rollout], steps: int) -> dict[str, int]:
+    return {
+        "rollouts": len(rollouts),
+        "unanswered": sum(rollout.unanswered for rollout in rollouts),
+        "truncated": sum(rollout.truncated for rollout in rollouts),
+        "steps": steps,
+        "text_bytes": sum(len(rollout.reasoning.encode()) for rollout in rollouts),
+    }
 
 
 def graph_counts(built: BuiltGraph, settings: BuildSettings) -> dict[str, Any]:
     return {
-        "filled": ["roles"],
-        "finding": None,
-        "settings": json.dumps(asdict(settings)),
-        "rollouts": len(built.rollouts),
-        "unanswered": sum(rollout.unanswered for rollout in built.rollouts),
-        "truncated": sum(rollout.truncated for rollout in built.rollouts),
-        "steps": len(built.paths.items),
+        **rollout_counts(built.rollouts, len(built.paths.items)),
+        **label_counts(built.levels, settings),
+        "clustered": True,
         "clusters": len(built.clusters),
-        "text_bytes": sum(len(rollout.reasoning.encode()) for rollout in built.rollouts),
-        "strategies": 0,
-        **{name: count for level in built.levels for name, count in level_count(level).items()},
     }
 
 
-def _parts(rollout: Rollout) -> str | None:
-    return json.dumps(rollout.parts) if rollout.parts else None
+def label_counts(levels: Sequence[Labelling], settings: BuildSettings) -> dict[str, Any]:
+    """What a `Graph` node says of its labels, if it has no clusters."""
+    return {
+        "filled": ["roles"],
+        "finding": None,
+        "settings": json.dumps(asdict(settings)),
+        "clustered": False,
+        "clusters": 0,
+        "themes": 0,
+        "strategies": 0,
+        **{name: count for level in levels for name, count in level_count(level).items()},
+    }
+
+
+def new_graph_fields() -> dict[str, Any]:
+    return {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")}

@@ -1,41 +1,97 @@
-"""Studies: named sets of graphs, whose rollouts are read together."""
+"""Studies: named sets of graphs. A study owns the graphs that its ingests made, and no others.
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+An ingest or a removal takes many transactions, each of which leaves every graph whole. Until the
+last, the study is marked `unfinished`.
+"""
 
-import pandas as pd
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
 
-from cotgraph.data.arrays import RaggedArray, Traces
-from cotgraph.data.records import ROLE_NAMES
+from cotgraph.data.cache import forget
 from cotgraph.errors import InputError
 from cotgraph.interface import option
+from cotgraph.progress import note
 from cotgraph.store import graphs
-from cotgraph.store.database import Database, Transaction
+from cotgraph.store.database import Database, Rows, Transaction
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.store.read import as_traces
 from cotgraph.text import some
+
+_ROLLOUTS_A_BATCH = 20_000
+_ROLLOUTS_LIKE_A_GRAPH = 10
+"""A graph's own nodes weigh about as much as so many rollouts."""
 
 
 @dataclass(frozen=True)
 class StoredStudy:
-    name: str
-    graphs: list[StoredGraph]
-    ingested: bool
-    """Its graphs were made with it, and so go with it."""
+    """The `Study` node."""
+
+    database: Database = field(repr=False, compare=False)
+    fields: Mapping[str, Any]
+    totals: Mapping[str, int]
+    """How many `graphs` it has, how many are `clustered`, and the sums of their counts."""
+
+    @property
+    def name(self) -> str:
+        return str(self.fields["name"])
+
+    @property
+    def build(self) -> str:
+        return str(self.fields["cotgraph_build"])
+
+    @property
+    def unfinished(self) -> Literal["ingest", "remove"] | None:
+        """What is under way, or was killed."""
+        return self.fields.get("unfinished")
 
     @property
     def version(self) -> str:
-        return " ".join(graph.version for graph in self.graphs)
+        """Changes whenever a graph comes, goes or changes."""
+        return f"{self.build}-{self.fields['revision']}-{self.totals['revisions']}"
+
+    @property
+    def texts_version(self) -> str:
+        """Changes whenever its rollouts or steps do, but not with a tag or a clustering."""
+        totals = self.totals
+        return f"{self.build}-{self.fields['revision']}-{totals['rollouts']}-{totals['steps']}"
+
+    @cached_property
+    def graphs(self) -> list[StoredGraph]:
+        """In order."""
+        found = self.first_graphs(None)
+        self.require_unchanged()
+        return found
+
+    def first_graphs(self, count: int | None) -> list[StoredGraph]:
+        [row] = self.database.read("study_graphs", name=self.name, limit=count)
+        return [StoredGraph(graph) for graph in row["graphs"]]
+
+    def require_unchanged(self) -> None:
+        """Neo4j shows each commit at once, even to a read that is under way."""
+        current = find(self.database, self.name)
+        if current is None or current.version != self.version:
+            raise _changed_meanwhile(self.name)
+
+    def require_same_texts(self) -> None:
+        current = find(self.database, self.name)
+        if current is None or current.texts_version != self.texts_version:
+            raise _changed_meanwhile(self.name)
 
 
 def all_studies(database: Database, name: str | None = None) -> list[StoredStudy]:
-    return [
-        StoredStudy(
-            row["study"]["name"], list(map(StoredGraph, row["graphs"])), row["study"]["ingested"]
-        )
-        for row in database.read("studies", name=name)
-    ]
+    rows = database.read("studies", name=name)
+    return [StoredStudy(database, row["study"], row["totals"]) for row in rows]
+
+
+def all_names(database: Database) -> list[str]:
+    return [row["name"] for row in database.read("study_names")]
+
+
+def members(database: Database) -> dict[str, list[str]]:
+    """The names of each study's graphs."""
+    return {row["study"]: row["graphs"] for row in database.read("study_members")}
 
 
 def find(database: Database, name: str) -> StoredStudy | None:
@@ -45,66 +101,111 @@ def find(database: Database, name: str) -> StoredStudy | None:
 def get(database: Database, name: str) -> StoredStudy:
     if study := find(database, name):
         return study
-    names = some([study.name for study in all_studies(database)])
+    names = some(all_names(database))
     mend = f"The studies are: {names}." if names else "An ingest of several problems makes one."
     raise InputError(f"There is no study named {name}. {mend}")
 
 
-def gather(database: Database, name: str, members: Sequence[str], *, ingested: bool) -> None:
-    """Make a study of these graphs, in place of any of that name. With no graph, there is none."""
+def warn_if_unfinished(study: StoredStudy) -> None:
+    if study.unfinished == "ingest":
+        note(
+            f"The ingest of {study.name} is unfinished, so some rollouts may be missing. "
+            "If it is not still running, run it again."
+        )
+    elif study.unfinished == "remove":
+        note(f"The study {study.name} is partly removed. Remove it again to finish.")
+
+
+def name_taken(name: str) -> InputError:
+    return InputError(
+        f"A study named {name} exists. Choose another {option('name')}, "
+        f"or use {option('replace', True)} or {option('append', True)}."
+    )
+
+
+def lock_unchanged(transaction: Transaction, study: StoredStudy) -> None:
+    """Take the writers' lock, provided that the study is still as `study` saw it."""
+    transaction.run("lock")
+    rows = transaction.run("studies", name=study.name)
+    current = [StoredStudy(study.database, row["study"], row["totals"]) for row in rows]
+    if [each.version for each in current] != [study.version]:
+        raise _changed_meanwhile(study.name)
+
+
+def create(database: Database, name: str, fields: Mapping[str, object]) -> StoredStudy:
+    """A study with no graph yet."""
 
     def write(transaction: Transaction) -> None:
         transaction.run("lock")
-        if transaction.run("graph", name=name):
-            raise InputError(f"A graph is named {name}. Choose another {option('name')}.")
-        transaction.run("gather_study", name=name, graphs=list(members), ingested=ingested)
+        if transaction.run("studies", name=name):
+            raise name_taken(name)
+        _create(transaction, name, fields)
+
+    database.write(write)
+    return get(database, name)
+
+
+def gather(database: Database, name: str, names: Sequence[str]) -> None:
+    """Make a study of graphs that it does not own, in place of any study of that name."""
+
+    def write(transaction: Transaction) -> None:
+        transaction.run("lock")
+        transaction.run("delete_study", name=name)
+        build = _create(transaction, name, {})
+        transaction.run("include", study=build, names=list(names), owns=False)
 
     database.write(write)
 
 
-def remove(database: Database, study: StoredStudy) -> list[str]:
-    """Remove a study, and the graphs that were ingested with it and are in no other. Names those."""
-    others = [each for each in all_studies(database) if each.name != study.name]
-    shared = {graph.name for each in others for graph in each.graphs}
-    own = [graph.name for graph in study.graphs if study.ingested and graph.name not in shared]
-    graphs.remove(database, *own)
-    gather(database, study.name, [], ingested=study.ingested)
-    return own
+def update(study: StoredStudy, **fields: object) -> None:
+    """Set properties of the study that outdate nothing that was read."""
+    if not study.database.write(
+        lambda tx: tx.run("update_study", study=study.build, fields=fields)
+    ):
+        raise _changed_meanwhile(study.name)
 
 
-def load_traces(database: Database, study: StoredStudy) -> Traces:
-    """All rollouts, with what problems share: roles, strategies, leanings and tags.
+def include(
+    transaction: Transaction, study: StoredStudy, names: Sequence[str], *, owns: bool
+) -> None:
+    transaction.run("lock")
+    if not transaction.run("include", study=study.build, names=list(names), owns=owns):
+        raise _changed_meanwhile(study.name)
 
-    Clusters belong to one problem, so there are none. The column `graph` names a
-    rollout's graph, and `ordinal` its place there.
-    """
-    found = database.read("load_study", builds=[graph.build for graph in study.graphs])
-    if get(database, study.name).version != study.version:
-        raise graphs.changed_meanwhile(study.name)
-    rollouts = [rollout for row in found for rollout in row["rollouts"]]
-    tags: dict[str, list[list[int]]] = defaultdict(lambda: [[] for _ in rollouts])
-    first = 0
-    for graph, row in zip(study.graphs, found, strict=True):
-        # A merged graph can hold several problems.
-        several = len({rollout.get("problem") for rollout in row["rollouts"]}) > 1
-        for rollout in row["rollouts"]:
-            rollout["problem"] = graph.name + f"/{rollout.get('problem')}" * several
-        for name, steps in row["tags"]:
-            own = tags[name]
-            for ordinal, index in sorted(steps):
-                own[first + ordinal].append(index)
-        first += len(row["rollouts"])
-    described: dict[str, dict[str, str]] = {"role": ROLE_NAMES}
-    if strategies := dict(each for row in found for each in row["strategies"]):
-        described["strategy"] = strategies
-    traces = as_traces(
-        rollouts,
-        {
-            level: pd.DataFrame(list(names.items()), columns=["id", "description"])
-            for level, names in described.items()
-        },
-        {name: RaggedArray.of(steps) for name, steps in tags.items()},
-    )
-    traces.rollouts["graph"] = [rollout["graph"] for rollout in rollouts]
-    traces.rollouts["algorithm"] = ["algorithm" in rollout for rollout in rollouts]
-    return traces
+
+def own_graphs(study: StoredStudy, *, all_graphs: bool = False) -> Rows:
+    """The `name`, `cotgraph_build` and `rollouts` of each graph that would go with the study."""
+    [row] = study.database.read("study_own_graphs", study=study.build, all=all_graphs)
+    return list(row["graphs"])
+
+
+def remove(database: Database, study: StoredStudy, *, all_graphs: bool = False) -> int:
+    """Remove a study, with the graphs in no other study that it made, or all those. Counts them."""
+    going = own_graphs(study, all_graphs=all_graphs)
+    update(study, unfinished="remove")
+    batch: list[str] = []
+    weight = 0
+    for graph in going:
+        batch.append(graph["cotgraph_build"])
+        weight += graph["rollouts"] + _ROLLOUTS_LIKE_A_GRAPH
+        if weight >= _ROLLOUTS_A_BATCH:
+            graphs.retire(database, batch)
+            batch = []
+            weight = 0
+    graphs.retire(database, batch)
+    database.write(lambda transaction: transaction.run("delete_study", name=study.name))
+    forget(study.name)
+    graphs.clear_leftovers(database)
+    return len(going)
+
+
+def _create(transaction: Transaction, name: str, fields: Mapping[str, object]) -> str:
+    if transaction.run("graph", name=name):
+        raise InputError(f"A graph is named {name}. Choose another {option('name')}.")
+    build = uuid.uuid4().hex
+    transaction.run("create_study", fields={**fields, "name": name, "cotgraph_build": build})
+    return build
+
+
+def _changed_meanwhile(name: str) -> InputError:
+    return InputError(f"The study {name} was changed by another command meanwhile. Try again.")

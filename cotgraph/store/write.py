@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace as changed
-from datetime import UTC, datetime
 
 from cotgraph.data.arrays import BuiltGraph
 from cotgraph.data.settings import BuildSettings
@@ -11,7 +10,6 @@ from cotgraph.store import graphs, rows
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import Draft, StoredGraph
 from cotgraph.store.hidden import Hidden, create
-from cotgraph.store.migrations import FORMAT
 
 SMALL_GRAPH_STEPS = 5000
 
@@ -19,20 +17,20 @@ SMALL_GRAPH_STEPS = 5000
 def write_graph(
     database: Database,
     built: BuiltGraph,
-    header: Mapping[str, str | None],
+    header: Mapping[str, object],
     settings: BuildSettings,
     replace: bool | StoredGraph,
-    prefixes: Rows | None = None,
+    prefixes: Rows,
+    quotations: Rows,
 ) -> None:
     """Store a graph whole or not at all. `header` has its name, expected answer, grader and edits."""
     counts = rows.graph_counts(built, changed(settings, exact=built.basis is None))
     fields = {
+        **rows.new_graph_fields(),
         **header,
         **counts,
         "basis": built.basis,
         "built_bytes": counts["text_bytes"],
-        "format": FORMAT,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     database.require_space(len(built.paths.items), counts["text_bytes"])
 
@@ -40,6 +38,8 @@ def write_graph(
         _write_contents(draft, built)
         if prefixes:
             draft.run("create_prefixes", rows=prefixes)
+        if quotations:
+            draft.run("create_quotations", rows=quotations)
         draft.publish(fields, replace)
 
     if len(built.paths.items) <= SMALL_GRAPH_STEPS:
@@ -55,11 +55,11 @@ def _write_contents(draft: Draft, built: BuiltGraph) -> None:
         answers = create(draft, "create_answer", built.answers)
         nodes = [*clusters, *answers, draft.run("create_start")[0]["node"]]
         by_value = dict(zip(built.answers["value"], answers, strict=True))
-        for ordinals in rows.rollout_batches(built.paths.lengths):
-            draft.run(
-                "create_rollouts", rows=rows.rollout_rows(built, ordinals, clusters, by_value)
-            )
-            advance(int(built.paths.lengths[ordinals].sum()))
+        for batch in rows.clustered_rollout_rows(
+            built, 0, clusters, by_value, cotgraph_build=draft.build
+        ):
+            draft.run("create_rollouts", rows=batch)
+            advance(sum(len(row["texts"]) for row in batch))
         for edges in rows.batches(built.transitions):
             draft.run("create_next", rows=rows.edge_rows(edges, nodes))
             advance(len(edges))

@@ -1,3 +1,5 @@
-// Deletes what is left of a draft, and the draft itself.
-MATCH (node:Theme|Strategy|Role|Idea|Tag|Start|Answer|CotgraphHidden|CotgraphDraft {cotgraph_build: $build})
+// Deletes what is left of some drafts, and the drafts themselves.
+UNWIND $builds AS build
+MATCH (node:Theme|Strategy|Role|Idea|Tag|Start|Answer|CotgraphHidden|CotgraphDraft|CotgraphIdeaSet|CotgraphQuotation
+       {cotgraph_build: build})
 DETACH DELETE node RETURN count(*) AS deleted

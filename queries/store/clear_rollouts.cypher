@@ -1,5 +1,6 @@
-// Deletes some of a draft's steps and prefixes, and the rollouts that are left with none.
-MATCH (rollout:Rollout {cotgraph_build: $build}) WITH rollout LIMIT 200
+// Deletes some of the steps and prefixes of some drafts, and the rollouts that are left with none.
+UNWIND $builds AS build
+MATCH (rollout:Rollout {cotgraph_build: build}) WITH rollout LIMIT 400
 WITH collect(rollout) AS rollouts
 CALL (rollouts) {
   UNWIND rollouts AS rollout

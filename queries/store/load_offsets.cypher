@@ -1,7 +1,6 @@
-// Where the steps of each rollout start and end.
-MATCH (rollout:Rollout {cotgraph_build: $build})
-CALL (rollout) {
-  MATCH (rollout)-[:HAS_STEP]->(step:Step) WITH step ORDER BY step.index
-  RETURN collect(step.start) AS starts, collect(step.end) AS ends
-}
-RETURN rollout.reasoning AS reasoning, starts, ends ORDER BY rollout.ordinal
+// For each of some builds, each rollout's reasoning, and where its steps start and end, in turn.
+UNWIND $builds AS build
+RETURN COLLECT {
+  MATCH (rollout:Rollout {cotgraph_build: build}) WITH rollout ORDER BY rollout.ordinal
+  RETURN [rollout.reasoning, rollout.cotgraph_offsets]
+} AS rollouts

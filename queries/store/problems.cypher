@@ -1,4 +1,8 @@
-// The problems and prompts of each graph whose name is one of $names or starts with $prefix.
-MATCH (graph:Graph) WHERE graph.cotgraph_build IS NOT NULL AND (graph.name IN $names OR graph.name STARTS WITH $prefix)
-MATCH (rollout:Rollout {cotgraph_build: graph.cotgraph_build})
-RETURN DISTINCT graph.name AS graph, rollout.problem AS problem, rollout.prompt AS prompt ORDER BY graph
+// Each value of $field, "problem" or "prompt", in a study's graphs, with the graph that has it.
+MATCH (:Study {cotgraph_build: $study})-[includes:INCLUDES]->(graph:Graph)
+WITH graph ORDER BY includes.ordinal
+CALL (graph) {
+  MATCH (rollout:Rollout {cotgraph_build: graph.cotgraph_build})
+  RETURN DISTINCT rollout[$field] AS value
+}
+RETURN collect([value, graph.name]) AS problems

@@ -1,6 +1,10 @@
-// Turns a draft into a graph, which joins the studies of the graph that it replaces.
-MATCH (draft:CotgraphDraft {cotgraph_build: $build}) DELETE draft
-CREATE (graph:Graph) SET graph = $fields, graph.cotgraph_build = $build, graph.revision = 0
-WITH graph
-MATCH (study:Study)-[old:INCLUDES]->(:Graph {cotgraph_build: $replaced})
+// One graph for each row. It takes the place in all studies of the graph that it replaces.
+// A graph that was only clustered carries on that one's revisions, and is no new member.
+UNWIND $rows AS row
+CREATE (graph:Graph) SET graph = row.fields
+WITH graph, row
+MATCH (study:Study)-[old:INCLUDES]->(:Graph {cotgraph_build: row.replaced})
 CREATE (study)-[new:INCLUDES]->(graph) SET new = properties(old)
+DELETE old
+WITH DISTINCT study, graph.revision = 0 AS is_new WHERE is_new
+SET study.revision = study.revision + 1

@@ -1,8 +1,12 @@
-// Turns a graph into a draft with no writer. A study goes with its last graph.
-MATCH (graph:Graph {cotgraph_build: $build})
-CALL (graph) {
-  MATCH (study:Study)-[:INCLUDES]->(graph) WHERE COUNT { (study)-[:INCLUDES]->() } = 1
-  DETACH DELETE study
-}
+// Turns graphs into drafts with no writer. A study goes with its last graph.
+UNWIND $builds AS build
+MATCH (graph:Graph {cotgraph_build: build})
+WITH graph, build, [(study:Study)-[:INCLUDES]->(graph) | study] AS studies
 DETACH DELETE graph
-CREATE (:CotgraphDraft {cotgraph_build: $build, touched: timestamp()})
+CREATE (:CotgraphDraft {cotgraph_build: build, touched: timestamp()})
+WITH studies UNWIND studies AS study
+WITH DISTINCT study
+SET study.revision = study.revision + 1 REMOVE study.files
+WITH study, study.name AS name
+FOREACH (_ IN CASE WHEN EXISTS { (study)-[:INCLUDES]->() } THEN [] ELSE [1] END | DELETE study)
+RETURN name

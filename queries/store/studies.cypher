@@ -1,5 +1,11 @@
-// The study $name, or all of them, each with its graphs in order.
-MATCH (study:Study)-[includes:INCLUDES]->(graph:Graph)
-WHERE study.cotgraph_build IS NOT NULL AND ($name IS NULL OR study.name = $name)
-WITH study, graph ORDER BY includes.ordinal
-RETURN properties(study) AS study, collect(properties(graph)) AS graphs ORDER BY study.name
+// The study $name, or all of them, each with the sums of its graphs' counts.
+MATCH (study:Study) WHERE study.cotgraph_build IS NOT NULL AND ($name IS NULL OR study.name = $name)
+CALL (study) {
+  MATCH (study)-[:INCLUDES]->(graph:Graph)
+  WITH count(graph) AS graphs, sum(graph.revision) AS revisions, sum(graph.rollouts) AS rollouts,
+       sum(graph.unanswered) AS unanswered, sum(graph.truncated) AS truncated, sum(graph.steps) AS steps,
+       sum(graph.text_bytes) AS text_bytes, sum(toInteger(graph.clustered)) AS clustered
+  RETURN {graphs: graphs, revisions: revisions, rollouts: rollouts, unanswered: unanswered,
+          truncated: truncated, steps: steps, text_bytes: text_bytes, clustered: clustered} AS totals
+}
+RETURN properties(study) AS study, totals ORDER BY study.name

@@ -187,7 +187,7 @@ def test_names_and_properties_stay_text(workspace, build):
 
 def test_a_store_of_a_newer_format_is_refused_by_name(goats, monkeypatch):
     monkeypatch.setattr(database, "FORMAT", 0)
-    with pytest.raises(DatabaseError, match=r"has format 2.*Upgrade"):
+    with pytest.raises(DatabaseError, match=r"has format 3.*Upgrade"):
         cotgraph.connect().graphs()
 
 

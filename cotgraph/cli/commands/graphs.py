@@ -8,7 +8,8 @@ import cotgraph
 from cotgraph.cli.output import AnyName, Format, Where, print_paragraphs, print_table
 from cotgraph.progress import note
 
-_PROBLEMS_SHOWN, _FINDINGS_SHOWN = 30, 5
+_PROBLEMS_SHOWN = 30
+_FINDINGS_SHOWN = 5
 
 
 def register(app: typer.Typer) -> None:
@@ -19,13 +20,19 @@ def register(app: typer.Typer) -> None:
 
 def list_graphs(
     studies: Annotated[bool, typer.Option("--studies", help="List only the studies.")] = False,
+    problems: Annotated[
+        bool, typer.Option("--problems", help="Also list each problem of each study.")
+    ] = False,
     style: Format = "table",
 ) -> None:
-    """List the graphs and the studies."""
+    """List the graphs and the studies. A study is one line."""
     with cotgraph.connect() as workspace:
-        if not studies:
-            print_table(workspace.graphs(), style)
         found = workspace.studies()
+        if not studies:
+            # JSON and CSV hold one table, so there a study shows through its problems.
+            listed = workspace.graphs(problems=problems or style != "table")
+            if len(listed) or found.empty or style != "table":
+                print_table(listed, style)
     if studies or (style == "table" and len(found)):
         print_table(found, style, "Studies")
 
@@ -74,7 +81,16 @@ def study(
     print_table(listed[listed["name"] == name], style)
 
 
-def remove(name: AnyName) -> None:
-    """Delete a graph, or a study. The graphs that were ingested as a study go with it."""
+def remove(
+    name: AnyName,
+    all_graphs: Annotated[
+        bool,
+        typer.Option(
+            "--all-graphs",
+            help="Also delete the graphs that the study did not make, unless another study has them.",
+        ),
+    ] = False,
+) -> None:
+    """Delete a graph, or a study with the graphs that it made."""
     with cotgraph.connect() as workspace:
-        workspace.remove(name)
+        workspace.remove(name, all_graphs=all_graphs)

@@ -30,9 +30,17 @@ def ingest(
     expected: inputs.Expected = None,
     cues: build.Cues = None,
     replace: build.Replace = False,
-    append: Annotated[bool, typer.Option("--append", help="Add to a graph of that name.")] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to a graph or study of that name.")
+    ] = False,
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="With --append, cluster all steps anew.")
+    ] = False,
+    cluster: Annotated[
+        bool,
+        typer.Option(
+            "--cluster", help="Cluster a study's problems now, not when each is first opened."
+        ),
     ] = False,
     grader: inputs.Grader = "auto",
     columns: inputs.Columns = None,
@@ -69,6 +77,7 @@ def ingest(
             replace=replace,
             append=append,
             rebuild=rebuild,
+            cluster=cluster,
             scheduler=scheduler,
             endpoint=endpoint,
             **inputs.read_options(
@@ -76,17 +85,20 @@ def ingest(
             ),
             **_settings(context),
         )
-    print_table(counts, style)
+        study = counts.attrs["study"]
+        if study and style == "table":
+            listed = workspace.studies()
+            print_table(listed[listed["name"] == study], style)
+        else:
+            print_table(counts, style)
     if style == "table":
         print_paragraphs(None, counts.attrs["findings"])
     else:
         for finding in counts.attrs["findings"]:
             note(finding)
-    quoted = shlex.quote(counts.attrs["study"] or counts["graph"][0])
+    quoted = shlex.quote(study or counts["graph"][0])
     commands = (
-        ["show {}", "compare {} --by model"]
-        if counts.attrs["study"]
-        else ["why {}", "routes {}", "leanings {}"]
+        ["show {}", "compare {} --by model"] if study else ["why {}", "routes {}", "leanings {}"]
     )
     note("\nFor more: " + "; ".join(f"cotgraph {each.format(quoted)}" for each in commands))
 
