@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cotgraph.build.fill import filled
+from cotgraph.build.cluster import clustered
 from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
@@ -67,9 +67,19 @@ class Graph:
 
     @property
     def _snapshot(self) -> Snapshot:
+        """The graph with its clusters. A study's problem gets them now, if it has none yet."""
+        database = self._open_database()
+        return self._snapshot_of(database, clustered(database, graphs.get(database, self.name)))
+
+    @property
+    def _as_stored(self) -> Snapshot:
+        """For what needs no clusters. Use its `labels`, not its `traces`."""
+        database = self._open_database()
+        return self._snapshot_of(database, graphs.get(database, self.name))
+
+    def _snapshot_of(self, database: Database, stored: graphs.StoredGraph) -> Snapshot:
         """The graph as the store holds it now, with all that is cached for this version."""
-        database, last = self._open_database(), self._last
-        stored = filled(database, graphs.get(database, self.name))
+        last = self._last
         if not (last and last.database is database):
             last = Snapshot(database, stored)
         elif last.stored.version != stored.version:
@@ -82,17 +92,17 @@ class Graph:
     @property
     def version(self) -> str:
         """A key for caches: it changes whenever the graph does."""
-        return self._snapshot.stored.version
+        return self._as_stored.stored.version
 
     @property
     def expected(self) -> str | None:
         """The right answer, if the graph has one."""
-        return self._snapshot.stored.expected
+        return self._as_stored.stored.expected
 
     @property
     def settings(self) -> BuildSettings:
         """The settings that built the graph."""
-        return self._snapshot.stored.settings
+        return self._as_stored.stored.settings
 
     def query(
         self,

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cotgraph.build.fill import filled
+from cotgraph.build.cluster import all_clustered
 from cotgraph.data.arrays import Traces
 from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, PathLike
 from cotgraph.graph import Graph
 from cotgraph.public import public
-from cotgraph.snapshot import Snapshot
+from cotgraph.snapshot import Snapshot, StudySnapshot
 from cotgraph.store import console, querying, studies
 from cotgraph.store.database import Database
 
@@ -33,7 +33,7 @@ class Study:
     ) -> None:
         self.name = name
         self._open_database, self._open_graph = open_database, open_graph
-        self._last: tuple[str, Traces] | None = None
+        self._last: StudySnapshot | None = None
 
     def __repr__(self) -> str:
         return f"Study({self.name!r})"
@@ -48,15 +48,23 @@ class Study:
 
     @property
     def _stored(self) -> studies.StoredStudy:
+        return self._snapshot.stored
+
+    @property
+    def _snapshot(self) -> StudySnapshot:
+        """The study as the store holds it now, with all that is cached for this version."""
         database = self._open_database()
-        study = studies.get(database, self.name)
-        return studies.StoredStudy(
-            study.name, [filled(database, each) for each in study.graphs], study.ingested
-        )
+        stored = studies.get(database, self.name)
+        last = self._last
+        if not (last and last.database is database and last.stored.version == stored.version):
+            last = self._last = StudySnapshot(database, stored)
+        return last
 
     @property
     def _snapshots(self) -> list[Snapshot]:
-        return [Snapshot(self._open_database(), each) for each in self._stored.graphs]
+        """Every problem with its clusters."""
+        all_clustered(self._open_database(), self._stored.graphs)
+        return self._snapshot.graphs
 
     @property
     def version(self) -> str:
@@ -81,10 +89,7 @@ class Study:
         Example:
             >>> study.traces().rollouts[["graph", "ordinal", "model", "correct"]]
         """
-        stored = self._stored
-        if not (self._last and self._last[0] == stored.version):
-            self._last = stored.version, studies.load_traces(self._open_database(), stored)
-        return self._last[1].only(where)
+        return self._snapshot.traces.only(where)
 
     def summary(self, *, where: Where = None) -> pd.DataFrame:
         """A row for each problem, those most worth opening first, each with its best finding.

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from cotgraph import example, server
+from cotgraph.build import remove
+from cotgraph.build.migrate import open_database
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Scalar
 from cotgraph.data.settings import (
@@ -105,23 +107,26 @@ class Workspace:
         """The open connection. The managed server is started if need be."""
         with self._opening:
             if self._database is None or self._database.lost:
-                self._database = Database(self._own or server.start())
+                self._database = open_database(self._own or server.start())
             return self._database
 
-    def graphs(self) -> pd.DataFrame:
+    def graphs(self, *, problems: bool = True) -> pd.DataFrame:
         """A row for each graph, with its counts and the `studies` that it is in.
+
+        Args:
+            problems: Include the graphs that were ingested as a study's problems.
 
         Example:
             >>> "florist" in workspace.graphs()["name"].tolist()
             True
         """
-        member = [
-            (g.name, each.name) for each in studies.all_studies(self.database) for g in each.graphs
-        ]
-        rows = [
-            {**graph.fields, "studies": [study for name, study in member if name == graph.name]}
-            for graph in graphs.all_graphs(self.database)
-        ]
+        database = self.database
+        stored = graphs.all_graphs(database) if problems else graphs.outside_studies(database)
+        studies_of: dict[str, list[str]] = {graph.name: [] for graph in stored}
+        for study, names in studies.members(database).items():
+            for name in studies_of.keys() & names:
+                studies_of[name].append(study)
+        rows = [{**graph.fields, "studies": studies_of[graph.name]} for graph in stored]
         return from_rows(rows, ["name", "expected", *COUNTS, "created", "studies"])
 
     def studies(self) -> pd.DataFrame:
@@ -131,11 +136,10 @@ class Workspace:
             >>> workspace.studies()
         """
         rows = [
-            {"name": each.name, "graphs": len(each.graphs)}
-            | {name: sum(graph.fields[name] for graph in each.graphs) for name in COUNTS[:4]}
+            {"name": each.name, **each.totals, "unfinished": each.unfinished}
             for each in studies.all_studies(self.database)
         ]
-        return from_rows(rows, ["name", "graphs", *COUNTS[:4]])
+        return from_rows(rows, ["name", "graphs", *COUNTS[:4], "clustered", "unfinished"])
 
     def study(
         self, name: str, members: Sequence[str] | None = None, *, replace: bool = False
@@ -155,7 +159,7 @@ class Workspace:
             from cotgraph.build.plan import gather_study
 
             gather_study(self.database, name, members, replace)
-        studies.get(self.database, name)
+        studies.warn_if_unfinished(studies.get(self.database, name))
         return self._studies.setdefault(name, Study(name, lambda: self.database, self.graph))
 
     def open(self, name: str) -> Graph | Study:
@@ -195,23 +199,19 @@ class Workspace:
             give_again(embedder, stored.settings.embedder)
         return self._graphs.setdefault(name, Graph(name, lambda: self.database))
 
-    def remove(self, name: str) -> None:
-        """Delete a graph, or a study. The graphs that were ingested as a study go with it.
+    def remove(self, name: str, *, all_graphs: bool = False) -> None:
+        """Delete a graph, or a study with the graphs that it made.
 
         Args:
             name: The name of the graph or the study.
+            all_graphs: Also delete the graphs that the study did not make, unless another has them.
 
         Example:
             >>> rows = [{"reasoning": "2 and 2 make 4.", "response": "4", "expected": 4}]
             >>> workspace.ingest(rows, "scratch")
             >>> workspace.remove("scratch")
         """
-        if study := studies.find(self.database, name):
-            gone = studies.remove(self.database, study)
-            note(f"Removed the study {name}, and {len(gone)} of its {len(study.graphs)} graphs.")
-        else:
-            graphs.remove(self.database, graphs.get(self.database, name).name)
-            note(f"Removed {name}.")
+        remove.remove(self.database, name, all_graphs=all_graphs)
         self._graphs.pop(name, None)
 
     def query(
@@ -348,6 +348,7 @@ class Workspace:
         replace: bool = False,
         append: bool = False,
         rebuild: bool = False,
+        cluster: bool = False,
         grader: "Grader" = "auto",
         columns: Mapping[str, str] | None = None,
         set: Mapping[str, Scalar] | None = None,
@@ -382,6 +383,8 @@ class Workspace:
             replace: Replace a graph of that name.
             append: Add to a graph of that name. A setting that is not given is that graph's own.
             rebuild: When appending, cluster all steps anew, in place of placing the new ones.
+            cluster: Cluster a study's problems now, as `scheduler` or any option of clustering does.
+                Otherwise each is clustered when something first needs its clusters.
             grader: How to find the answer: "auto", "boxed", "number", "choice", "text",
                 "regex:PATTERN" or a function.
             columns: For a field, the column that holds it, as in `{"reasoning": "thoughts"}`.
@@ -501,6 +504,7 @@ class Workspace:
             replace=given["replace"],
             append=given["append"],
             rebuild=given["rebuild"],
+            cluster=given.get("cluster", False),
         )
         options = ReadOptions(**fields_of(ReadOptions, given))
         naming = {"name": given["name"], "single": single, "scheduler": given["scheduler"]}
