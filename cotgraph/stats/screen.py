@@ -1,8 +1,8 @@
 """One test of very many counted features against a group or an outcome, with the problem as the unit.
 
 A long rollout has more of everything. So a feature's statistic is the weaker of two t values: one
-for having it at all, and one for its rate at equal length. It is zero if their signs differ. The
-bar comes from the largest statistic over all features when the outcome is drawn anew, so the chance
+for having it at all, over problems, and one for its rate at equal length, within them. It is zero
+if their signs differ. The bar comes from the largest statistic over all features when the outcome is drawn anew, so the chance
 of any false finding is held at `ALPHA`.
 """
 
@@ -17,10 +17,9 @@ from scipy import optimize, sparse, special
 
 from cotgraph.compiled import compiled
 from cotgraph.data.arrays import Floats, Ints
+from cotgraph.stats.contrast import ENOUGH_PROBLEMS
 from cotgraph.stats.intervals import ALPHA, Interval, Z
 
-ENOUGH_PROBLEMS = 8
-"""With fewer, no flip of their signs is rare enough, and a finding is about those problems only."""
 DRAWS = 255
 _HIGHEST_RATE = 6.0
 """In uses by a rollout of usual length. Without a limit, one rollout in a loop would drown the rest."""
@@ -229,7 +228,7 @@ def _screen(
     of_strata, strata = np.zeros((len(plan.strata), 2)), np.empty(len(plan.strata), np.int64)
     of_blocks, blocks = np.zeros((len(plan.draws), 2)), np.empty(len(plan.draws), np.int64)
     latest = np.full(len(plan.draws), -1)
-    variance, squares, sums = np.zeros(2), np.zeros(2), np.zeros(2)
+    variance, sums = np.zeros(2), np.zeros(2)
     for feature in columns:
         unit_count = 0
         for at in range(starts[feature], starts[feature + 1]):
@@ -278,10 +277,9 @@ def _screen(
             continue
 
         totals[:] = 0
-        squares[:] = 0
+        squares = 0.0
         for block in blocks[:block_count]:
-            squares[0] += of_blocks[block, 0] ** 2
-            squares[1] += of_blocks[block, 1] ** 2
+            squares += of_blocks[block, 0] ** 2
             presence = np.float32(of_blocks[block, 0])
             factors = plan.draws[block]
             for draw in range(DRAWS + 1):
@@ -294,8 +292,8 @@ def _screen(
             rate = 0.0
             for block in blocks[:block_count]:
                 rate += of_blocks[block, 1] * plan.draws[block, draw]
-            first = _t(totals[draw], squares[0], variance[0], plan.flipped)
-            second = _t(rate, squares[1], variance[1], plan.flipped)
+            first = _t(totals[draw], squares, variance[0], plan.flipped)
+            second = _t(rate, 0.0, variance[1], 0)
             weaker = min(abs(first), abs(second)) if first * second > 0 else 0.0
             by_chance[draw] = max(by_chance[draw], weaker)
             if draw == 0:

@@ -1,8 +1,8 @@
 """Rollouts as streams of tokens, in which any phrase is counted in a moment."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy import sparse
 
 from cotgraph.data.arrays import Bools, Ints, RaggedArray
 from cotgraph.data.records import Rollout
@@ -22,7 +23,7 @@ CALL = "call"
 RESULT = "result"
 PARTS = (REASONING, RESPONSE, CALL, RESULT)
 
-VERSION = 1
+VERSION = 3
 """Of all that is kept on disk about phrases. Raise it when the tokens or the index change."""
 _TEXTS_A_BATCH = 5000
 
@@ -77,6 +78,8 @@ class Stream:
     """Where each token starts in its text, in code points."""
     ends: NDArray[np.int32]
     bounds: Ints
+    uses: Ints
+    """How often each token occurs."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -96,11 +99,20 @@ class Stream:
 
     def positions(self, numbers: Sequence[int]) -> Ints:
         """Where a run of tokens begins."""
-        found = np.flatnonzero(self.tokens[: -len(numbers)] == numbers[0])
-        for offset, number in enumerate(numbers[1:], 1):
+        if min(numbers) < 0 or max(numbers) >= len(self.uses):
+            return np.zeros(0, np.int64)
+        rarest = int(np.argmin(self.uses[list(numbers)]))
+        found = self._positions_of(numbers[rarest]) - rarest
+        found = found[(found >= 0) & (found + len(numbers) < len(self.tokens))]
+        for offset, number in enumerate(numbers):
             found = found[self.tokens[found + offset] == number]
         # The line break that closes a text is no part of it.
         return found[found + len(numbers) < self.bounds[self.rows(found) + 1]]
+
+    @cached_property
+    def _positions_of(self) -> Callable[[int], Ints]:
+        tokens = self.tokens
+        return lru_cache(maxsize=1000)(lambda number: np.flatnonzero(tokens == number))
 
     def rows(self, positions: Ints) -> Ints:
         """The text that each position lies in."""
@@ -142,9 +154,15 @@ class Corpus:
     """Each distinct prompt."""
     prompt_rows: Ints
     """Each rollout's row in `prompts`."""
+    problems: Ints
+    """A number for each rollout's problem."""
 
     @classmethod
-    def of(cls, rollouts: Sequence[Rollout]) -> "Corpus":
+    def of(cls, rollouts: Sequence[Rollout], problems: Ints | None = None) -> "Corpus":
+        """Without `problems`, a rollout's problem is told by its name, or else by its prompt."""
+        if problems is None:
+            names = [each.problem or each.prompt or "" for each in rollouts]
+            problems = pd.factorize(np.array(names, object))[0]
         numbers = {token: number for number, token in enumerate(STOPS)}
         parts = {
             part: _stream([text_of(each, part) for each in rollouts], numbers) for part in PARTS
@@ -152,7 +170,7 @@ class Corpus:
         rows, prompts = pd.factorize(np.array([prompt_of(each) for each in rollouts], object))
         prompt_stream = _stream(list(prompts), numbers)
         present = {part: stream for part, stream in parts.items() if stream.lengths.any()}
-        return cls(list(numbers), present, prompt_stream, rows.astype(np.int64))
+        return cls(list(numbers), present, prompt_stream, rows.astype(np.int64), problems)
 
     def __len__(self) -> int:
         return len(self.prompt_rows)
@@ -179,6 +197,15 @@ class Corpus:
     def has_part(self, part: str) -> Bools:
         return self.parts[part].lengths > 0 if part in self.parts else np.zeros(len(self), bool)
 
+    @cached_property
+    def prompt_words(self) -> "sparse.csr_array[np.bool_]":
+        """Problems by tokens: whether one of the problem's prompts has the token."""
+        prompts = self.prompts
+        rows = np.repeat(np.arange(len(prompts)), prompts.lengths + 1)
+        words = sparse.csr_array((np.ones(len(rows), bool), (rows, prompts.tokens)))
+        asked = sparse.csr_array((np.ones(len(self), bool), (self.problems, self.prompt_rows)))
+        return asked @ words
+
     def in_prompt(self, phrase: str | Phrase) -> Bools:
         """Whether each rollout's own prompt holds a phrase."""
         counts = self.prompts.counts(self.prompts.positions(self.numbers(phrase)))
@@ -187,7 +214,11 @@ class Corpus:
 
 def corpus_of(study: StudySnapshot) -> Corpus:
     """A study's corpus, in the order of its `traces`. It is made once, and kept on disk."""
-    return study.saved_for_texts("corpus", VERSION, lambda: Corpus.of(study.records))
+
+    def make() -> Corpus:
+        return Corpus.of(study.records, pd.factorize(study.traces.rollouts["graph"])[0])
+
+    return study.saved_for_texts("corpus", VERSION, make)
 
 
 def _stream(texts: list[str], numbers: dict[str, int]) -> Stream:
@@ -198,7 +229,9 @@ def _stream(texts: list[str], numbers: dict[str, int]) -> Stream:
         for first in range(0, max(len(texts), 1), _TEXTS_A_BATCH)
     ]
     found, starts, ends, lengths = (np.concatenate(each) for each in zip(*batches, strict=True))
-    return Stream(array, found, starts, ends, np.concatenate([[0], np.cumsum(lengths)]))
+    return Stream(
+        array, found, starts, ends, np.concatenate([[0], np.cumsum(lengths)]), np.bincount(found)
+    )
 
 
 def _batch(texts: pa.LargeStringArray, numbers: dict[str, int]) -> tuple[NDArray[Any], ...]:

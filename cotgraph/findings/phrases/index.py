@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -64,22 +63,14 @@ class PhraseIndex:
 
     @classmethod
     def of(cls, rollouts: Sequence[Rollout], problems: Ints | None = None) -> "PhraseIndex":
-        """`problems` numbers each rollout's problem. By default its name tells, else its prompt."""
-        if problems is None:
-            names = [each.problem or each.prompt or "" for each in rollouts]
-            problems = pd.factorize(np.array(names, object))[0]
-        corpus = Corpus.of(rollouts)
-        return cls(corpus, _tables(corpus, problems))
+        corpus = Corpus.of(rollouts, problems)
+        return cls(corpus, _tables(corpus))
 
 
 def index_of(study: StudySnapshot) -> PhraseIndex:
     """A study's index, in the order of its `traces`. It is made once, and kept on disk."""
     corpus = corpus_of(study)
-
-    def make() -> dict[str, PhraseTable]:
-        return _tables(corpus, pd.factorize(study.traces.rollouts["graph"])[0])
-
-    return PhraseIndex(corpus, study.saved_for_texts("phrases", VERSION, make))
+    return PhraseIndex(corpus, study.saved_for_texts("phrases", VERSION, lambda: _tables(corpus)))
 
 
 def fewest_problems(problems: int) -> int:
@@ -87,9 +78,9 @@ def fewest_problems(problems: int) -> int:
     return min(max(problems // 20, 4), 15, (problems + 1) // 2)
 
 
-def _tables(corpus: Corpus, problems: Ints) -> dict[str, PhraseTable]:
+def _tables(corpus: Corpus) -> dict[str, PhraseTable]:
     sizes = np.array([_size(token) for token in corpus.vocabulary])
-    return {part: _table(corpus, stream, problems, sizes) for part, stream in corpus.parts.items()}
+    return {part: _table(corpus, stream, sizes) for part, stream in corpus.parts.items()}
 
 
 def _size(token: str) -> int:
@@ -100,8 +91,9 @@ def _size(token: str) -> int:
     return _WORD_SIZE if is_word(token) else _MARK_SIZE
 
 
-def _table(corpus: Corpus, stream: Stream, problems: Ints, sizes: Ints) -> PhraseTable:
+def _table(corpus: Corpus, stream: Stream, sizes: Ints) -> PhraseTable:
     """Phrases are lengthened a token at a time, since only a common one can begin a common one."""
+    problems = corpus.problems
     least = fewest_problems(len(np.unique(problems[stream.lengths > 0])))
     # The prompts go along as further rows, of no problem.
     tokens = np.concatenate([stream.tokens, corpus.prompts.tokens])
