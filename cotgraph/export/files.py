@@ -8,7 +8,7 @@ from cotgraph.data.files import check_writable, write_file
 from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import InputError
 from cotgraph.export import formats
-from cotgraph.levels import CLUSTER, THEME
+from cotgraph.levels import CLUSTER, THEME, drawn_level
 from cotgraph.plotting.flow_tables import Flow, FlowFilter, make_flow
 from cotgraph.snapshot import Snapshot, StudySnapshot
 
@@ -39,6 +39,8 @@ def scene(graph: Snapshot, level: str, where: Where, wanted: FlowFilter) -> "Sce
 def export(graph: Snapshot, path: Path, level: str | None, where: Where, replace: bool) -> None:
     if (kind := path.suffix.lower()) not in _KINDS:
         raise InputError(f"{path} must end in one of: {' '.join(_KINDS)}.")
+    if level is not None:
+        drawn_level(level)
     check_writable(path, replace=replace)
     write_file(path, content(graph, kind, level, where), replace=replace)
 
