@@ -62,8 +62,7 @@ def run_statement(
             if not result.done():
                 result.set_exception(error)
 
-    managed = database.managed
-    worker = threading.Thread(target=work, daemon=True)
+    managed, worker = database.managed, threading.Thread(target=work, daemon=True)
     worker.start()
     if not wait([result], limits.seconds and limits.seconds + _GRACE_SECONDS).done:
         raise _runaway(database, limits, managed)

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from cotgraph.data.arrays import Labelling, Mark, RaggedArray
 from cotgraph.data.tables import plain, to_rows
-from cotgraph.levels import LEVELS
 from cotgraph.store import rows
 from cotgraph.store.database import Transaction
 from cotgraph.store.graphs import Draft
 
-EDGE_TYPES = {level.label: level.edge for level in LEVELS.values() if level.label and level.edge}
+EDGE_TYPES = {"Strategy": "USES", "Idea": "SAYS", "Tag": "TAGGED"}
 
 Work: TypeAlias = Callable[[Transaction], object]
 
@@ -32,12 +30,11 @@ class Hidden:
     def level(self, level: Labelling) -> Work:
         nodes = create(self.draft, "create_hidden", level.nodes)
         self.draft.run("create_switch", rows=rows.edge_rows(level.switches, nodes))
-        label = str(LEVELS[level.name].label)
-        if label in EDGE_TYPES:
-            self._link(label, nodes, rows.steps_of_nodes(level, self.paths))
+        if level.name == "strategy":
+            self._link("Strategy", nodes, rows.steps_of_nodes(level, self.paths))
 
         def show(transaction: Transaction) -> None:
-            self._reveal(transaction, label, nodes, None)
+            self._reveal(transaction, level.name.capitalize(), nodes, None)
             if level.of_cluster is not None:
                 themes = level.of_cluster.tolist()
                 transaction.run("link_theme", build=self.owner, of_cluster=themes, first=0)
@@ -53,7 +50,7 @@ class Hidden:
 
     def _link(self, label: str, nodes: list[str], marks: Sequence[Mark]) -> None:
         steps = [mark.steps for mark in marks]
-        weights = sum((each.lengths for each in steps), np.zeros(len(self.paths), np.int64))
+        weights = sum((each.lengths for each in steps), 0 * self.paths.lengths)
         for ordinals in rows.rollout_batches(weights // 3):
             if linked := rows.link_rows(steps, ordinals):
                 edges = {"type": EDGE_TYPES[label], "nodes": nodes, "rows": linked}

@@ -12,16 +12,17 @@ import pandas as pd
 from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import DatabaseError, QueryError
 from cotgraph.interface import option, spelled
-from cotgraph.levels import CLUSTER
 from cotgraph.progress import note
 from cotgraph.public import public
 from cotgraph.queries import catalog
-from cotgraph.queries.catalog import NamedQuery, as_parameter
+from cotgraph.queries.catalog import NamedQuery, Parameter, as_parameter
 from cotgraph.store import console, parameters, projections
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.hints import hints
 
+_LEVEL = Parameter("level", "cluster|theme|strategy|role", None, "what to project")
+_DIRECTION = Parameter("direction", "forward|backward|both", None, "how its edges point")
 _NEEDS_BOTH_WAYS = re.compile(
     r"\bgds\.(?:leiden|triangle|localClustering|kcore|bridges|articulation|spanningTree)", re.I
 )
@@ -121,9 +122,7 @@ def run(
         parameters.check(database, graphs, declared)
         values |= declared
         chosen = parameters.spell_filter(database, graphs, chosen)
-    values |= scope
-    if query.uses("where"):
-        values |= chosen.parameters()
+    values |= {**scope, **(chosen.parameters() if query.uses("where") else {})}
     if query.uses("projection"):
         with projections.projection_name(database) as name:
             if projects:
@@ -136,8 +135,6 @@ def run(
     if query.name == catalog.OWN and graphs:
         for hint in dict.fromkeys(hints(database, [g.build for g in graphs], query, values)):
             note(hint)
-    if table.empty and "tag" in values and graphs:
-        parameters.explain_tag(database, graphs, values["tag"])
     if "limit" not in given and len(table) == values.get("limit"):
         note(
             f"These are the first {len(table)} rows. For more, raise {as_parameter('limit', 'N')}."
@@ -172,8 +169,10 @@ def _project(
     if len(graphs) != 1:
         raise QueryError("$projection is of one graph. Say which.")
     usual = "both" if _NEEDS_BOTH_WAYS.search(query.code) else "forward"
-    level = values.get("level", CLUSTER.name)
-    direction = values.get("direction", usual)
+    level = str(_LEVEL.convert(values.get("level", "cluster")))
+    direction = str(_DIRECTION.convert(values.get("direction", usual)))
+    if level == "strategy":
+        parameters.require_strategies(graphs[0])
     projections.project_level(database, graphs[0], name, level, direction, where)
 
 

@@ -1,14 +1,13 @@
 """cotgraph export"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import cotgraph
 from cotgraph.cli.output import AnyName, ReplaceFile, Where
 from cotgraph.errors import InputError
-from cotgraph.levels import DRAWN_LEVELS
 from cotgraph.progress import note
 
 
@@ -22,11 +21,8 @@ def export(
         Path, typer.Argument(help="A .jsonl, .parquet, .graphml, .svg, .png or .pdf file.")
     ],
     level: Annotated[
-        str | None,
-        typer.Option(
-            metavar="|".join(level.name for level in DRAWN_LEVELS),
-            help="[default: cluster for .graphml, theme for a figure]",
-        ),
+        Literal["cluster", "theme", "strategy", "role"] | None,
+        typer.Option(help="[default: cluster for .graphml, theme for a figure]"),
     ] = None,
     where: Where = None,
     replace: ReplaceFile = False,
