@@ -52,8 +52,8 @@ Template: TypeAlias = Annotated[
     str | None,
     typer.Option(
         "--template",
-        help="The chat template for raw completion, or to check prefill by: a model on Hugging Face, its folder, "
-        "or a text file with {prompt} in it. Default: that of --model.",
+        help="The chat template for raw completion, or to check prefill by: a model on "
+        "Hugging Face, its folder, or a text file with {prompt} in it. Default: that of --model.",
     ),
 ]
 Probe: TypeAlias = Annotated[

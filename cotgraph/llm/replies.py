@@ -118,7 +118,8 @@ def parse_replies(body: Body) -> list[Reply | FailedCall]:
 
 def is_reply(body: Body) -> bool:
     """Whether an object has the shape of a provider's reply, as against a row of fields."""
-    choices, output = _objects(body.get("choices")), _objects(body.get("output"))
+    choices = _objects(body.get("choices"))
+    output = _objects(body.get("output"))
     return (
         any("message" in choice or "finish_reason" in choice for choice in choices)
         or (body.get("object") in ("chat.completion", "text_completion", "response", "error"))

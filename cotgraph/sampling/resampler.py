@@ -24,7 +24,13 @@ from cotgraph.sampling.files import Row, open_output
 from cotgraph.sampling.grading import Grading
 from cotgraph.sampling.prefixes import Prefix
 from cotgraph.sampling.resample_file import ResampleFile
-from cotgraph.sampling.settings import SEEDS, USELESS_IN_A_ROW, Sampling, warn_if_greedy
+from cotgraph.sampling.settings import (
+    SEEDS,
+    USELESS_IN_A_ROW,
+    GreedyWatch,
+    Sampling,
+    warn_if_greedy,
+)
 from cotgraph.sampling.token_limits import TokenLimits
 
 
@@ -70,6 +76,7 @@ class Resampler:
             address, self.model, model.via, model.template, sampling.extra or {}
         )
         self._limits = TokenLimits(sampling.max_tokens, self.continuer, rollouts)
+        self._greedy = GreedyWatch(sampling)
         self._thinks = _mode_of(rollouts)
         if self._thinks:
             self.continuer.require_reasoning()
@@ -178,6 +185,9 @@ class Resampler:
             any_answered = any_answered or outcome["answer"] is not None
             if not any_answered and count == USELESS_IN_A_ROW:
                 self.caller.stop(_all_useless(added.truncated))
+            self._greedy.see(draw.prefix.key, added.text)
+            if self.probe and (error := self._greedy.error()):
+                self.caller.stop(error)
 
     def estimate(self, draws: Sequence[Draw], kept: int) -> DryRun:
         prefixes = {draw.prefix.key: draw.prefix for draw in draws}

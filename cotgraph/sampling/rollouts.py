@@ -18,7 +18,13 @@ from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.progress import note, stage
 from cotgraph.sampling.files import OutputFile, Row, open_output
 from cotgraph.sampling.prompts import REPLY_FIELDS
-from cotgraph.sampling.settings import RECORDED, USELESS_IN_A_ROW, Sampling, warn_if_greedy
+from cotgraph.sampling.settings import (
+    RECORDED,
+    USELESS_IN_A_ROW,
+    GreedyWatch,
+    Sampling,
+    warn_if_greedy,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,9 @@ def sample_rollouts(
         if endpoint.dry_run:
             raise _estimate(missing, len(draws), sampling)
         file.prepare()
-        watch = _Watch({draw.model for draw in missing}, allow_response, probe)
+        watch = _Watch(
+            {draw.model for draw in missing}, allow_response, probe, GreedyWatch(sampling)
+        )
         for row in file.rows():
             watch.see(row)
         # A model's first reply is bought alone, as it shows whether the rest are worth buying.
@@ -109,10 +117,14 @@ class _Watch:
     models: set[str]
     allow_response: bool
     probe: bool
+    greedy: GreedyWatch
     rows: dict[str, list[tuple[bool, bool]]] = field(default_factory=lambda: defaultdict(list))
 
     def see(self, row: Row) -> None:
         self.rows[row["model"]].append((bool(row.get("reasoning")), not row.get("truncated")))
+        if row["model"] in self.models:
+            text = (row.get("reasoning") or "") + (row.get("response") or "")
+            self.greedy.see((row["model"], row["prompt"]), text)
 
     def is_new(self, model: str) -> bool:
         return not (self.allow_response or self.rows[model])
@@ -131,7 +143,7 @@ class _Watch:
                     f"All {len(rows)} replies of {model} were cut off, so sampling has stopped. Raise "
                     f"{option('max_tokens')} in a new file, or go on with {option('probe', False)}."
                 )
-        return None
+        return self.greedy.error() if self.probe else None
 
 
 def _present(file: OutputFile, draws: Sequence[_Draw], settings: Mapping[str, Scalar]) -> set[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from cotgraph.data.cache import digest
 from cotgraph.data.records import Rollout, Scalar
 from cotgraph.data.settings import require
-from cotgraph.errors import InputError
+from cotgraph.errors import InputError, ModelError
 from cotgraph.interface import option
 from cotgraph.llm import providers
 from cotgraph.progress import note
@@ -18,6 +18,9 @@ RECORDED = ("temperature", "top_p", "top_k", "max_tokens", "extra", "base_seed",
 
 USELESS_IN_A_ROW = 12
 """A run whose first replies are all useless stops after so many."""
+
+_LONG_REPLY = 200
+"""Characters. A shorter reply may well come out the same each time it is sampled."""
 
 _NUMBERS = {"temperature": float, "top_p": float, "top_k": int, "max_tokens": int}
 _OURS = {"model", "messages", "prompt", "n", "stream", "echo", "seed", *_NUMBERS}
@@ -111,6 +114,33 @@ def _recorded(rollout: Rollout, name: str) -> Any:
         if name in providers.ignored(providers.DEEPSEEK, rollout.model or "", thinking):
             return None
     return value if isinstance(value, int | float) else None
+
+
+class GreedyWatch:
+    """Notices a server that does not sample. Its replies would count as many, and be one."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        self._is_settled = sampling.temperature == 0
+        self._first: dict[object, bytes] = {}
+        self._repeats = 0
+
+    def see(self, request: object, text: str) -> None:
+        reply = digest(text)
+        if request not in self._first:
+            self._first[request] = reply
+        elif self._first[request] != reply:
+            self._is_settled = True
+        elif len(text) >= _LONG_REPLY:
+            self._repeats += 1
+
+    def error(self) -> ModelError | None:
+        if self._is_settled or self._repeats < USELESS_IN_A_ROW:
+            return None
+        return ModelError(
+            "Equal requests all got the same long reply, so the server seems not to sample, and "
+            f"the run has stopped. Check {option('temperature')} and the server's own settings, "
+            f"then start a new file; or go on with {option('probe', False)}."
+        )
 
 
 def warn_if_greedy(groups: Iterable[tuple[int, int]], sampling: Sampling) -> None:

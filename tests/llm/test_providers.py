@@ -38,6 +38,15 @@ def test_sampling_stops_when_every_reply_is_cut_off(serve, sample):
     assert "were cut off" in sample(server).err and len(server.requests) < 30
 
 
+def test_a_server_that_does_not_sample_is_not_paid_to_the_end(serve, sample, resample):  # noqa: F811
+    reply = "Two and two again. " * 20 + "</think>Answer: 4"
+    server = serve(continuing_with(reply))
+    assert "the run has stopped" in sample(server).err
+    assert "the run has stopped" in resample(server, "-n", 60).err
+    assert len(server.requests) < 60
+    assert sample(server, "--no-probe").status == 0
+
+
 def test_a_seed_that_is_rejected_is_neither_sent_again_nor_recorded(serve, sample, tmp_path):
     refusal = Raw(400, {"error": {"message": 'Invalid JSON payload received. Unknown name "seed"'}})
     server = serve(lambda body: refusal if "seed" in body else THINKS)
