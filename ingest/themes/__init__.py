@@ -76,7 +76,7 @@ def theme_level(
     """The themes that `labels` give the clusters, numbered without gaps. `names` are the user's."""
     ids, labels = np.unique(labels, return_inverse=True)
     spans, _ = find_spans(paths.map(labels), min_span)
-    nodes = describe_themes(paths, clusters, labels, spans)
+    nodes = describe_themes(paths, clusters, labels)
     nodes["label"] = [
         names.get(old, own) for old, own in zip(ids.tolist(), nodes["label"], strict=True)
     ]

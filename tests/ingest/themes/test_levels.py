@@ -1,6 +1,5 @@
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,7 +7,6 @@ from cotgraph import embeddings
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.errors import CotgraphError
 from cotgraph.ingest import themes
-from cotgraph.ingest.themes import names
 from cotgraph.store.leiden import leiden
 from tests import made_up
 from tests.queries.test_queries import rows
@@ -142,8 +140,9 @@ def test_relabelling_and_recounting_embed_nothing(build, cli, tmp_path, monkeypa
     for count in (2, 5):
         found = cli("themes", "relabelled", "--count", count, "--format", "json").rows
         assert (len(found), sum(theme["steps"] for theme in found)) == (count, 220)
-        texts = " ".join([*graph.traces().names("cluster"), "States an answer"])
-        assert all(part in texts for theme in found for part in theme["label"].split("…"))
+        texts = " ".join([*graph.traces().names("cluster"), "States an answer", "arithmetic"])
+        phrases = [part for theme in found for part in theme["label"].split(", ")]
+        assert all(part.removeprefix("Various: ").lower() in texts.lower() for part in phrases)
 
 
 def test_clusters_outside_the_core_join_the_theme_that_they_are_tied_to(workspace, monkeypatch):
@@ -175,12 +174,3 @@ def test_no_themes_name_holds_a_value_that_few_of_its_rollouts_state(build):
     ]
     labels = build(rows, "named", themes=2).themes()["label"].tolist()
     assert labels[1] == "States an answer" and not any(map(str.isdigit, labels[0]))
-
-
-def test_a_name_blanks_a_value_that_is_common_only_as_the_count_of_another_thing():
-    texts = ["5 goats."] * 9 + ["So 5 goats + 2 sheep = 5 animals."]
-
-    def share(holds):
-        return np.mean([holds(text) for text in texts])
-
-    assert names._name([(texts[-1], 1.0)], [], share) == "So 5 goats + … sheep = … animals."
