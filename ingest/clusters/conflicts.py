@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cotgraph.compiled import compiled
+from cotgraph.data.arrays import RaggedArray
 from cotgraph.ingest.language import Claim, parse
 
 
@@ -50,6 +51,21 @@ class Conflicts(NamedTuple):
             np.array([fact for each in facts for fact in each], np.int64),
         )
 
+    def with_sides(self, sides: Mapping[int, frozenset[tuple[int, int]]]) -> "Conflicts":
+        """These claims, and for some texts the (contrast, side) pairs that they also take."""
+        first_slot = (int(self.facts.max(initial=0)) >> 32) + 1
+        claim_of = self.claim_of.copy()
+        new: dict[tuple[int, frozenset[tuple[int, int]]], int] = {}
+        for text, taken in sides.items():
+            number = new.setdefault((int(claim_of[text]), taken), len(new))
+            claim_of[text] = len(self.bounds) - 1 + number
+        rows = RaggedArray(self.facts, self.bounds)
+        rows += RaggedArray.of(
+            [*rows[old], *sorted((first_slot + slot) << 32 | side for slot, side in taken)]
+            for old, taken in new
+        )
+        return Conflicts(claim_of, rows.bounds, rows.items)
+
     def take(self, texts: NDArray[np.int64]) -> "Conflicts":
         return self._replace(claim_of=self.claim_of[texts])
 
@@ -71,7 +87,8 @@ def claims_conflict(conflicts: Conflicts, a: int, b: int) -> bool:
     facts = conflicts.facts
     i, i_end = conflicts.bounds[a], conflicts.bounds[a + 1]
     j, j_end = conflicts.bounds[b], conflicts.bounds[b + 1]
-    slot_only_in_a, slot_only_in_b = -1, -2
+    slot_only_in_a = -1
+    slot_only_in_b = -2
     while i < i_end or j < j_end:
         if j == j_end or (i < i_end and facts[i] < facts[j]):
             slot_only_in_a = facts[i] >> 32

@@ -10,6 +10,7 @@ from cotgraph.embeddings import Vectors
 from cotgraph.ingest.clusters.assignment import assign
 from cotgraph.ingest.clusters.conflicts import Conflicts
 from cotgraph.ingest.clusters.formatting_variants import bare_form
+from cotgraph.ingest.clusters.opposite_steps import find_opposites
 from cotgraph.ingest.clusters.similarity import mean_by_label, row_blocks
 from cotgraph.ingest.language import parse
 
@@ -33,7 +34,8 @@ def place(
     if not len(new := np.flatnonzero(labels < 0)):
         return labels
     # Only a cluster with a mean near enough can take a text, so no other's claims are read.
-    means, near = mean_by_label(vectors[: len(known)], known), [0]
+    means = mean_by_label(vectors[: len(known)], known)
+    near = [0]
     for block in row_blocks(len(new), len(means)):
         for row in vectors[new[block]] @ means.T:
             reached = np.flatnonzero(row >= settings.threshold - 1e-4)
@@ -41,10 +43,25 @@ def place(
     members = np.flatnonzero(np.isin(labels, near))
     ids, local = np.unique(labels[members], return_inverse=True)
     both = np.concatenate([members, new])
-    claims = Conflicts.among([texts[at] for at in both], check=settings.conflict_check, kinds=kinds)
-    found = assign(vectors[both], claims, settings.threshold, local)[len(members) :]
-    labels[new] = np.concatenate([ids, len(means) + np.arange(len(new))])[found]
+    found = _assign_apart([texts[at] for at in both], vectors[both], local, kinds, settings)
+    labels[new] = np.concatenate([ids, len(means) + np.arange(len(new))])[found[len(members) :]]
     return labels
+
+
+def _assign_apart(
+    texts: Sequence[str],
+    vectors: Vectors,
+    known: Ints,
+    kinds: Mapping[str, str],
+    settings: BuildSettings,
+) -> Ints:
+    """Assign the new texts, and do so again if that put one beside its opposite."""
+    conflicts = Conflicts.among(texts, check=settings.conflict_check, kinds=kinds)
+    labels = assign(vectors, conflicts, settings.threshold, known)
+    unchanged = np.flatnonzero(~np.isin(labels, labels[len(known) :]))
+    skipped = {*kinds, *(texts[at] for at in unchanged)}
+    conflicts, mixed = find_opposites(texts, conflicts, labels, skipped, settings)
+    return assign(vectors, conflicts, settings.threshold, known) if len(mixed) else labels
 
 
 def _join_twins(texts: Sequence[str], labels: Ints, count: int) -> None:

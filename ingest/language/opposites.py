@@ -1,4 +1,8 @@
-"""Words that an embedder takes for near synonyms, though a step changes its meaning with them."""
+"""Words that an embedder takes for near synonyms, though a step changes its meaning with them.
+
+What is here needs no model: everyday contrasts, and contrasting prefixes. A graph's own opposites
+are found in `clusters/opposite_steps.py`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -33,6 +37,44 @@ _SIDE = re.compile(
     rf"\b(?:{'|'.join(f'({side})' for sides in _SIDES.values() for side in sides)})s?\b"
 )
 _IN_PHRASES = frozenset(["even", "side", "sides", "over", "under", "clockwise"])
+
+_NEGATING = ("un", "in", "im", "il", "ir", "non", "dis", "de", "anti", "counter", "mis", "ab", "a")
+_CONTRASTING_PREFIXES = [
+    *(("", prefix) for prefix in _NEGATING),
+    ("con", "di"),
+    ("in", "ex"),
+    ("in", "de"),
+    ("in", "out"),
+    ("im", "ex"),
+    ("en", "de"),
+    ("a", "de"),
+    ("ap", "de"),
+    ("ac", "de"),
+    ("endo", "exo"),
+    ("hyper", "hypo"),
+    ("homo", "hetero"),
+    ("inter", "intra"),
+    ("intra", "extra"),
+    ("micro", "macro"),
+    ("mono", "poly"),
+    ("over", "under"),
+    ("pre", "post"),
+    ("pro", "re"),
+    ("sub", "super"),
+    ("up", "down"),
+]
+_SHORTEST_ROOT = 4
+
+
+def differ_by_prefix(first: str, second: str) -> bool:
+    """Whether two words are one root under contrasting prefixes: stable and unstable."""
+    return any(
+        one.startswith(left)
+        and other == right + one[len(left) :]
+        and len(one) - len(left) >= _SHORTEST_ROOT
+        for one, other in ((first, second), (second, first))
+        for left, right in _CONTRASTING_PREFIXES
+    )
 
 
 def sides_taken(text: str, said: set[str]) -> Iterator[tuple[str, str]]:
