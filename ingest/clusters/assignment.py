@@ -35,7 +35,8 @@ def assign(
         for first in range(len(known), len(vectors), _BLOCK):
             block = vectors[first : first + _BLOCK]
             # A text that matches every member also matches their mean, whoever joins meanwhile.
-            to_means, to_block = block @ clusters.means[:count].T, block @ block.T
+            to_means = block @ clusters.means[:count].T
+            to_block = block @ block.T
             count = _place(
                 vectors, conflicts, cutoff(threshold), clusters, first, to_means, to_block
             )
@@ -44,7 +45,8 @@ def assign(
 
 
 def _from_labels(vectors: Vectors, known: NDArray[np.int64]) -> tuple[_Clusters, int]:
-    total, count = len(vectors), int(known.max()) + 1
+    total = len(vectors)
+    count = int(known.max()) + 1
     clusters = _Clusters(
         labels=np.full(total, -1),
         means=np.zeros(vectors.shape, np.float32),  # Only the rows in use take memory.

@@ -17,15 +17,18 @@ def complete_linkage(
     """For each text, one member that names its cluster. The lists are used up."""
     count = len(bounds) - 1
     ends = bounds[1:].copy()
-    label, size = np.arange(count), np.ones(count, np.int64)
+    label = np.arange(count)
+    size = np.ones(count, np.int64)
     next_member = np.arange(count)  # Each cluster's members form a ring.
-    seen, least = np.zeros(count, np.int64), np.ones(count, np.float32)
+    seen = np.zeros(count, np.int64)
+    least = np.ones(count, np.float32)
     chain = np.empty(count + 1, np.int64)
     for text in range(count):
         depth = 0
         while depth or ends[label[text]] > bounds[label[text]]:
             if not depth:
-                chain[0], depth = label[text], 1
+                chain[0] = label[text]
+                depth = 1
             top = chain[depth - 1]
             previous = chain[depth - 2] if depth > 1 else -1
             own = slice(bounds[top], ends[top])

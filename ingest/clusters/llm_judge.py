@@ -11,7 +11,7 @@ from cotgraph.llm.labels import problem_of
 from cotgraph.llm.prompts import fill
 
 
-class Verdict(BaseModel):
+class SameMeaning(BaseModel):
     same: StrictBool
 
 
@@ -21,5 +21,6 @@ def llm_judge(
     problem = problem_of(rollouts)
     prompts = [fill("judge", problem=problem, first=list(a), second=list(b)) for a, b in pairs]
     return [
-        verdict.same for verdict in client.ask_many(prompts, Verdict, title="Judging cluster pairs")
+        verdict.same
+        for verdict in client.ask_many(prompts, SameMeaning, title="Judging cluster pairs")
     ]

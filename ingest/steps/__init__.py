@@ -13,13 +13,19 @@ from cotgraph.ingest.steps.split import split_steps
 from cotgraph.interface import option
 from cotgraph.progress import stage
 
-_SAMPLE, _SAMPLE_CHARACTERS = 100, 2_000_000
+_SAMPLE = 100
+_SAMPLE_CHARACTERS = 2_000_000
 
 
 def split_all(rollouts: Sequence[Rollout], split: Split) -> Steps:
     _refuse_early(rollouts, split)
     with stage("Splitting", len(rollouts)) as advance:
-        return gather((advance(1), split_steps(r.reasoning, split, r.parts))[1] for r in rollouts)
+
+        def split_one(rollout: Rollout) -> list[Step]:
+            advance(1)
+            return split_steps(rollout.reasoning, split, rollout.parts)
+
+        return gather(map(split_one, rollouts))
 
 
 def parts_of(rollouts: Sequence[Rollout], steps: Steps) -> dict[int, Part]:
@@ -56,11 +62,13 @@ def _refuse_early(rollouts: Sequence[Rollout], split: Split) -> None:
     lengths = np.array([len(rollout.reasoning) for rollout in rollouts])
     if lengths.sum() < 5 * MAX_STEPS:
         return
-    rates, read = [], 0
+    rates = []
+    read = 0
     for at in np.random.default_rng(0).choice(len(lengths), _SAMPLE, p=lengths / lengths.sum()):
         steps = split_steps(rollouts[at].reasoning, split, rollouts[at].parts)
         rates.append(len(steps) / lengths[at])
-        if (read := read + lengths[at]) > _SAMPLE_CHARACTERS and len(rates) >= 10:
+        read += lengths[at]
+        if read > _SAMPLE_CHARACTERS and len(rates) >= 10:
             break
     if (np.mean(rates) - 4 * np.std(rates) / np.sqrt(len(rates))) * lengths.sum() > MAX_STEPS:
         raise _too_many()
@@ -79,12 +87,14 @@ def gather(rollouts: Iterable[Sequence[Step]]) -> Steps:
     wordings, starts, ends = [], [], []
     total = 0
     for steps in rollouts:
-        if (total := total + len(steps)) > MAX_STEPS:
+        total += len(steps)
+        if total > MAX_STEPS:
             raise _too_many()
         wordings.append(np.array([numbers.setdefault(step.text, len(numbers)) for step in steps]))
         starts.append(np.array([step.start for step in steps]))
         ends.append(np.array([step.end for step in steps]))
-    paths, texts = RaggedArray.of(wordings), list(numbers)
+    paths = RaggedArray.of(wordings)
+    texts = list(numbers)
     counts = np.bincount(paths.items).tolist()
     order = sorted(
         range(len(texts)), key=lambda i: (-counts[i], zlib.crc32(texts[i].encode()), texts[i])

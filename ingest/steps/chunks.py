@@ -19,6 +19,8 @@ _NOT_PROSE = regex.compile(
 _PROSE = regex.compile(r"\p{L}{3}|\p{Lo}|\p{Cyrillic}|\b(?i:so|is|if|we|it|no|ok|to|at|as|or|of)\b")
 _CLAUSE_MARK = regex.compile(r"(?:[,;:،؛]|=>)[\"”’*_]{0,3}+(?=\s)|[，；：]")
 _OPENER = regex.compile(r"[(（]")
+_MAY_DIVIDE = regex.compile(r"[,;:،؛>，；：(（]")
+"""Without one of these there is no clause mark and no aside."""
 _TRAILING_MARKS = regex.compile(r"[^\s\w(（]*+")
 
 
@@ -52,6 +54,8 @@ def _leads_in(markup: Markup, span: Span) -> bool:
 
 def _divide(markup: Markup, sentence: Span) -> list[Span]:
     text = markup.text
+    if not _MAY_DIVIDE.search(text, *sentence):
+        return [sentence]
     pieces = [
         clause
         for piece in cut(text, sentence, _aside_cuts(markup, sentence))
@@ -77,6 +81,8 @@ def _clause_cuts(markup: Markup, span: Span) -> Iterator[int]:
     if span[0] in markup.asides:
         return
     marks = [m.end() for m in _CLAUSE_MARK.finditer(text, *span) if markup.can_cut(m.end())]
+    if not marks:
+        return
     words = [count_words(text, *clause) for clause in pairwise([span[0], *marks, span[1]])]
     if sum(words) < _LONG_SENTENCE:
         return

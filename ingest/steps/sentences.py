@@ -19,6 +19,8 @@ _BOUNDARY = regex.compile(
 _LIST_MARKER = regex.compile(
     r"(?:[#>*•-]{1,6}\s{1,4}+)?[*_]{0,2}(?i:step )?(?:\d{1,3}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})\."
 )
+_PLAIN_END = regex.compile(r"(?<=[a-z]{5})(?<!approx)[.?]\s")
+"""Most sentences end so, after a word too long to be an abbreviation or a list marker."""
 _NEVER_LAST = regex.compile(
     r"(?<=\b(?:Dr|Mr|Mrs|Ms|Prof|St|Mt|Sr|Jr|(?i:e\.g|i\.e|vs|cf|viz|approx|w\.r\.t|s\.t)"
     r"|т\. ?[ек]|z\. ?B|d\. ?h))\."
@@ -74,7 +76,10 @@ def _next_visible(text: str, position: int) -> int:
 
 
 def _ends_sentence(text: str, start: int, match: regex.Match[str]) -> bool:
-    stop, at, end = match["stop"], match.start(), match.end()
+    at, end = match.span()
+    if end == at + 1 and _PLAIN_END.match(text, at):
+        return True
+    stop = match["stop"]
     spaced = not text[end : end + 1].strip()
     if stop[-1] not in ".!?…．" or _UNSPACED_SCRIPT.match(text, at):
         return True
@@ -86,6 +91,8 @@ def _ends_sentence(text: str, start: int, match: regex.Match[str]) -> bool:
         return bool(_CAPITAL_NEXT.match(text, end))
     if _MAYBE_LAST.match(text, at):
         capital = text[at - 1].isupper() and text[at - 2 : at - 1] != "."
-        return not _LOWER_NEXT.match(text, end) if capital else bool(_CAPITAL_NEXT.match(text, end))
+        if capital:
+            return not _LOWER_NEXT.match(text, end)
+        return bool(_CAPITAL_NEXT.match(text, end))
     # A quoted sentence can sit inside another: "How many?" is the question.
     return end == match.end("stop") or not _LOWER_NEXT.match(text, end)

@@ -31,11 +31,8 @@ class CueCheck:
     def findings(self) -> list[str]:
         def listed(chosen: "pd.Series[bool]") -> str:
             cues = self.cues.loc[chosen, "cue"]
-            return (
-                f"{len(cues)} of {len(self.cues)}"
-                + (": " if len(cues) else "")
-                + ", ".join(map(repr, cues))
-            )
+            count = f"{len(cues)} of {len(self.cues)}"
+            return f"{count}: {', '.join(map(repr, cues))}" if len(cues) else count
 
         return [
             f"Cues that never match: {listed(self.cues['steps'] == 0)}",
@@ -86,17 +83,19 @@ def _match(
     uses = np.bincount(steps.wordings.items)
     squeezed = [cue_key(text) for text in steps.texts]
     hits = np.zeros((len(steps.texts), len(strategies)), bool)
+    folded_prompts = [prompt.casefold() for prompt in prompts]
     rows = []
     for column, strategy in enumerate(strategies):
         for cue in strategy.cues:
-            key, pattern = cue_key(cue), cue_pattern(cue)
+            key = cue_key(cue)
+            pattern = cue_pattern(cue)
             found = [
                 at
                 for at, text in enumerate(squeezed)
                 if key in text and pattern.search(steps.texts[at].casefold())
             ]
             hits[found, column] = True
-            in_prompt = any(pattern.search(prompt.casefold()) for prompt in prompts)
+            in_prompt = any(pattern.search(prompt) for prompt in folded_prompts)
             example = steps.texts[found[0]] if found else None
             rows.append((strategy.id, cue, int(uses[found].sum()), in_prompt, example))
     return pd.DataFrame(rows, columns=["strategy", "cue", "steps", "in_prompt", "example"]), hits

@@ -40,7 +40,10 @@ def find_themes(
     rest = np.flatnonzero(~(answers & apart))
     links = _links(paths, RaggedArray.of(clusters["neighbours"]))[rest][:, rest]
     found = _communities(
-        links, clusters["rollouts"].to_numpy(np.float64)[rest], int(count - apart), leiden
+        links,
+        clusters["rollouts"].to_numpy(np.float64)[rest],
+        count - 1 if apart else count,
+        leiden,
     )
     labels = np.full(len(clusters), found.max() + 1)
     labels[rest] = found
@@ -51,7 +54,8 @@ def find_themes(
 
 def extend_themes(paths: RaggedArray, clusters: pd.DataFrame, known: Ints) -> Ints:
     """Give each cluster whose theme is -1 the theme that it is most tied to, or that of the answers."""
-    answers, known = (clusters["role"] == "answer").to_numpy(), known.copy()
+    answers = (clusters["role"] == "answer").to_numpy()
+    known = known.copy()
     count = known.max() + 1
     placed = known >= 0
     shares = np.bincount(known[placed], answers[placed], count) / np.maximum(
@@ -115,7 +119,8 @@ def _undirected(sources: Ints, targets: Ints, count: int) -> Links:
 def _search(communities: Callable[[float], Ints], visits: Floats, count: int) -> Ints:
     """The partition whose number of sizeable communities comes nearest to `count`, from above."""
     tried = []
-    low, high, resolution = 0.0, np.inf, 1.0
+    low, high = 0.0, np.inf
+    resolution = 1.0
     for _ in range(_TRIES):
         labels = communities(resolution)
         found = int((np.bincount(labels, visits) >= _SIZEABLE * visits.sum() / count).sum())
@@ -123,7 +128,10 @@ def _search(communities: Callable[[float], Ints], visits: Floats, count: int) ->
         if count <= found <= count * 1.1:
             break
         too_few = found < count and labels.max() < 4 * count
-        low, high = (resolution, high) if too_few else (low, resolution)
+        if too_few:
+            low = resolution
+        else:
+            high = resolution
         resolution = low * 2 if high == np.inf else (low + high) / 2
     return min(tried, key=lambda each: each[:2])[2]
 
