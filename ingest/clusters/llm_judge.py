@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, StrictBool
+from pydantic import BaseModel, ConfigDict, StrictBool
 
 from cotgraph.data.records import Rollout
 from cotgraph.ingest.clusters.judges import ClusterPair
@@ -12,6 +12,9 @@ from cotgraph.llm.prompts import fill
 
 
 class SameMeaning(BaseModel):
+    # The title is part of each request, and so of the key under which a paid reply is cached.
+    model_config = ConfigDict(title="Verdict")
+
     same: StrictBool
 
 
