@@ -2,8 +2,8 @@
 
 A long rollout has more of everything. So a feature's statistic is the weaker of two t values: one
 for having it at all, over problems, and one for its rate at equal length, within them. It is zero
-if their signs differ. The bar comes from the largest statistic over all features when the outcome is drawn anew, so the chance
-of any false finding is held at `ALPHA`.
+if their signs differ. The bar comes from the largest statistic over all features when the outcome
+is drawn anew, so the chance of any false finding is held at `ALPHA`.
 """
 
 from collections.abc import Sequence

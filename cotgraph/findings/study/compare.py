@@ -8,23 +8,23 @@ import pandas as pd
 
 from cotgraph import levels
 from cotgraph.data.arrays import Floats, Ints, Traces
-from cotgraph.findings.behaviours import behaviours, shows_reasoning
-from cotgraph.findings.differences import differences, with_significance
+from cotgraph.findings.behaviours import behaviours
+from cotgraph.findings.differences import candidate_groups, differences, with_significance
 from cotgraph.findings.finding import Finding
 from cotgraph.findings.ranking import ranked
-from cotgraph.findings.strata import OUTCOMES, Grouping, Strata, tested_groups
+from cotgraph.findings.strata import OUTCOMES, Grouping, tested_groups
+from cotgraph.findings.study.phrases import Texts, phrases_of_groups
+from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.table import FindingTable, finding_table
-from cotgraph.findings.wording import notes
-from cotgraph.progress import note
-from cotgraph.stats.contrast import ENOUGH_PROBLEMS
+from cotgraph.stats.strata import crossed
 
 COLUMNS = [
     *("group", "effect", "low", "high", "q", "significant"),
     *("problems", "problems_agreeing", "problems_opposed", "matters"),
     *("kind", "measure", "same_as", "finding", "by_problem", "examples"),
+    *("part", "example", "lead"),
 ]
 _ALIKE = 0.7
-_AGREEING_OF_FEW = 0.8
 _ACCURACIES_FIRST = 2
 
 
@@ -36,31 +36,41 @@ def comparison_table(
 
 
 def compare_study(
-    traces: Traces, by: str, *, pool: bool, within: str | Sequence[str] | None
+    traces: Traces,
+    by: str,
+    *,
+    pool: bool,
+    within: str | Sequence[str] | None,
+    unpaired: bool = False,
+    texts: Texts | None = None,
 ) -> list[Finding]:
+    """Best first. Without `texts`, no phrases are searched."""
     groups, tested = tested_groups(traces, by)
-    strata = Strata.around(traces, groups, pool=pool, within=within)
-    for remark in strata.notes(by):
-        note(remark)
-    if silent := int((~shows_reasoning(traces)).sum()):
-        note(notes.without_reasoning(silent))
+    scope = Scope.around(traces, groups, pool=pool, within=within, unpaired=unpaired)
+    scope.note_problems(np.where(tested.codes >= 0, tested.codes, np.nan))
+    strata = scope.strata
     measured = behaviours(traces, by)
-    problems = traces.rollouts["problem"].groupby(strata.problems).first().tolist()
-    findings = differences(traces, measured, groups, tested, strata, problems)
+    findings = differences(
+        traces, measured, groups, tested, strata, scope.problem_names, scope.test
+    )
     findings = [finding for finding in findings if not np.isnan(finding.p)]
-    if not findings:
-        return []
-    findings = [_broad_enough(each) for each in with_significance(findings, _weights(findings))]
+    if findings:
+        findings = [scope.settled(each) for each in with_significance(findings, _weights(findings))]
 
     cells = np.zeros_like(tested.codes) if by in OUTCOMES else tested.codes
     values = np.column_stack([each.values for each in measured])
-    excess = _excess(values, strata.codes, cells)
+    within_problems = crossed(strata.codes, strata.problems)
+    excess = _excess(values, within_problems, cells)
     column_of = {behaviour.feature: at for at, behaviour in enumerate(measured)}
-    slopes = _accuracy_slopes(excess, traces, strata.codes, tested)
+    slopes = _accuracy_slopes(excess, traces, within_problems, tested)
     findings = [_with_matters(each, slopes[column_of[each.feature]]) for each in findings]
+    if texts is not None:
+        findings += phrases_of_groups(texts, scope, groups, tested, candidate_groups(tested))
     directions = excess / (np.linalg.norm(excess, axis=0) + 1e-12)
 
     def vary_together(finding: Finding, leader: Finding) -> bool:
+        if finding.feature not in column_of or leader.feature not in column_of:
+            return False
         own, theirs = (directions[:, column_of[each.feature]] for each in (finding, leader))
         return bool(own @ theirs > _ALIKE)
 
@@ -76,14 +86,6 @@ def _weights(findings: Sequence[Finding]) -> Floats:
     )
     sizes = np.where(asked, asked.sum(), (~asked).sum())
     return np.asarray(len(asked) / len(set(asked)) / sizes)
-
-
-def _broad_enough(finding: Finding) -> Finding:
-    """With too few problems to test over, most of them must agree."""
-    problems = len(finding.by_problem)
-    if problems < ENOUGH_PROBLEMS and finding.problems_agreeing < _AGREEING_OF_FEW * problems:
-        return replace(finding, significant=False)
-    return finding
 
 
 def _excess(values: Floats, strata: Ints, groups: Ints) -> Floats:
