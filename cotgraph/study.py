@@ -130,8 +130,9 @@ class Study:
         where: Where = None,
         within: str | Sequence[str] | None = None,
         pool: bool = False,
+        unpaired: bool = False,
     ) -> FindingTable:
-        """Find how groups differ across the problems: in roles, cues, tags, tools, length and accuracy.
+        """Find how groups differ across the problems: in phrases, roles, tags, tools, length and accuracy.
 
         Each row has its `finding`, its interval over problems, and each problem's effect in `by_problem`.
 
@@ -139,16 +140,73 @@ class Study:
             by: The property that defines the groups, such as "model".
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             within: Also hold this property fixed, or these.
-            pool: Test across models and prompts. The problem is always held fixed.
+            pool: Test across models and prompts.
+            unpaired: Compare groups that share no problems. Otherwise the problem is held fixed.
 
         Example:
             >>> study.compare("model").query("significant")["finding"].tolist()
         """
-        from cotgraph.findings.study.compare import compare_study, comparison_table
+        from cotgraph.findings.study import stored
 
-        chosen = self.traces(where=where)
-        findings = compare_study(chosen, by, pool=pool, within=within)
-        return comparison_table(findings, by, chosen, self.traces())
+        return stored.compare(self._snapshot, by, where, within, pool=pool, unpaired=unpaired)
+
+    def why(
+        self,
+        target: str = "correct",
+        *,
+        where: Where = None,
+        within: str | Sequence[str] | None = None,
+        pool: bool = False,
+    ) -> FindingTable:
+        """Find the phrases, roles, tags and tools that go with an outcome, within problems.
+
+        What only gives the answer away is left out. A finding is an association, not a cause.
+
+        Args:
+            target: The outcome: any property. A number with many values is explained by its mean.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            within: Also hold this property fixed, or these.
+            pool: Test across models and prompts. The problem is always held fixed.
+
+        Example:
+            >>> study.why().query("significant")["finding"].tolist()
+        """
+        from cotgraph.findings.study import stored
+
+        return stored.why(self._snapshot, target, where, within, pool=pool)
+
+    def findings(self, *, where: Where = None, limit: int = 5) -> FindingTable:
+        """The study's best findings: for the model, for what else varies within problems, and for accuracy.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            limit: The most findings to give.
+
+        Example:
+            >>> study.findings()[["property", "finding"]]
+        """
+        from cotgraph.findings.study import stored
+
+        return stored.best_findings(self._snapshot, where, limit)
+
+    def passages(
+        self, phrase: str, *, part: str | None = None, where: Where = None
+    ) -> pd.DataFrame:
+        """A phrase in its context: a row for each rollout and part that has it, at its first use.
+
+        Args:
+            phrase: Any words. Letter case, spaces and the values of numbers make no difference.
+            part: Only "reasoning" or "response", or an agent's "call" or "result".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.passages("my fingers")[["graph", "ordinal", "before", "text", "after"]]
+        """
+        from cotgraph.findings.phrases.corpus import corpus_of
+        from cotgraph.findings.phrases.passages import phrase_passages
+
+        snapshot = self._snapshot
+        return phrase_passages(corpus_of(snapshot), snapshot.traces.only(where), phrase, part)
 
     def leanings(self, by: str = "problem", *, where: Where = None) -> pd.DataFrame:
         """For each value of a property: how often rollouts change their mind, and where they settle.

@@ -1,6 +1,6 @@
 """Testing behaviours between groups, in a graph or across the problems of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from cotgraph.findings.behaviours import Behaviour
 from cotgraph.findings.finding import Finding, Question, Side
 from cotgraph.findings.ranking import strength
 from cotgraph.findings.strata import Grouping, Strata
-from cotgraph.stats.contrast import contrast
+from cotgraph.stats.contrast import Contrast, contrast
 from cotgraph.stats.exact import q_values
 from cotgraph.stats.intervals import ALPHA
 
@@ -28,6 +28,7 @@ def differences(
     tested: Grouping,
     strata: Strata,
     problems: Sequence[str] | None = None,
+    contrast: Callable[..., Contrast] = contrast,
 ) -> list[Finding]:
     """A finding for each behaviour, about the group that stands out most. Its `p` allows for that choice.
 

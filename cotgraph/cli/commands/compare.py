@@ -16,6 +16,7 @@ from cotgraph.cli.output import (
     print_findings,
     print_table,
 )
+from cotgraph.errors import InputError
 from cotgraph.progress import note
 from cotgraph.text import counted
 
@@ -36,6 +37,9 @@ def compare(
     where: Where = None,
     within: Within = None,
     pool: Pool = False,
+    unpaired: Annotated[
+        bool, typer.Option("--unpaired", help="In a study, compare groups that share no problems.")
+    ] = False,
     min_rollouts: Annotated[
         int, typer.Option(min=1, help="Leave out clusters and transitions of fewer rollouts.")
     ] = 5,
@@ -55,7 +59,9 @@ def compare(
             print_table(workspace.graph(name).distances(by, where=where, pool=pool), style)
             return
         if isinstance(opened, cotgraph.Study):
-            found = opened.compare(by, where=where, within=within, pool=pool)
+            found = opened.compare(by, where=where, within=within, pool=pool, unpaired=unpaired)
+        elif unpaired:
+            raise InputError(f"--unpaired is for a study, and {name} is a graph.")
         else:
             found = opened.compare(
                 by, where=where, within=within, pool=pool, min_rollouts=min_rollouts
@@ -72,6 +78,8 @@ def _print_differences(table: "FindingTable", limit: int) -> None:
     from cotgraph.findings.wording.notes import difference_counts
 
     print_findings(table, table.leading[:limit], difference_counts(table.records))
+    if leads := [each for each in table.records if each.columns.get("lead")]:
+        print_findings(table, leads, "Leads: the nearest misses")
     note("\n--format csv gives every row.")
 
 
