@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -479,6 +479,32 @@ class Graph:
             pool=pool,
             min_rollouts=min_rollouts,
         )
+
+    def trend(
+        self,
+        over: str = "checkpoint",
+        *,
+        where: Where = None,
+        table: Literal["changes", "series"] = "changes",
+        plot: PathLike | None = None,
+        replace: bool = False,
+    ) -> pd.DataFrame:
+        """Say what changed over a training run, and when: a row for each change, best first.
+
+        Args:
+            over: The checkpoint, or any other ordered property, such as a temperature or a date.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            table: "series" gives the value of all that the changes name, at each checkpoint.
+            plot: Also draw the series, with the changes marked, in this .pdf, .svg or .png file.
+            replace: Overwrite `plot` if it exists.
+
+        Example:
+            >>> run.graphs()[0].trend()[["before", "after", "text"]]
+            >>> run.graphs()[0].trend(table="series", plot="problem.pdf")
+        """
+        from cotgraph.export.trend import trend_table
+
+        return trend_table(self._as_stored, over, where, table, plot, replace)
 
     def forks(
         self,

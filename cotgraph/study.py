@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -207,6 +207,32 @@ class Study:
 
         snapshot = self._snapshot
         return phrase_passages(corpus_of(snapshot), snapshot.traces.only(where), phrase, part)
+
+    def trend(
+        self,
+        over: str = "checkpoint",
+        *,
+        where: Where = None,
+        table: Literal["changes", "series"] = "changes",
+        plot: PathLike | None = None,
+        replace: bool = False,
+    ) -> pd.DataFrame:
+        """Say what changed over a training run, and when: a row for each change, best first.
+
+        Args:
+            over: The checkpoint, or any other ordered property, such as a temperature or a date.
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+            table: "series" gives the value of all that the changes name, at each checkpoint.
+            plot: Also draw the series, with the changes marked, in this .pdf, .svg or .png file.
+            replace: Overwrite `plot` if it exists.
+
+        Example:
+            >>> run.trend()[["before", "after", "text"]]
+            >>> run.trend(table="series", plot="run.pdf")
+        """
+        from cotgraph.export.trend import trend_table
+
+        return trend_table(self._snapshot, over, where, table, plot, replace)
 
     def leanings(self, by: str = "problem", *, where: Where = None) -> pd.DataFrame:
         """For each value of a property: how often rollouts change their mind, and where they settle.

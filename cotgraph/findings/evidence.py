@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Ints
-from cotgraph.data.records import Rollout, Step
+from cotgraph.data.records import Step
 from cotgraph.findings.finding import Places
 from cotgraph.findings.phrases.corpus import text_of
 from cotgraph.snapshot import BaseSnapshot
@@ -24,10 +23,10 @@ class Passage(NamedTuple):
 
 def passages_at(snapshot: BaseSnapshot, places: Places, part: str | None = None) -> pd.DataFrame:
     """A row for each place, indexed by its rollout's row."""
-    rollouts = snapshot.traces.rollouts
+    rollouts = snapshot.labels.rollouts
     table = rollouts.iloc[places.rollouts][[name for name in _DESCRIBING if name in rollouts]]
     found = []
-    for at, (rollout, steps) in enumerate(texts_of(snapshot, places.rollouts)):
+    for at, (rollout, steps) in enumerate(snapshot.texts_of(places.rollouts)):
         if places.offsets is not None:
             found.append(_around_text(text_of(rollout, part or "reasoning"), *places.offsets[at]))
         else:
@@ -41,17 +40,6 @@ def spread_evenly(places: Places, count: int) -> Places:
     """Some places from all over, so that none is picked for how its rollout ends."""
     chosen = np.linspace(0, len(places.rollouts) - 1, min(len(places.rollouts), count)).astype(int)
     return places.among(places.rollouts[chosen])
-
-
-def texts_of(snapshot: BaseSnapshot, rows: Ints) -> list[tuple[Rollout, list[Step]]]:
-    steps = snapshot.steps
-    return [
-        (
-            snapshot.records[row],
-            [Step("", *each) for each in zip(steps.starts[row], steps.ends[row], strict=True)],
-        )
-        for row in rows.tolist()
-    ]
 
 
 def _around_text(text: str, start: int, end: int) -> Passage:

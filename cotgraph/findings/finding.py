@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray
+from cotgraph.data.records import Scalar
 from cotgraph.levels import ACCURACY, Level
 from cotgraph.notes import Note
 from cotgraph.stats.intervals import Interval
@@ -157,6 +158,32 @@ class Places:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Period:
+    """When a change comes. Its sides run from `first` to `before`, and from `after` to `last`."""
+
+    over: str
+    is_checkpoint: bool
+    model: str | None
+    first: Scalar
+    before: Scalar
+    after: Scalar
+    last: Scalar
+    earliest: Scalar
+    """With `latest`, the widest `before` and `after` that fit about as well."""
+    latest: Scalar
+    is_gradual: bool
+    has_same_problems: bool
+    undone: "Period | None" = None
+    """That of a later change which takes most of this one back."""
+
+    @property
+    def shape(self) -> str:
+        if self.undone:
+            return "passing"
+        return "drift" if self.is_gradual else "jump"
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Finding:
     question: Question
@@ -180,9 +207,10 @@ class Finding:
     """In a study, each problem's own effect."""
 
     strength: float = 0.0
-    """How large it surely is, from 0 to 1. With its level's weight, this ranks it."""
+    """How large it surely is, as a difference of shares. With its level's weight, this ranks it."""
     same_as: Feature | None = None
     """That of an earlier finding which says the same."""
+    period: Period | None = None
     along: tuple["Finding", ...] = ()
     """Of a change, what else moves at the same time."""
     remarks: tuple[Note, ...] = ()
@@ -206,10 +234,14 @@ class Finding:
         return np.unique(np.concatenate([side.hits for side in self.sides]))
 
     @property
+    def rises(self) -> bool:
+        """Its first side has more of what was measured."""
+        return self.effect is None or not self.effect.value < 0
+
+    @property
     def favoured(self) -> Side:
         """The side with more of what was measured."""
-        is_less = self.effect is not None and self.effect.value < 0
-        return self.other if self.other is not None and is_less else self.side
+        return self.side if self.rises or self.other is None else self.other
 
     @property
     def problems_agreeing(self) -> int:

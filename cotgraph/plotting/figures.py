@@ -4,7 +4,7 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ from cotgraph.text import printable
 if TYPE_CHECKING:
     from cotgraph.prediction.evaluation import Evaluation
 
+_MOST_MARKERS = 40
 _POINT = 0.72
 """A pixel of a scene, in points."""
 _drawing = threading.RLock()
@@ -75,6 +76,25 @@ def draw(scene: Scene) -> Figure:
     return figure
 
 
+def draw_panels(scenes: Sequence[Scene]) -> Figure:
+    """Scenes with axes, two abreast, under the legend and the notes of the first."""
+    across = min(len(scenes), 2)
+    down = -(-len(scenes) // across)
+    with _style():
+        figure = Figure(figsize=(4.6 * across, 2.3 * down + 0.5), layout="constrained")
+        for at, scene in enumerate(scenes, 1):
+            axes = figure.add_subplot(down, across, at)
+            _draw_axes(axes, scene)
+            _draw_marks(axes, scene)
+            axes.set_title(
+                textwrap.fill(scene.title, 64), size=9, loc="left", weight="bold", pad=13
+            )
+        if keys := list(map(_key, scenes[0].legend)):
+            figure.legend(handles=keys, loc="outside upper left", ncols=4, frameon=False)
+        figure.supxlabel(" ".join(scenes[0].notes), size=8, color="#444", x=0.01, ha="left")
+    return figure
+
+
 def draw_mosaic(mosaic: Mosaic) -> Figure:
     count = len(mosaic.panels)
     across, down = (count, 1) if count < 5 else (3, 2)
@@ -117,17 +137,37 @@ def _draw_axes(axes: Axes, scene: Scene) -> None:
         axes.set_axis_off()
         return
     x, y = scene.axes
-    axes.set(xlim=(x.low, x.high), xlabel=x.name, ylim=(0, y.high), ylabel=y.name)
+    axes.set(xlim=(x.low, x.high), xlabel=x.name, ylim=(y.low, y.high), ylabel=y.name)
     axes.spines[["top", "right"]].set_visible(False)
     for side, axis in ((axes.xaxis, x), (axes.yaxis, y)):
         if axis.percent:
             side.set_major_formatter(PercentFormatter(1))
+    if x.ticks:
+        axes.set_xticks(*zip(*x.ticks, strict=True))
     if y.rows:
         axes.set(yticks=range(len(y.rows)), yticklabels=y.rows, ylim=(len(y.rows) - 0.5, -0.5))
 
 
 def _draw_marks(axes: Axes, scene: Scene) -> None:
     """In an SVG file, each mark is a group whose id says what it is."""
+    for at, stretch in enumerate(scene.stretches):
+        axes.axvspan(
+            stretch.start, stretch.end, color=colours.NEUTRAL, alpha=0.22, lw=0, gid=f"stretch-{at}"
+        )
+        middle = (stretch.start + stretch.end) / 2
+        axes.text(middle, 1.01, stretch.label, ha="center", transform=axes.get_xaxis_transform())
+    for at, curve in enumerate(scene.curves):
+        axes.fill_between(curve.xs, curve.lows, curve.highs, color=curve.colour, alpha=0.2, lw=0)
+        marker = "o" if len(curve.xs) <= _MOST_MARKERS else ""
+        axes.plot(
+            curve.xs,
+            curve.ys,
+            marker=marker,
+            ms=3,
+            color=curve.colour,
+            clip_on=False,
+            gid=f"curve-{at}",
+        )
     for at, bar in enumerate(scene.bars):
         ends, width = np.array([bar.start, bar.end]), bar.width * _POINT
         axes.plot(*ends.T, color=bar.colour, lw=width, solid_capstyle="butt", gid=f"bar-{at}")

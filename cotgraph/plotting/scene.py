@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from cotgraph.plotting.colours import EDGE
 
-CHARACTER, LINE = 6.6, 15
-"""The width of a label's average character, and the height of its line."""
+CHARACTER = 6.6
+"""The width of a label's average character."""
+LINE = 15
 
 
 class Dot(NamedTuple):
@@ -52,6 +53,28 @@ class Bar(NamedTuple):
     about: Mapping[str, Any] | None = None
 
 
+class Curve(NamedTuple):
+    """A line through some points, within its band. Each point has its own tip and its own `about`."""
+
+    xs: Sequence[float]
+    ys: Sequence[float]
+    lows: Sequence[float]
+    highs: Sequence[float]
+    colour: str
+    tips: Sequence[Sequence[str]]
+    abouts: Sequence[Mapping[str, Any]]
+
+
+class Stretch(NamedTuple):
+    """A shaded range of x behind the other marks, with its label above it."""
+
+    start: float
+    end: float
+    label: str
+    tip: Sequence[str]
+    about: Mapping[str, Any] | None = None
+
+
 class Key(NamedTuple):
     """An entry of the legend: a dot, or with `width` a line."""
 
@@ -69,6 +92,8 @@ class Axis(NamedTuple):
     percent: bool = False
     rows: Sequence[str] = ()
     low: float = 0
+    ticks: Sequence[tuple[float, str]] = ()
+    """Named places on x, in place of numbers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +105,8 @@ class Scene:
     dots: Sequence[Dot] = ()
     links: Sequence[Link] = ()
     bars: Sequence[Bar] = ()
+    curves: Sequence[Curve] = ()
+    stretches: Sequence[Stretch] = ()
     axes: tuple[Axis, Axis] | None = None
     """Without them, places run from 0 to 1, rightward and downward."""
     margins: tuple[float, float, float, float] = (60, 10, 25, 45)

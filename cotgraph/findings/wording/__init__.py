@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from cotgraph.findings.finding import Finding, Question
-from cotgraph.findings.wording import claims, terms
+from cotgraph.findings.wording import changes, claims, terms
 from cotgraph.findings.wording.terms import Words
 
 __all__ = ["Words", "words"]
 
 _CLAIMS: dict[Question, Callable[[Finding], Words]] = {
     Question.COMPARE: claims.difference,
+    Question.CHANGE: changes.change,
     Question.WHY: claims.association,
     Question.FORK: claims.fork,
     Question.CHANGES_OF_MIND: claims.changes_of_mind,
@@ -23,5 +24,5 @@ def words(finding: Finding) -> Words:
     return Words(
         own.claim,
         own.example or terms.as_in(finding.example),
-        (*own.details, *map(str, finding.remarks)),
+        (*own.details, *map(str, finding.remarks), *map(changes.meanwhile, finding.along)),
     )

@@ -31,6 +31,8 @@ def comparative(feature: Feature, *, more: bool) -> str:
     word = "more" if more else "less"
     if feature.measure is Measure.PRESENCE:
         return f"{word} often {terms.predicate(feature)}"
+    if feature.level is levels.LENGTH and feature.part:
+        return f"give a {'longer' if more else 'shorter'} {feature.part}"
     if feature.level is levels.LENGTH:
         return "are longer" if more else "are shorter"
     if feature.level is levels.PROPERTY:

@@ -1,5 +1,6 @@
 """The terms that all findings share: groups, outcomes, features, counts and intervals."""
 
+import re
 from typing import NamedTuple
 
 from cotgraph import levels
@@ -38,7 +39,10 @@ def quoted(text: str) -> str:
 
 def as_in(example: str | None) -> str | None:
     """The line of an example, which is quoted as it was written."""
-    return None if example is None else f'As in: "{shorten(example, _LONGEST_EXAMPLE)}"'
+    if example is None:
+        return None
+    one_line = re.sub(r"\s*\n\s*", " ⏎ ", example.strip())
+    return f'As in: "{shorten(one_line, _LONGEST_EXAMPLE)}"'
 
 
 def capital(text: str) -> str:
@@ -104,17 +108,20 @@ def side_counts(side: Side) -> str:
     return counts(len(side.hits), len(side))
 
 
-def figures(feature: Feature, first: Side, second: Side) -> str:
-    """What was measured on each of two sides."""
+def figure(feature: Feature, side: Side, *, with_unit: bool = True) -> str:
+    """What was measured on one side."""
     if feature.measure is Measure.PRESENCE:
-        return f"{side_counts(first)}, against {side_counts(second)}"
+        return side_counts(side)
+    if not with_unit:
+        return amount(side.mean)
     if feature.measure is Measure.MEAN:
-        unit = f"{feature.unit} on average".lstrip()
-    elif feature.unit == "steps":
-        unit = "steps in 100"
-    else:
-        unit = f"{feature.unit} in 100 steps"
-    return f"{amount(first.mean)} {unit}, against {amount(second.mean)}"
+        return f"{amount(side.mean)} {feature.unit}".rstrip() + " on average"
+    unit = "steps in 100" if feature.unit == "steps" else f"{feature.unit} in 100 steps"
+    return f"{amount(side.mean)} {unit}"
+
+
+def figures(feature: Feature, first: Side, second: Side) -> str:
+    return f"{figure(feature, first)}, against {figure(feature, second, with_unit=False)}"
 
 
 def amount(value: float) -> str:
@@ -145,11 +152,13 @@ def gap(effect: Interval, *, points: bool = True, up: str = "gap", down: str = "
     return f"a {word} of {amount(abs(value))}{unit} (95% interval {amount(near)} to {amount(far)})"
 
 
-def statistics(finding: Finding, effect: Interval, *, points: bool) -> str:
+def statistics(
+    finding: Finding, effect: Interval, *, points: bool, up: str = "gap", down: str = "gap"
+) -> str:
     """The line of an effect: its size, what was held fixed, and in how many problems it holds."""
     held = [name for name in finding.held if name != "problem" or not finding.by_problem]
     within = f", within each {listed(held)}" if held else ""
-    line = f"{capital(gap(effect, points=points))}{within}."
+    line = f"{capital(gap(effect, points=points, up=up, down=down))}{within}."
     return f"{line} {breadth(finding)}" if finding.by_problem else line
 
 
