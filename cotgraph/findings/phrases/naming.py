@@ -160,7 +160,7 @@ def _grown(seed: NamedPhrase, answers: Answers) -> NamedPhrase:
     uses = quoting.grown(seed.uses, min((seed.passed.bar / seed.statistic) ** 2, 1))
     score = seed.score * min(uses.gap / seed.uses.gap, 1)
     if kinds.is_lone_word(uses.phrase):  # It means little, unless only these rollouts use it.
-        score *= uses.one_sidedness**2
+        score *= uses.one_sidedness**3
     if uses.topic is not None:  # What a model does in every kind of problem tells more about it.
         score *= uses.topic.problems / uses.topic.compared
     return replace(seed, uses=uses, score=score, kind=kinds.kind_of(uses, answers), folded=[])
@@ -262,11 +262,13 @@ def _context(uses: Uses) -> Floats:
 def _in_same_rollouts(uses: Uses, leader: Uses) -> bool:
     """Among the rollouts without the leader, most of the phrase's difference is gone.
 
-    If nearly all have the leader, that cannot be known, and the two stay apart.
+    If nearly all have the leader, that cannot be known. The phrase then stays apart, unless it
+    parts the sides far less well in the very same rollouts.
     """
     split = uses.split
     lacking = split.these & ~leader.has
     if lacking.sum() < max(10, 0.1 * split.these.sum()):
-        return False
+        is_shared = split.shares[0] @ (uses.has == leader.has) > 0.9
+        return bool(is_shared and uses.one_sidedness < 0.7 * leader.one_sidedness)
     rest = Split(np.where(split.these & leader.has, 0, split.weights), split.strata)
     return rest.gap(uses.has) < 0.35 * uses.gap

@@ -10,6 +10,7 @@ from cotgraph.findings.phrases.tokens import NUMBER, STOPS, Phrase, is_word, tok
 from cotgraph.findings.phrases.uses import Uses
 from cotgraph.ingest.language.words import FUNCTION_WORDS
 
+_NEARLY_ALL = 0.93
 _MOST_WORDS = 9
 _MOST_TOKENS = 24
 _LONGEST_EXAMPLE = 220
@@ -30,11 +31,11 @@ def is_stub(uses: Uses) -> bool:
 
 
 def grown(seed: Uses, fewest: float = 0.0) -> Uses:
-    """The longest wording that keeps nearly all of the difference; for a stub, most of it.
+    """The longest wording that keeps nearly all of the difference; for a stub, less of it.
 
     `fewest` is the least share of the difference that would still pass the test.
     """
-    least = max(0.5 if is_stub(seed) else 0.93, fewest) * seed.gap
+    least = max(_share_to_keep(seed), fewest) * seed.gap
     uses, added_before = seed, 0
     while word_count(uses.phrase) < _MOST_WORDS and len(uses.numbers) < _MOST_TOKENS:
         options = [(longer, offset) for offset in (-1, 1) if (longer := _longer(uses, offset))]
@@ -45,8 +46,17 @@ def grown(seed: Uses, fewest: float = 0.0) -> Uses:
         added_before += offset < 0
     first, end = _trimmed(uses.phrase, added_before, added_before + len(seed.numbers))
     uses = replace(seed, numbers=uses.numbers[first:end])
-    gains_little = is_lone_word(uses.phrase) and uses.gap < 0.93 * seed.gap
+    gains_little = is_lone_word(uses.phrase) and uses.gap < _NEARLY_ALL * seed.gap
     return seed if gains_little and uses.one_sidedness < seed.one_sidedness + 0.1 else uses
+
+
+def _share_to_keep(seed: Uses) -> float:
+    if not is_stub(seed):
+        return _NEARLY_ALL
+    if not (content_of(seed) and is_lone_word(seed.phrase)):
+        return 0.5
+    # A word that only these rollouts use is worth counting whole. A common one needs its company.
+    return 0.8 if seed.one_sidedness > 0.95 else 0.3
 
 
 def _longer(uses: Uses, offset: int) -> Uses | None:
@@ -67,10 +77,16 @@ def _trimmed(phrase: Phrase, seed_first: int, seed_end: int) -> tuple[int, int]:
         kept = phrase[first:end]
         if end > seed_end and (kept[-1] in _WEAK_ENDS or _dangles(kept, -1)):
             end -= 1
-        elif first < seed_first and (kept[0] in _WEAK_STARTS or _dangles(kept, 0)):
+        elif first < seed_first and _starts_weakly(kept):
             first += 1
         else:
             return first, end
+
+
+def _starts_weakly(phrase: Phrase) -> bool:
+    if phrase[0] == "\\":  # It opens a LaTeX command, or only a bracket.
+        return not is_word(phrase[1])
+    return phrase[0] in _WEAK_STARTS or _dangles(phrase, 0)
 
 
 def _dangles(phrase: Phrase, at: int) -> bool:
@@ -85,8 +101,9 @@ def _dangles(phrase: Phrase, at: int) -> bool:
 
 
 def written(uses: Uses) -> str:
-    """The phrase as these rollouts most often write it."""
-    forms = (uses.stream.written(at, at + len(uses.numbers) - 1) for at in uses.sample(40).tolist())
+    """The phrase as these rollouts most often write it; if its numbers vary, as its example does."""
+    positions = [_typical(uses)] if numbers_vary(uses) else uses.sample(40).tolist()
+    forms = (uses.stream.written(at, at + len(uses.numbers) - 1) for at in positions)
     return " ".join(Counter(forms).most_common(1)[0][0].split())
 
 
@@ -100,8 +117,8 @@ def numbers_vary(uses: Uses) -> bool:
     return len(forms) > 1
 
 
-def example(uses: Uses) -> tuple[int, str]:
-    """A rollout and its sentence with the phrase: the most typical one of a readable length."""
+def _typical(uses: Uses) -> int:
+    """The position of the use whose sentence is most like the others', and of a readable length."""
     stream = uses.stream
     sample = uses.sample(300).tolist()
     bounds = [uses.sentence_around(position) for position in sample]
@@ -119,13 +136,17 @@ def example(uses: Uses) -> tuple[int, str]:
         is_readable = stream.ends[end] - stream.starts[first] <= _LONGEST_EXAMPLE
         return float(shared / np.sqrt(len(words[at]) + 3)) * (1 if is_readable else 0.3)
 
-    best = max(range(len(sample)), key=typicality)
-    position = sample[best]
+    return int(sample[max(range(len(sample)), key=typicality)])
+
+
+def example(uses: Uses) -> tuple[int, str]:
+    """A rollout, and its typical sentence with the phrase, letter for letter."""
+    stream = uses.stream
+    position = _typical(uses)
     row = int(stream.rows(np.array([position]))[0])
-    first, last = bounds[best]
-    if (
-        len(words[best]) < word_count(uses.phrase) + 2
-    ):  # As a line of code: it needs its neighbours.
+    first, last = uses.sentence_around(position)
+    sentence = uses.corpus.phrase(stream.tokens[first:last].tolist())
+    if word_count(sentence) < word_count(uses.phrase) + 2:  # As a line of code: it needs company.
         first = uses.sentence_around(max(first - 1, stream.bounds[row]))[0]
         last = uses.sentence_around(min(last + 1, stream.bounds[row + 1] - 1))[1]
     end = position + len(uses.numbers) - 1

@@ -11,10 +11,11 @@ from cotgraph.findings.phrases.corpus import REASONING
 from cotgraph.findings.phrases.index import PhraseIndex, PhraseTable
 from cotgraph.findings.phrases.kinds import Answers
 from cotgraph.findings.phrases.naming import NamedPhrase, Passed, name_phrases
+from cotgraph.findings.phrases.quoting import is_stub
 from cotgraph.findings.phrases.uses import Split
 from cotgraph.stats.screen import Bar, Design, Screen, design, screen, smallest_found
 
-_LEADS = {Kind.SUBSTANCE: 3, Kind.WORDING: 0, Kind.ANSWER: 0}
+_LEADS = 3
 _NEAR_MISSES = 25
 _NEAR = 0.7
 """Of the bar. What is further from it is not worth a look."""
@@ -105,8 +106,13 @@ def search_phrases(
         for test, size in zip(tested, sizes, strict=True)
     ]
     fullest = max(tested, key=lambda each: np.count_nonzero(each.plan.weights))
-    leads = name_phrases(index, near, answers, _LEADS)
+    leads = [each for each in name_phrases(index, near, answers) if _is_worth_a_look(each)][:_LEADS]
     return PhraseSearch(search.found, leads, bar, searched, smallest_found(fullest.plan, bar))
+
+
+def _is_worth_a_look(named: NamedPhrase) -> bool:
+    uses = named.uses
+    return named.kind is Kind.SUBSTANCE and (not is_stub(uses) or uses.one_sidedness > 0.9)
 
 
 def _screened(table: PhraseTable, plan: Design, unpaired: bool) -> Screen:

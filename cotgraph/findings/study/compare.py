@@ -1,6 +1,6 @@
 """How groups differ across the problems of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +8,13 @@ import pandas as pd
 
 from cotgraph import levels
 from cotgraph.data.arrays import Floats, Ints, Traces
-from cotgraph.findings.behaviours import behaviours
+from cotgraph.data.records import REASONING_ROLES, ROLES
+from cotgraph.findings.behaviours import Behaviour, behaviours
 from cotgraph.findings.differences import candidate_groups, differences, with_significance
-from cotgraph.findings.finding import Finding
+from cotgraph.findings.finding import Feature, Finding, Kind, Measure
 from cotgraph.findings.ranking import ranked
 from cotgraph.findings.strata import OUTCOMES, Grouping, tested_groups
+from cotgraph.findings.study.outcomes import shared_answers
 from cotgraph.findings.study.phrases import Texts, phrases_of_groups
 from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.table import FindingTable, finding_table
@@ -25,7 +27,9 @@ COLUMNS = [
     *("part", "example", "lead"),
 ]
 _ALIKE = 0.7
-_ACCURACIES_FIRST = 2
+_LEAST_STRENGTH = 0.1
+_LEAST_RATIO = 1.5
+_AGENTS_ROLES = set(ROLES) - set(REASONING_ROLES)
 
 
 def comparison_table(
@@ -49,7 +53,7 @@ def compare_study(
     scope = Scope.around(traces, groups, pool=pool, within=within, unpaired=unpaired)
     scope.note_problems(np.where(tested.codes >= 0, tested.codes, np.nan))
     strata = scope.strata
-    measured = behaviours(traces, by)
+    measured = [*behaviours(traces, by), *_answers(traces, by)]
     findings = differences(
         traces, measured, groups, tested, strata, scope.problem_names, scope.test
     )
@@ -64,6 +68,8 @@ def compare_study(
     column_of = {behaviour.feature: at for at, behaviour in enumerate(measured)}
     slopes = _accuracy_slopes(excess, traces, within_problems, tested)
     findings = [_with_matters(each, slopes[column_of[each.feature]]) for each in findings]
+    lengths = scope.widened(traces.lengths, traces.rows.max() + 1, 0)
+    findings = [_of_style(each) if _tells_little(each, lengths) else each for each in findings]
     if texts is not None:
         findings += phrases_of_groups(texts, scope, groups, tested, candidate_groups(tested))
     directions = excess / (np.linalg.norm(excess, axis=0) + 1e-12)
@@ -71,12 +77,73 @@ def compare_study(
     def vary_together(finding: Finding, leader: Finding) -> bool:
         if finding.feature not in column_of or leader.feature not in column_of:
             return False
+        if _tools_of(finding) and _tools_of(finding) == _tools_of(leader):
+            return True
         own, theirs = (directions[:, column_of[each.feature]] for each in (finding, leader))
         return bool(own @ theirs > _ALIKE)
 
-    accuracies = [each for each in findings if each.feature.item == "correct"]
-    clearest = sorted(accuracies, key=lambda each: each.p)[:_ACCURACIES_FIRST]
-    return ranked(findings, alike=vary_together, first=clearest.__contains__)
+    findings, first = _outcomes_first(findings)
+    return ranked(findings, alike=vary_together, first=first.__contains__)
+
+
+def _answers(traces: Traces, by: str) -> Iterator[Behaviour]:
+    """A pull towards one option can leave the accuracy as it was, where each option is often right."""
+    if by in OUTCOMES:
+        return
+    right = traces.rollouts["correct"].to_numpy(float, na_value=np.nan)
+    options = shared_answers(traces)
+    for option in options[:1] if len(options) == 2 else options:
+        if not any(
+            np.array_equal(option.values, each, equal_nan=True) for each in (right, 1 - right)
+        ):
+            text = f"answer {option.name.value}"
+            feature = Feature(level=levels.ACCURACY, item=text, text=text, kind=Kind.ANSWER)
+            yield Behaviour(feature, option.values, most=1)
+
+
+def _tells_little(finding: Finding, lengths: Ints) -> bool:
+    """With many rollouts, even a difference that no reader would notice is significant."""
+    feature = finding.feature
+    if feature.level is levels.TAG or feature.kind is not Kind.SUBSTANCE:
+        return False
+    nodes = {feature.item, feature.then.item if feature.then else None}
+    if feature.level is levels.ROLE and nodes & _AGENTS_ROLES:  # The tools say that better.
+        return True
+    if feature.measure is Measure.RATE and finding.effect:
+        ours, theirs = (np.mean(side.values * lengths[side.rollouts]) for side in finding.sides)
+        if (ours - theirs) * finding.effect.value < 0:  # It is only thinned out by greater length.
+            return True
+    less, more = sorted(side.mean for side in finding.sides)
+    return finding.significant and finding.strength < _LEAST_STRENGTH and more < _LEAST_RATIO * less
+
+
+def _of_style(finding: Finding) -> Finding:
+    return replace(finding, feature=replace(finding.feature, kind=Kind.WORDING))
+
+
+def _tools_of(finding: Finding) -> set[str]:
+    feature = finding.feature
+    if feature.level is not levels.TOOL:
+        return set()
+    return {feature.item, feature.then.item if feature.then else feature.item}
+
+
+def _outcomes_first(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """All findings, and those that go first: the clearest in accuracy, and in the choice of answer.
+
+    That one option gains means that another loses, so the other options say the same.
+    """
+    outcomes = [each for each in findings if each.feature.level is levels.ACCURACY]
+    outcomes.sort(key=lambda each: each.p)
+    accuracies = [each for each in outcomes if each.feature.item == "correct"]
+    options = [each for each in outcomes if each.feature.item not in ("correct", "unanswered")]
+    said = [
+        replace(each, same_as=options[0].feature)
+        if each in options[1:] and each.significant
+        else each
+        for each in findings
+    ]
+    return said, accuracies[:1] + options[:1]
 
 
 def _weights(findings: Sequence[Finding]) -> Floats:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from cotgraph import levels
-from cotgraph.data.arrays import Bools, Floats, Traces
-from cotgraph.findings.finding import Feature, Finding, Group, Kind, Places, Question, Side
+from cotgraph.data.arrays import Floats, Ints, Traces
+from cotgraph.findings.finding import Feature, Finding, Kind, Places, Question, Side
 from cotgraph.findings.phrases import kinds, quoting
 from cotgraph.findings.phrases.corpus import REASONING, RESPONSE
 from cotgraph.findings.phrases.index import PhraseIndex
@@ -16,17 +17,15 @@ from cotgraph.findings.phrases.naming import NamedPhrase
 from cotgraph.findings.phrases.search import PhraseSearch, search_phrases
 from cotgraph.findings.phrases.tokens import is_unspaced
 from cotgraph.findings.phrases.uses import Uses
-from cotgraph.findings.strata import OUTCOMES, Grouping, quantity
+from cotgraph.findings.strata import OUTCOMES, Grouping
+from cotgraph.findings.study.outcomes import Outcome, accompanying, outcomes_beside
 from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.wording import phrases as wording
 from cotgraph.notes import Note
 from cotgraph.progress import note
-from cotgraph.stats.contrast import Contrast, contrast
-from cotgraph.stats.intervals import ALPHA, Interval
-from cotgraph.stats.strata import crossed
+from cotgraph.stats.contrast import Contrast
 
-_MOST_OPTIONS = 6
-_PROSE = 25
+_PROSE = 40
 """The tokens from which a part says more than an answer."""
 
 
@@ -38,24 +37,6 @@ class Texts:
     whole: Traces
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """Something to explain: whether each rollout has a value of a property, or the property's number."""
-
-    name: Group
-    values: Floats
-
-    @property
-    def most(self) -> float:
-        """The largest difference that is possible."""
-        return 1.0 if self.name.value is not None else np.inf
-
-    @classmethod
-    def of(cls, groups: Grouping, group: int) -> "Outcome":
-        values = np.where(groups.codes >= 0, groups.codes == group, np.nan)
-        return cls(Group(groups.name, groups.values[group]), values)
-
-
 def phrases_of_groups(
     texts: Texts, scope: Scope, groups: Grouping, tested: Grouping, candidates: Sequence[int]
 ) -> list[Finding]:
@@ -64,6 +45,7 @@ def phrases_of_groups(
     if (search := _search(texts, scope, outcomes, groups.name in OUTCOMES)) is None:
         return []
     rows = scope.traces.rows
+    others = [] if groups.name in OUTCOMES else outcomes_beside(scope.traces, groups.name)
     findings = []
     for named in (*search.found, *search.leads):
         uses, group = named.uses, candidates[named.passed.source]
@@ -77,12 +59,15 @@ def phrases_of_groups(
         finding = _finding(Question.COMPARE, named, search, scope, test, side, other, 1.0)
         rates = pd.Series(has).groupby(groups.codes).mean()
         columns = {f"rate_{name}": rates.get(at) for at, name in enumerate(groups.values)}
-        remarks = [*_in_all(finding, side, other), *_remarks(named, scope)]
-        if groups.name not in OUTCOMES and (company := _company(uses, has, scope, tested)):
-            outcome, effect = company
-            if outcome.property == "correct":
-                columns["matters"] = effect.value * test.effect[0] if effect.excludes_zero else 0.0
-            remarks.append(wording.goes_with(outcome, effect))
+        remarks = [
+            *_in_all(finding, side, other),
+            *_remarks(named, search, scope, finding.favoured.hits),
+        ]
+        if beside := accompanying(others, has, uses.split.these[rows], scope, tested):
+            if beside.outcome.property == "correct":
+                is_sure = beside.effect.excludes_zero
+                columns["matters"] = beside.effect.value * test.effect[0] if is_sure else 0.0
+            remarks.append(wording.goes_with(*beside))
         findings.append(
             replace(
                 finding,
@@ -108,7 +93,7 @@ def phrases_of_outcomes(texts: Texts, scope: Scope, outcomes: Sequence[Outcome])
         side, other = (Side.of(rows, outcome.values, members) for members in sides)
         test = scope.contrast(outcome.values, *sides)
         finding = _finding(Question.WHY, named, search, scope, test, side, other, outcome.most)
-        remarks = (*_remarks(named, scope), *finding.remarks)
+        remarks = (*_remarks(named, search, scope, finding.side.rollouts), *finding.remarks)
         findings.append(replace(finding, outcome=outcome.name, remarks=remarks))
     return _estimated(findings)
 
@@ -172,7 +157,7 @@ def _finding(
         q=p,
         significant=not is_lead and effect.excludes_zero and effect.value * named.statistic > 0,
         by_problem=scope.by_problem(test),
-        strength=named.score,
+        strength=named.score**0.75,  # Even a rare phrase names more than a role does.
         remarks=(wording.only_a_lead(),) if is_lead else (),
         columns={"text": " | ".join([named.text, *named.other_wordings]), "lead": is_lead},
     )
@@ -186,16 +171,22 @@ def _estimated(findings: list[Finding]) -> list[Finding]:
 
 def _in_all(finding: Finding, side: Side, other: Side) -> Iterator[Note]:
     """A search of the whole study gives these counts, so they are said too where they differ."""
-    if len(side) + len(other) > sum(map(len, finding.sides)):
+    if len(side.hits) + len(other.hits) > len(finding.hits):
         assert finding.effect and other.group
         is_turned = finding.effect.value < 0 and not other.group.is_rest
         sides = (other, side) if is_turned else (side, other)
         yield wording.in_all_problems([(len(each.hits), len(each)) for each in sides])
 
 
-def _remarks(named: NamedPhrase, scope: Scope) -> Iterator[Note]:
+def _remarks(named: NamedPhrase, search: PhraseSearch, scope: Scope, users: Ints) -> Iterator[Note]:
+    """`users` are the rollouts that the claim counts as having the phrase."""
     uses, stream = named.uses, named.uses.stream
     corpus, split = uses.corpus, uses.split
+    for earlier in takewhile(lambda each: each is not named, search.found):
+        both = int((uses.has & earlier.uses.has).sum())
+        if both > 0.9 * (uses.has | earlier.uses.has).sum():
+            yield wording.in_same_rollouts(earlier.text)
+            break
     if wordings := named.other_wordings:
         yield wording.other_wordings(wordings)
     if quoting.numbers_vary(uses):
@@ -204,7 +195,7 @@ def _remarks(named: NamedPhrase, scope: Scope) -> Iterator[Note]:
     rows = stream.rows(firsts)
     position = float(np.median((firsts - stream.bounds[rows]) / stream.lengths[rows]))
     if uses.part in (REASONING, RESPONSE) and np.median(stream.lengths[rows]) >= _PROSE:
-        yield wording.stands(uses.part, position, _elsewhere(uses))
+        yield wording.stands(uses.part, position, _elsewhere(uses, users))
     if topic := uses.topic:
         yield wording.keeps_to_topic(*topic)
 
@@ -214,61 +205,28 @@ def _remarks(named: NamedPhrase, scope: Scope) -> Iterator[Note]:
             yield wording.prompted_left_out(left_out)
     elif prompted[rows].mean() > 0.5:
         ours, theirs = split.shares @ prompted
-        yield wording.echoes_prompt(is_own=bool(theirs < ours / 2))
+        is_own = bool(theirs < ours / 2)
+        if is_own or not kinds.is_lone_word(uses.phrase):
+            yield wording.echoes_prompt(is_own=is_own)
 
 
-def _elsewhere(uses: Uses) -> tuple[str, str, int, int] | None:
+def _elsewhere(uses: Uses, users: Ints) -> tuple[str, str, int, int] | None:
     """The other of reasoning and response, the phrase's key word, and how many of its users say it there."""
     corpus = uses.corpus
     part = RESPONSE if uses.part == REASONING else REASONING
-    users = uses.has & uses.split.these & corpus.has_part(part)
     content = kinds.content_of(uses)
-    if not (content and users.any()) or np.median(corpus.parts[part].lengths[users]) < _PROSE:
+    if not (content and part in corpus.parts and len(users)):
         return None
+    lengths = corpus.parts[part].lengths[users]
+    if np.median(lengths) < _PROSE:
+        return None
+    users = users[lengths > 0]
     key: tuple[str, ...] = uses.phrase
     if not any(map(is_unspaced, key)):
         key = (max(content, key=lambda word: (_gap_of(uses, word) > 0.9 * uses.gap, len(word))),)
-    saying = users & (corpus.counts(key, part) > 0)
-    return part, "".join(key), int(saying.sum()), int(users.sum())
+    saying = corpus.counts(key, part)[users] > 0
+    return part, "".join(key), int(saying.sum()), len(users)
 
 
 def _gap_of(uses: Uses, word: str) -> float:
     return uses.split.gap(uses.corpus.counts((word,), uses.part) > 0)
-
-
-def _company(
-    uses: Uses, has: Floats, scope: Scope, groups: Grouping
-) -> tuple[Group, Interval] | None:
-    """The outcome that goes with a phrase, among rollouts of one problem and one group.
-
-    It is accuracy, unless only one of the answers clearly differs.
-    """
-    outcomes = list(_outcomes(scope.traces, groups.name))
-    these: Bools = uses.split.these[scope.traces.rows]
-    if not outcomes:
-        return None
-    strata = crossed(crossed(scope.strata.codes, scope.strata.problems), groups.codes + 1)
-    values = np.column_stack([each.values for each in outcomes])
-    test = contrast(values, these & (has == 1), these & (has == 0), strata, scope.strata.problems)
-    p = np.nan_to_num(test.p, nan=2)
-    is_clear = p.min() * len(outcomes) < ALPHA
-    at = int(p.argmin()) if is_clear and p[0] > ALPHA else 0
-    if p[at] > 1:
-        return None
-    return outcomes[at].name, test.interval(at).clipped(-outcomes[at].most, outcomes[at].most)
-
-
-def _outcomes(traces: Traces, by: str) -> Iterator[Outcome]:
-    """Accuracy or else the reward, and each answer if the problems share a few."""
-    if "correct" in traces.properties:
-        right = traces.rollouts["correct"].to_numpy(float, na_value=np.nan)
-        yield Outcome(Group("correct", "true"), right)
-    elif by != "reward" and (reward := quantity(traces, "reward")) is not None:
-        yield Outcome(Group("reward"), reward)
-    answers = traces.rollouts["answer"]
-    options = answers.value_counts().head(_MOST_OPTIONS)
-    if options.sum() > 0.95 * answers.count() > len(answers) / 2:
-        for option in options.index:
-            yield Outcome(
-                Group("answer", option), np.where(answers.notna(), answers == option, np.nan)
-            )

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-import numpy as np
-
 from cotgraph.data.arrays import Traces
 from cotgraph.data.filter import Filter, Where
 from cotgraph.findings.evidence import passages_at, spread_evenly
 from cotgraph.findings.finding import Finding, Question
 from cotgraph.findings.groups import groupings
 from cotgraph.findings.phrases.index import index_of
+from cotgraph.findings.phrases.tokens import tokens
 from cotgraph.findings.strata import (
     OUTCOMES,
     Grouping,
@@ -23,12 +22,14 @@ from cotgraph.findings.study import why as of_outcomes
 from cotgraph.findings.study.compare import compare_study, comparison_table
 from cotgraph.findings.study.phrases import Texts
 from cotgraph.findings.table import FindingTable, finding_table
+from cotgraph.levels import ACCURACY
 from cotgraph.progress import quietly
 from cotgraph.snapshot import StudySnapshot
 from cotgraph.stats.strata import determines
 
 _VERSION = 1
 _QUOTED = 12
+_SLIGHT = 0.1
 _MOST_PROPERTIES = 3
 _MOST_GROUPS = 8
 _BEST_COLUMNS = [
@@ -94,7 +95,12 @@ def best_findings(study: StudySnapshot, where: Where = None, limit: int = 5) -> 
             assert about
             columns = {**finding.columns, "property": about.property}
             best.setdefault((finding.feature, about.property), replace(finding, columns=columns))
-    return finding_table(list(best.values())[:limit], _BEST_COLUMNS, study.traces)
+    ordered = sorted(best.values(), key=_is_slight)
+    return finding_table(ordered[:limit], _BEST_COLUMNS, study.traces)
+
+
+def _is_slight(finding: Finding) -> bool:
+    return finding.feature.level is not ACCURACY and finding.strength < _SLIGHT
 
 
 def varied_properties(traces: Traces) -> list[str]:
@@ -167,14 +173,17 @@ def _saved(
 
 
 def _quoted(study: StudySnapshot, finding: Finding) -> Finding:
-    """A leading finding about steps gets one of middling length as its example."""
+    """A leading finding about steps gets a typical one as its example: that most like the others."""
     if not finding.leads or finding.example is not None or finding.places is None:
         return finding
     having = finding.side.rollouts if finding.question is Question.WHY else finding.favoured.hits
-    places = spread_evenly(finding.places.among(having), 7)
+    places = spread_evenly(finding.places.among(having), 25)
     texts = passages_at(study, places, finding.feature.part)["text"].tolist()
-    if not texts:
-        return finding
-    return replace(
-        finding, example=texts[np.argsort([len(each) for each in texts])[len(texts) // 2]]
-    )
+    words = {text: set(tokens(text)) for text in texts}
+
+    def likeness(text: str) -> float:
+        return sum(
+            len(words[text] & words[each]) / len(words[text] | words[each] | {""}) for each in texts
+        )
+
+    return replace(finding, example=max(texts, key=likeness, default=None))

@@ -12,7 +12,8 @@ from cotgraph.findings.differences import with_significance
 from cotgraph.findings.finding import Finding, Group, Kind, Measure, Question, Side
 from cotgraph.findings.ranking import ranked, strength
 from cotgraph.findings.strata import Grouping, quantity
-from cotgraph.findings.study.phrases import Outcome, Texts, phrases_of_outcomes
+from cotgraph.findings.study.outcomes import Outcome
+from cotgraph.findings.study.phrases import Texts, phrases_of_outcomes
 from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.wording import notes
 from cotgraph.findings.wording import phrases as wording

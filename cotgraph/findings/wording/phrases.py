@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from cotgraph.findings.finding import Group
+from cotgraph.findings.finding import Finding, Group, Kind
 from cotgraph.findings.wording import terms
 from cotgraph.interface import advice, option
+from cotgraph.levels import PHRASE
 from cotgraph.notes import wording
 from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted, listed, percent
@@ -21,6 +22,11 @@ _PARTS = {
 def other_wordings(phrases: Sequence[str]) -> str:
     quoted = [f'"{phrase}"' for phrase in phrases]
     return f"Other words that come with it: {', '.join(quoted)}."
+
+
+@wording
+def in_same_rollouts(phrase: str) -> str:
+    return f'Nearly the same rollouts have "{phrase}", in other sentences.'
 
 
 @wording
@@ -48,8 +54,8 @@ def stands(part: str, position: float, elsewhere: tuple[str, str, int, int] | No
 @wording
 def keeps_to_topic(word: str, problems: int, compared: int) -> str:
     return (
-        f"It keeps to one kind of problem: nearly all uses are in the {problems:,} of {compared:,} "
-        f'whose prompt has "{word}".'
+        f"Nearly all its uses are in the {problems:,} of {compared:,} problems whose prompt has "
+        f'"{word}".'
     )
 
 
@@ -72,18 +78,39 @@ def in_all_problems(sides: Sequence[tuple[int, int]]) -> str:
 
 
 @wording
-def goes_with(outcome: Group, effect: Interval) -> str:
+def goes_with(outcome: Group, effect: Interval, is_relative: bool, is_clear: bool) -> str:
     is_mean = outcome.value is None
     size = terms.gap(effect, points=not is_mean)
     opening = "Within one problem and group, those that have it"
+    if is_relative:
+        opening = "Relative to the other groups on the same problem, those that have it"
     if not effect.excludes_zero:
         measure = "accuracy" if outcome.property == "correct" else f"their {outcome.property}"
         if outcome.property == "answer":
             measure = f"how often they {terms.outcome(outcome)}"
         return f"{opening} do not clearly differ in {measure}: {size}."
+    if not is_clear:
+        opening += " may"
     if is_mean:
         return f"{opening} have a {'higher' if effect.value > 0 else 'lower'} {outcome.property}: {size}."
     return f"{opening} {terms.outcome(outcome)} {'more' if effect.value > 0 else 'less'} often: {size}."
+
+
+def turns_of_speech(findings: Sequence[Finding], most: int = 5) -> list[str]:
+    """The phrases that differ between groups and are only wording, a short line each."""
+    lines = []
+    for finding in findings:
+        feature, side, other = finding.feature, finding.side, finding.other
+        is_wording = feature.level is PHRASE and feature.kind is Kind.WORDING
+        if is_wording and finding.significant and other is not None:
+            if finding.favoured is other:
+                side, other = other, side
+            if side.group and not side.group.is_rest:
+                lines.append(
+                    f"{terms.capital(terms.group(side.group))} {terms.predicate(feature)}: "
+                    f"{percent(side.mean)}, against {percent(other.mean)}."
+                )
+    return lines[:most]
 
 
 @wording
@@ -114,7 +141,9 @@ def shared_problems(shared: int, problems: int) -> str:
 @wording
 def never_varies(target: str, held: Sequence[str]) -> str:
     alike = f"rollouts of one {listed(held)}" if held else "rollouts"
-    return f"Nothing is tested: no two {alike} differ in {target}."
+    return f"Nothing is tested: no two {alike} differ in {target}." + advice(
+        f"compare with {option('by', target)} and {option('unpaired', True)} looks across problems."
+    )
 
 
 @wording
@@ -129,7 +158,7 @@ def few_problems(count: int) -> str:
 def no_phrase(searched: int, smallest: float | None) -> str:
     text = f"No phrase of substance stands out among the {searched:,} searched."
     if smallest is None:
-        return f"{text} These data are too few to show even one that all of one side use and none of the other."
+        return f"{text} These data are too few to show even one that parts the sides wholly."
     share = percent(smallest) if smallest >= 0.01 else f"{smallest:.1%}"
     return (
         f"{text} These data would show, four times in five, one that {share} of one side use and "
