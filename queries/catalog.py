@@ -3,6 +3,9 @@
 A named query lies beside this module. Its opening comment says what it does and declares each
 parameter as `// $name (type) = default: meaning`. A parameter with no default is required.
 The statements that the store itself runs lie in `store/`.
+
+A file can be pasted into any client, so it spells out the levels that have spans. Any other such
+level of `levels.py` is added to those lists as the file is loaded.
 """
 
 import json
@@ -17,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from cotgraph.errors import QueryError
 from cotgraph.interface import spelled
+from cotgraph.levels import CLUSTER, LEVELS, SPAN_LEVELS, THEME
 from cotgraph.text import as_text
 
 OWN = "The query"
@@ -34,6 +38,22 @@ _TYPES: dict[str, Any] = {
 }
 _BOUND = ("graph", "study", "projection", "where")
 _TEXT_OR_COMMENT = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|//[^\n]*|/\*.*?\*/"""
+_SPAN_LEVELS = re.compile(r"strategy\|theme\|role|theme\|strategy\|role", re.IGNORECASE)
+_MADE_BY_CLUSTERING = {
+    *("Start", "NEXT", "JUDGED", "IN_CLUSTER", "IN_THEME", "cluster_path"),
+    *(
+        name
+        for level in LEVELS.values()
+        if level.needs_clusters
+        for name in (level.label, level.edge, *(level.span_fields or ()))
+        if name
+    ),
+}
+# A graph's counts of clusters or themes, an edge of any type, or a graph's nodes of any label.
+_MAY_READ_CLUSTERS = re.compile(
+    r"\.(?:clusters|themes)\b | \)\s*<?-\s*(?:\[[^:\]]*\]\s*)?->?\s*\( | \(\s*\w*\s*\{\s*graph\s*:",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -90,9 +110,30 @@ class NamedQuery:
 
         return re.sub(_TEXT_OR_COMMENT, blank, self.cypher, flags=re.DOTALL)
 
+    @cached_property
+    def quoted(self) -> set[str]:
+        """What its quotation marks and backticks hold."""
+        found = re.findall(_TEXT_OR_COMMENT, self.cypher, flags=re.DOTALL)
+        return {each[1:-1] for each in found if not each.startswith("/")}
+
     @property
     def reads_ideas(self) -> bool:
         return bool(re.search(r"\b(?:Idea|SAYS)\b", self.code))
+
+    def reads_clusters(self, given: Mapping[str, object]) -> bool:
+        """With these parameters, it may read what a problem has only once it is clustered."""
+        names = set(re.findall(r"\w+", self.code))
+        names |= self.quoted
+        declared = [each.default for each in self.parameters if each.name == "level"]
+        if declared or self.uses("projection"):
+            usual = json.loads(declared[0] or "null") if declared else CLUSTER.name
+            level = LEVELS.get(str(given.get("level") or usual))
+            if level is None or level.needs_clusters:
+                return True
+            names.discard(THEME.label)
+        elif "SWITCH" in names and names.isdisjoint(level.label for level in SPAN_LEVELS):
+            return True
+        return bool(names & _MADE_BY_CLUSTERING or _MAY_READ_CLUSTERS.search(self.code))
 
     def uses(self, parameter: str) -> bool:
         return bool(re.search(rf"\${parameter}\b", self.code))
@@ -100,7 +141,7 @@ class NamedQuery:
     def bind(self, given: Mapping[str, object]) -> dict[str, object]:
         """A value for every declared parameter. A user's own query may take others too."""
         names = [parameter.name for parameter in self.parameters]
-        if unknown := sorted(name for name in set(given) - set(names) if self.name != OWN):
+        if self.name != OWN and (unknown := sorted(set(given) - set(names))):
             takes = ", ".join(names) or "none"
             raise QueryError(f"{self.name} has no parameter {unknown[0]} (it takes: {takes}).")
         values = dict(given)
@@ -118,16 +159,21 @@ class NamedQuery:
 
 @cache
 def named_queries() -> dict[str, NamedQuery]:
-    return {
-        path.stem: parse(path.read_text("utf-8"), path.stem)
-        for path in sorted(_FOLDER.glob("*.cypher"))
-    }
+    return {path.stem: parse(_load(path), path.stem) for path in sorted(_FOLDER.glob("*.cypher"))}
 
 
 @cache
 def statement(name: str) -> str:
     """One of the store's own statements."""
-    return (_FOLDER / "store" / f"{name}.cypher").read_text("utf-8")
+    return _load(_FOLDER / "store" / f"{name}.cypher")
+
+
+def _load(path: Path) -> str:
+    def with_all_levels(listed: re.Match[str]) -> str:
+        names = [level.name if listed[0].islower() else str(level.label) for level in SPAN_LEVELS]
+        return "|".join(dict.fromkeys([*listed[0].split("|"), *names]))
+
+    return _SPAN_LEVELS.sub(with_all_levels, path.read_text("utf-8"))
 
 
 def as_parameter(name: str, value: object) -> str:

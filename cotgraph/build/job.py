@@ -1,7 +1,7 @@
 """One graph, from graded rollouts to the store."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,6 @@ from cotgraph.store import graphs
 from cotgraph.store.append import append_rollouts
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.store.ideas import kept_quotations
 from cotgraph.store.leiden import leiden
 from cotgraph.store.write import write_graph
 
@@ -43,6 +42,10 @@ class Job:
     replace: bool | StoredGraph
     sources: Sequence[StoredGraph] = ()
     """The graphs whose rollouts it holds, and whose tags, edits and prefixes it keeps."""
+    restored: Sequence[inherit.UserWork] = ()
+    """What it keeps of an export, as it does of `sources`."""
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """More tags to apply, by their written rules."""
     in_place: bool = False
     """Its new rollouts go into the clusters that its one source has."""
     only_clusters: bool = False
@@ -53,7 +56,12 @@ class Job:
     def fingerprint(self) -> str:
         """Equal for jobs that make the same graph."""
         rollouts = [(rollout.flat(), rollout.parts, rollout.results) for rollout in self.rollouts]
-        return digest(rollouts, list(map(asdict, self.strategies)), asdict(self.settings)).hex()
+        parts = [rollouts, list(map(asdict, self.strategies)), asdict(self.settings)]
+        tags = [(tag.name, tag.rule.written()) for each in self.restored for tag in each.tags]
+        return (digest(*parts, tags) if tags else digest(*parts)).hex()
+
+    def user_work(self, sources: Sequence[Snapshot]) -> list[inherit.UserWork]:
+        return [*map(inherit.work_of, sources), *self.restored]
 
     def __post_init__(self) -> None:
         if self.endpoint.dry_run and self.settings.embeds_remotely:
@@ -71,8 +79,8 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     """Jobs that share `clients` share one count of calls."""
     encoder = encoder_for(job.settings, job.endpoint, building=True)
     sources = [Snapshot(database, source) for source in job.sources]
-    same_themes = all(source.settings.themes == job.settings.themes for source in job.sources[:1])
-    kept = inherit.kept_labels(sources, themes=same_themes)
+    work = job.user_work(sources)
+    kept = inherit.kept_labels(work, job.settings)
     if job.in_place:
         [old] = sources
         nodes, basis = old.traces.nodes["theme"], old.stored.fields.get("basis")
@@ -87,15 +95,15 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
         built = build_graph(job.rollouts, job.strategies, job.settings, services, kept)
     if job.endpoint.dry_run:  # A judge with anything to ask has ended the run already.
         raise DryRun("Judging cluster pairs", calls=0, kept=0, characters=0)
-    built = inherit.with_tags(built, sources, encoder)
+    built = inherit.with_tags(built, work, job.settings, job.endpoint, job.rules)
     if job.in_place:
         append_rollouts(database, job.sources[0], built)
     else:
-        edits = json.dumps(inherit.edits_of(sources) | {"themes": bool(kept.themes)})
+        edits = json.dumps(inherit.edits_of(kept))
         header = {"name": job.name, "expected": job.expected, "grader": job.grader, "edits": edits}
         header |= _history(job)
-        prefixes = inherit.kept_prefixes(sources, job.rollouts)
-        quotations = kept_quotations(database, job.sources[0]) if job.sources else []
+        prefixes = inherit.kept_prefixes(work, job.rollouts)
+        quotations = work[0].quotations if work else []
         write_graph(database, built, header, job.settings, job.replace, prefixes, quotations)
     graph = Snapshot(database, graphs.get(database, job.name))
     if not job.in_place:

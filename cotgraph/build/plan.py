@@ -1,10 +1,11 @@
 """Deciding what to build, so that every mistake shows before the slow work begins."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cotgraph.build.job import Job
+from cotgraph.build.restore import Restored
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import LOCAL_JUDGES, BuildSettings
 from cotgraph.embeddings import own
@@ -13,7 +14,6 @@ from cotgraph.ingest.read import Problem
 from cotgraph.ingest.read.append import (
     add_batch,
     graded_alike,
-    join,
     one_expected,
     require_same_problem,
 )
@@ -22,7 +22,7 @@ from cotgraph.ingest.strategies.cues import Cues, load_cues
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import note
-from cotgraph.store import graphs, read, studies
+from cotgraph.store import graphs, read, studies, tags
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 
@@ -49,6 +49,8 @@ class BuildRequest:
     grader: str | None = None
     marked_new: bool = False
     """The user gave the whole batch a property, by which it differs from those that are stored."""
+    exports: Mapping[str, Restored] = field(default_factory=dict)
+    """What an export gives back, by the name of the problem."""
 
     @classmethod
     def of(
@@ -111,6 +113,18 @@ class BuildRequest:
             endpoint=self.endpoint,
         )
 
+    def export_of(self, problem: Problem) -> Restored:
+        return self.exports.get(problem.name) or Restored(problem)
+
+    def with_export(self, job: Job, problem: Problem) -> Job:
+        """The job of a new graph, with what its export gives back under what the user gave."""
+        export = self.export_of(problem)
+        if not export.work:
+            return job
+        settings = BuildSettings(**{**export.settings, **self.settings})
+        grader = self.grader or export.grader
+        return replace(job, settings=settings, grader=grader, restored=export.work)
+
     def with_steps(self, rollouts: Sequence[Rollout]) -> Sequence[Rollout]:
         """The rollouts with the steps of the user's function, if there is one."""
         if self.splitter is None:
@@ -138,6 +152,7 @@ def plan_graph(database: Database, name: str, problem: Problem, request: BuildRe
     require_reasoning([problem], name)
     strategies = own_cues(problem) if request.strategies is None else []
     job = request.job(name, problem.rollouts, problem.expected, strategies, request.replace)
+    job = request.with_export(job, problem)
     if old and not request.replace:
         raise graphs.name_taken(name)
     if studies.find(database, name):
@@ -146,30 +161,6 @@ def plan_graph(database: Database, name: str, problem: Problem, request: BuildRe
             f"or add to it with {option('append', True)}."
         )
     return job
-
-
-def plan_merge(database: Database, name: str, sources: Sequence[str], request: BuildRequest) -> Job:
-    check_name(name)
-    stored = [graphs.get(database, source) for source in dict.fromkeys(sources)]
-    if len(stored) < 2:
-        raise InputError("Name at least two different graphs to merge.")
-    if graphs.find(database, name) and not request.replace:
-        raise graphs.name_taken(name)
-    expected = one_expected([graph.expected for graph in stored], name)
-    rollouts: list[Rollout] = []
-    for graph in stored:
-        batch = read.load_rollouts(database, graph)
-        marked = [
-            replace(r, properties={**r.properties, "source_graph": graph.name}) for r in batch
-        ]
-        rollouts = join(rollouts, marked, graph.name)
-    if shared := sum(graph.fields["rollouts"] for graph in stored) - len(rollouts):
-        note(f"{shared:,} rollouts stand in more than one of the graphs, and are kept once.")
-    cues = [each for graph in stored if (each := read.load_strategies(database, graph))] or [[]]
-    if len({graph.settings for graph in stored}) > 1 or any(each != cues[0] for each in cues):
-        note("The graphs differ in their settings or cues. The first one's apply.")
-    replacing = next((graph for graph in stored if graph.name == name), request.replace)
-    return request.job(name, graded_alike(rollouts, expected), expected, cues[0], replacing, stored)
 
 
 def gather_study(database: Database, name: str, members: Sequence[str], replace: bool) -> None:
@@ -205,6 +196,11 @@ def plan_append(
     rollouts = graded_alike(add_batch(known, problem, marked_new=request.marked_new), expected)
     strategies = read.load_strategies(database, old)
     job = request.job(old.name, rollouts, expected, strategies or own_cues(problem), old, [old])
+    export = request.export_of(problem)
+    rules = tags.load_rules(database, [old.build])[old.build] if export.work else {}
+    brings_labels = export.adds_to(old, rules, rollouts[len(known) :])
+    work = export.work if brings_labels else [each.only_tags() for each in export.work]
+    job = replace(job, restored=work)
     if not old.clustered:
         return job
     size = sum(len(rollout.reasoning.encode()) for rollout in rollouts)
@@ -212,6 +208,7 @@ def plan_append(
         "that was asked for": request.rebuild,
         "its settings change": job.settings != old.settings or list(job.strategies) != strategies,
         "stored rollouts change": expected != old.expected or job.rollouts[: len(known)] != known,
+        "the export brings labels that it lacks": brings_labels,
         "it gains transcripts": _has_calls(job.rollouts) != _has_calls(known),
         f"it has grown by over {_MOST_GROWTH:.0%} since it was clustered": size
         > (1 + _MOST_GROWTH) * old.built_bytes,

@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
-from cotgraph.build import naming
+from cotgraph.build import inherit, naming
 from cotgraph.build.job import Job
 from cotgraph.build.naming import Members
 from cotgraph.build.plan import (
@@ -28,7 +28,7 @@ from cotgraph.ingest.read import Problem
 from cotgraph.ingest.read.append import add_batch, one_expected
 from cotgraph.interface import option
 from cotgraph.progress import note
-from cotgraph.store import graphs, read, studies
+from cotgraph.store import graphs, read, studies, tags
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.studies import StoredStudy
@@ -70,6 +70,19 @@ class StudyDefaults:
             settings=replace(study.graphs[0].settings, exact=None),
             grader=study.graphs[0].fields.get("grader"),
             strategies=first if first and all(each == first for each in others) else None,
+        )
+
+    @classmethod
+    def of_export(cls, problems: Sequence[Problem], request: BuildRequest) -> "StudyDefaults":
+        """As those of a gathered study, for a new one whose problems all come from an export."""
+        if not all(problem.name in request.exports for problem in problems):
+            return cls()
+        first = request.export_of(problems[0])
+        shared = all(problem.cues == first.problem.cues for problem in problems)
+        return cls(
+            settings=replace(BuildSettings(**first.settings), exact=None),
+            grader=first.grader,
+            strategies=(own_cues(first.problem) or None) if shared else None,
         )
 
     def written(self) -> str:
@@ -121,7 +134,8 @@ def plan_study(
     if not (old and request.append):
         require_reasoning(problems, name)
     _require_room(old if request.append else None, problems)
-    defaults = StudyDefaults.of(old if request.append else None)
+    adds = old and request.append
+    defaults = StudyDefaults.of(old) if adds else StudyDefaults.of_export(problems, request)
     planner = _Planner(database, members, name, request, defaults, prefixed=prefixed)
     return planner.plan(problems)
 
@@ -187,12 +201,19 @@ class _Planner:
         names = {*naming.gradings(self._database), *studies.all_names(self._database)}
         return names | {self._plan.name}
 
+    @cached_property
+    def _rules(self) -> dict[str, str]:
+        """The tags that a new problem gets."""
+        old = self._plan.old
+        return inherit.study_rules(self._database, old) if old and self._request.append else {}
+
     def _job(self, name: str, problem: Problem, old: StoredGraph | None = None) -> Job:
         """A whole graph from the input alone."""
         defaults = self._plan.defaults
         strategies = own_cues(problem) if defaults.strategies is None else defaults.strategies
         job = self._request.job(name, problem.rollouts, problem.expected, strategies, old or False)
-        return replace(job, settings=defaults.settings, grader=defaults.grader)
+        job = replace(job, settings=defaults.settings, grader=defaults.grader, rules=self._rules)
+        return self._request.with_export(job, problem)
 
     def _new(self, problem: Problem, old: StoredGraph | None = None) -> str:
         """Plan a graph that the study makes, in place of `old` if that is given. Gives its name."""
@@ -204,6 +225,8 @@ class _Planner:
         self._taken.add(name)
         job = self._job(name, problem, old)
         self._plan.unclustered.append(UnclusteredJob(job, owned=True))
+        if not self._request.export_of(problem).is_plain:
+            self._plan.clustered.append(replace(job, replace=True))
         self._plan.added[name] = job.rollouts
         return name
 
@@ -230,6 +253,12 @@ class _Planner:
                 for problem, old in stored
             ):
                 raise studies.name_taken(plan.name)
+        if plan.old and plan.old.unfinished:
+            plan.clustered += [
+                self._job(old.name, problem, old)
+                for problem, old in stored
+                if not (old.edits or self._request.export_of(problem).is_plain)
+            ]
         if stored:
             note(
                 f"{len(stored):,} of the {len(pairs):,} graphs are stored already, "
@@ -277,8 +306,9 @@ class _Planner:
             list(read.answers_of(database, stored)),
             strict=True,
         )
+        rules = tags.load_rules(database, [old.build for old in stored])
         for (problem, old), known, strategies, answers in contents:
-            if not self._add(problem, old, known, strategies, answers):
+            if not self._add(problem, old, known, strategies, answers, rules[old.build]):
                 self._rebuild(problem, old)
 
     def _add(
@@ -288,14 +318,18 @@ class _Planner:
         known: list[Rollout],
         strategies: list[Strategy],
         answers: Counter[str],
+        rules: Mapping[str, str],
     ) -> bool:
         """Plan to add rollouts to an unclustered graph, unless what it has would change."""
         request = self._request
         rollouts = add_batch(known, problem, marked_new=request.marked_new)
         new = _spelled_as(answers, rollouts[len(known) :], old.expected)
         job = request.job(old.name, new, old.expected, strategies or own_cues(problem), old, [old])
+        export = request.export_of(problem)
+        job = replace(job, rules=rules, restored=export.work)
         if (
             rollouts[: len(known)] != known
+            or export.adds_to(old, rules, new)
             or one_expected([old.expected, problem.expected], old.name) != old.expected
             or (job.settings, list(job.strategies)) != (old.settings, strategies)
             or (request.splitter and not self._plan.defaults.own_steps)
@@ -311,7 +345,8 @@ class _Planner:
     def _rebuild(self, problem: Problem, old: StoredGraph) -> None:
         job = plan_append(self._database, old, problem, self._request)
         added = self._plan.added[old.name] = job.rollouts[old.fields["rollouts"] :]
-        if not (old.clustered or self._request.cluster):
+        is_plain = self._request.export_of(problem).is_plain
+        if is_plain and not (old.clustered or self._request.cluster):
             self._plan.unclustered.append(UnclusteredJob(job))
         elif added or not job.in_place:
             self._plan.clustered.append(job)

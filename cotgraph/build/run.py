@@ -11,6 +11,7 @@ from cotgraph.build import cluster, naming, prefetch
 from cotgraph.build.naming import Grading, Members
 from cotgraph.build.plan import BuildRequest, plan_graph
 from cotgraph.build.plan_study import StudyDefaults, plan_study
+from cotgraph.build.restore import restore
 from cotgraph.build.store_study import store_study
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
@@ -59,7 +60,10 @@ def ingest(
     if request.append:
         target = _AppendTarget(open_database(), name, None, options)
     reading = read(source, options, target.options_for if target else None)
-    problems = reading.problems
+    exports = restore(reading.problems, request.settings)
+    problems = [export.problem for export in exports]
+    reading = replace(reading, problems=problems)
+    request = replace(request, exports={each.problem.name: each for each in exports if each.work})
     if single and len(problems) > 1:
         raise InputError(
             f"The input holds {len(problems)} problems: {some([each.name for each in problems], 5)}. "
@@ -159,8 +163,9 @@ def _ingest_graph(
 
     [problem] = reading.problems
     embeds_early = not (request.splitter or scheduler or request.endpoint.dry_run)
+    settings = BuildSettings(**{**request.export_of(problem).settings, **request.settings})
     database = prefetch.open_while_embedding(
-        open_database, problem.rollouts if embeds_early else None, BuildSettings(**request.settings)
+        open_database, problem.rollouts if embeds_early else None, settings
     )
     database.require_gds()
     _require_space(database, [problem])

@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from cotgraph.build import cluster
+from cotgraph.build import cluster, inherit
 from cotgraph.build.plan import BuildRequest
 from cotgraph.build.plan_study import StudyPlan, UnclusteredJob
-from cotgraph.data.arrays import RaggedArray, Steps
+from cotgraph.data.arrays import Mark, RaggedArray, Steps
+from cotgraph.data.records import Rollout
 from cotgraph.data.spans import UNLABELLED
 from cotgraph.ingest.leanings import find_leanings, put_forward
 from cotgraph.ingest.roles import label_roles, role_level
 from cotgraph.ingest.steps import gather
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.ingest.strategies import label_strategies
-from cotgraph.progress import stage
+from cotgraph.notes import Note, worded
+from cotgraph.progress import collecting, note, quietly, stage
+from cotgraph.snapshot import Snapshot
 from cotgraph.store import graphs, studies
-from cotgraph.store.database import Database
+from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.rows import Labelled
 from cotgraph.store.studies import StoredStudy
@@ -76,9 +80,12 @@ def _store_unclustered(study: StoredStudy, jobs: Sequence[UnclusteredJob]) -> No
     """Neo4j writes one batch while the next is labelled."""
     total = sum(len(each.job.rollouts) for each in jobs)
     writing: Future[None] | None = None
+    notes: list[Note | str] = []
     with ThreadPoolExecutor(1) as writer, stage("Storing rollouts", total) as advance:
         for batch in _batches(jobs):
-            labelled, entries = _label(study.database, batch)
+            with quietly(), collecting() as own_notes:
+                labelled, entries = _label(study.database, batch)
+            notes += own_notes
             if writing:
                 writing.result()
             settings = batch[0].job.settings
@@ -86,6 +93,8 @@ def _store_unclustered(study: StoredStudy, jobs: Sequence[UnclusteredJob]) -> No
             advance(len(labelled.rollouts))
         if writing:
             writing.result()
+    for text in worded(notes):
+        note(text)
 
 
 def _batches(jobs: Sequence[UnclusteredJob]) -> Iterator[list[UnclusteredJob]]:
@@ -114,8 +123,28 @@ def _label(database: Database, batch: Sequence[UnclusteredJob]) -> tuple[Labelle
     levels = [role_level(label_roles(rollouts, steps, stated))]
     if first.strategies:
         levels.append(label_strategies(steps, (), first.strategies, first.settings.min_span)[0])
-    labelled = Labelled(rollouts, steps, levels, find_leanings(answers, stated))
-    return labelled, [_entry(each, share) for each, share in zip(batch, shares, strict=True)]
+    entries = []
+    for each, share in zip(batch, shares, strict=True):
+        tagged, marks, prefixes = _inherited(database, each, steps, share)
+        rollouts[share.start : share.stop] = tagged
+        entries.append(replace(_entry(each, share), marks=marks, prefixes=prefixes))
+    return Labelled(rollouts, steps, levels, find_leanings(answers, stated)), entries
+
+
+def _inherited(
+    database: Database, each: UnclusteredJob, steps: Steps, share: range
+) -> tuple[Sequence[Rollout], list[Mark], Rows]:
+    """A problem's rollouts with the values of its tags, the tags, and the resampled prefixes."""
+    job = each.job
+    work = job.user_work([] if each.adds_to else [Snapshot(database, old) for old in job.sources])
+    prefixes = inherit.kept_prefixes(work, job.rollouts)
+    if not (job.rules or any(own.tags for own in work)):
+        return job.rollouts, [], prefixes
+    own_steps = _of_rollouts(steps, share)
+    rollouts, marks = inherit.tagged(
+        job.rollouts, own_steps, job.settings, job.rules, work, job.endpoint
+    )
+    return rollouts, marks, prefixes
 
 
 def _put_forward(

@@ -1,4 +1,4 @@
-"""What a language model adds to a stored graph. A reply is paid for once, and all or none is stored."""
+"""What a language model adds to stored rollouts. A reply is paid for once, and all or none is stored."""
 
 import json
 from collections.abc import Sequence
@@ -11,13 +11,14 @@ import pandas as pd
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.data.files import check_writable, write_file
 from cotgraph.data.records import REASONING_ROLES, ROLES
-from cotgraph.edit.properties import check_new_name
+from cotgraph.edit.properties import Opened, check_property_names
 from cotgraph.errors import InputError
 from cotgraph.ingest.roles import llm_roles, role_level
 from cotgraph.ingest.strategies import discovery
 from cotgraph.ingest.strategies.cues import as_dictionary
 from cotgraph.ingest.themes import llm_names
 from cotgraph.interface import option
+from cotgraph.levels import ROLE, THEME
 from cotgraph.llm.client import ChatClient
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.llm.labels import label_rollouts, problem_of
@@ -26,7 +27,7 @@ from cotgraph.store import change
 
 
 def label(
-    graph: Snapshot,
+    opened: Opened,
     name: str,
     question: str,
     model: str,
@@ -34,26 +35,27 @@ def label(
     replace: bool,
     endpoint: Endpoint | None,
 ) -> pd.DataFrame:
-    check_new_name(graph, name, replace=replace)
+    check_property_names(opened, [name], replace=replace)
     if not question.strip():
         raise InputError(f"{option('question')} is empty.")
     distinct = {value.strip().casefold() for value in values or ()} - {""}
     if values is not None and len(distinct) < max(len(values), 2):
         raise InputError("Give two or more different values, or none for yes and no.")
     client = ChatClient(model, endpoint)
-    labels = label_rollouts(client, graph.records, question, values or ("yes", "no"))
-    answers = [each and (each.value if values else each.value == "yes") for each in labels]
-    change.update_nodes(
-        graph.database, graph.stored, "rollouts", [{name: each} for each in answers]
+    labels = label_rollouts(client, opened.records, question, values or ("yes", "no"))
+    answers: list[str | bool | None] = [each and each.value for each in labels]
+    if values is None:
+        answers = [None if each is None else each == "yes" for each in answers]
+    change.set_properties(opened.database, opened.stored, [{name: each} for each in answers])
+    rollouts = [
+        {"graph": graph.name, "ordinal": ordinal, "rollout": rollout.id}
+        for graph, own in change.by_graph(opened.stored, opened.records)
+        for ordinal, rollout in enumerate(own)
+    ]
+    table = pd.DataFrame(rollouts).assign(
+        value=answers, evidence=[each and each.evidence for each in labels]
     )
-    return pd.DataFrame(
-        {
-            "ordinal": range(len(labels)),
-            "rollout": [rollout.id for rollout in graph.records],
-            "value": answers,
-            "evidence": [each and each.evidence for each in labels],
-        }
-    )
+    return table.drop(columns="graph") if isinstance(opened, Snapshot) else table
 
 
 def discover(
@@ -76,7 +78,7 @@ def discover(
 
 
 def name_themes(graph: Snapshot, model: str, endpoint: Endpoint | None) -> None:
-    themes = graph.traces.nodes["theme"]
+    themes = graph.traces.nodes[THEME.name]
     names = llm_names.name_themes(ChatClient(model, endpoint), problem_of(graph.records), themes)
     rows = [{"label": name, "named": True} for name in names]
     change.update_nodes(graph.database, graph.stored, "themes", rows, themes=True)
@@ -86,18 +88,17 @@ def judge_roles(
     graph: Snapshot, model: str, min_rollouts: int, endpoint: Endpoint | None
 ) -> pd.DataFrame:
     """The steps of each cluster that is judged take its role."""
-    traces, clusters = graph.traces, graph.traces.clusters.copy()
+    traces = graph.traces
+    clusters = traces.clusters.copy()
     asked = (clusters["rollouts"] >= min_rollouts) & clusters["role"].isin(REASONING_ROLES)
     clusters.loc[asked, "role"] = llm_roles.judge_roles(
         ChatClient(model, endpoint), problem_of(graph.records), clusters["text"][asked].tolist()
     )
     given = traces.paths.map(np.where(asked, clusters["role"].map(ROLES.index), -1)).items
-    roles = RaggedArray(
-        np.where(given < 0, traces.labels("role").items, given), traces.paths.bounds
-    )
-    labels = role_level(roles), traces.leanings, clusters["role"].tolist()
-    change.write_roles(
-        graph.database, graph.stored, traces.paths, *labels, roles=max(min_rollouts, 1)
+    before = traces.labels(ROLE.name)
+    roles = role_level(RaggedArray(np.where(given < 0, before.items, given), before.bounds))
+    change.change_roles(
+        graph.database, graph.stored, before, roles, clusters["role"].tolist(), roles=True
     )
     return clusters.groupby("role", as_index=False).agg(
         clusters=("id", "size"), steps=("steps", "sum")

@@ -6,23 +6,29 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import regex
 
+from cotgraph.build.inherit import joined_names
 from cotgraph.data.arrays import Labelling
 from cotgraph.errors import InputError
 from cotgraph.ingest.strategies import CueCheck, label_strategies
 from cotgraph.ingest.strategies.cues import Cues, as_dictionary, load_cues
 from cotgraph.interface import option, spelled
+from cotgraph.levels import THEME
 from cotgraph.progress import note
 from cotgraph.snapshot import Snapshot
 from cotgraph.store import change, read
 from cotgraph.store.leiden import leiden
+
+_NOT_IN_A_LINE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]")
 
 
 def change_themes(
     graph: Snapshot, count: int | None, names: Mapping[int, str], join: Sequence[Any]
 ) -> None:
     if count is None:
-        _edit_themes(graph, names, [join] if join and not isinstance(join[0], Sequence) else join)
+        is_one_join = bool(join) and not isinstance(join[0], Sequence)
+        _edit_themes(graph, names, [join] if is_one_join else join)
     elif names or join:
         raise InputError(f"{option('count')} makes new themes. Rename or join them afterwards.")
     else:
@@ -32,7 +38,8 @@ def change_themes(
 def _redo_themes(graph: Snapshot, count: int) -> None:
     from cotgraph.ingest.themes import find_themes
 
-    traces, settings = graph.traces, replace(graph.stored.settings, themes=count)
+    traces = graph.traces
+    settings = replace(graph.stored.settings, themes=count)
     communities = partial(leiden, graph.database)
     level = find_themes(traces.paths, traces.clusters, count, settings.min_span, communities)
     change.write_level(graph.database, graph.stored, traces.paths, level, settings, themes=False)
@@ -43,34 +50,42 @@ def _redo_themes(graph: Snapshot, count: int) -> None:
 
 
 def _edit_themes(graph: Snapshot, names: Mapping[int, str], joins: Sequence[Sequence[int]]) -> None:
-    """Ids are those before the edit. A join keeps the lowest, and later themes move up to leave no gap."""
-    from cotgraph.ingest.themes import theme_level
+    """Ids are those before the edit. A join keeps the lowest, and later themes move up to leave no gap.
 
-    traces, nodes = graph.traces, graph.traces.nodes["theme"]
+    A join that is given no new name keeps the names that its themes were given.
+    """
+    from cotgraph.ingest.themes import given_names, theme_level
+
+    traces = graph.traces
+    nodes = traces.nodes[THEME.name]
     for theme in [*names, *(each for group in joins for each in group)]:
         if theme not in nodes.index:
             raise InputError(
                 f"The themes of {graph.stored.name} run from 0 to {len(nodes) - 1}, not to {theme!r}."
             )
-    if not all(
-        isinstance(name, str) and name.strip() and name.isprintable() for name in names.values()
-    ):
-        raise InputError("A theme's name is a line of text.")
     target = np.arange(len(nodes))
     for group in joins:
         if len(set(group)) < 2:
             raise InputError("A join takes two themes or more.")
         target[np.isin(target, target[list(group)])] = target[list(group)].min()
     alone = np.bincount(target)[target] == 1
-    kept = nodes["label"][nodes["named"].eq(True) & alone].to_dict()
-    kept |= {int(target[theme]): name.strip() for theme, name in names.items()}
-    settings, labels = graph.stored.settings, target[traces.clusters["theme"]]
+    new_names = {theme: _theme_name(name) for theme, name in names.items()}
+    kept = joined_names(given_names(nodes), target) | joined_names(new_names, target)
+    settings = graph.stored.settings
+    labels = target[traces.clusters["theme"]]
     level = theme_level(traces.paths, traces.clusters, labels, settings.min_span, kept)
     # A theme that is not edited keeps its name, whatever rule gave that.
     untouched = [theme for theme in np.flatnonzero(alone).tolist() if theme not in kept]
     rows = np.searchsorted(np.unique(target), untouched).tolist()
     level.nodes.loc[rows, "label"] = nodes["label"][untouched].to_numpy()
     change.write_level(graph.database, graph.stored, traces.paths, level, settings, themes=True)
+
+
+def _theme_name(name: object) -> str:
+    """Pasted text brings non-breaking spaces, and some scripts need joiners that do not print."""
+    if not isinstance(name, str) or not name.strip() or _NOT_IN_A_LINE.search(name.strip()):
+        raise InputError("A theme's name is a line of text.")
+    return " ".join(name.split())
 
 
 def redo_strategies(graph: Snapshot, cues: Cues | None, min_span: int | None) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cotgraph.data.arrays import BuiltGraph
 from cotgraph.data.tables import to_rows
-from cotgraph.store import graphs, rows
+from cotgraph.store import graphs, rows, tags
 from cotgraph.store.database import Database, Transaction
 from cotgraph.store.graphs import Draft, StoredGraph
 from cotgraph.store.hidden import EDGE_TYPES, create
@@ -49,12 +49,14 @@ def append_rollouts(database: Database, graph: StoredGraph, built: BuiltGraph) -
         edges = rows.edge_rows(built.transitions, numbered)
         draft.run("add_next", rows=edges, rollouts=len(built.rollouts))
         _label(draft, built, nodes, first, known)
+        marks = [tag.take(range(first, len(built.rollouts))) for tag in built.tags]
+        tags.add_marks(transaction.run, [tags.Marked(graph.build, graph.name, first, marks)])
 
     database.write(write)
 
 
 def _label(draft: Draft, built: BuiltGraph, nodes: Nodes, first: int, known: int) -> None:
-    marks = {"Tag": ([nodes["Tag"][tag.fields["name"]] for tag in built.tags], built.tags)}
+    marks = {}
     for level in built.levels:
         own = nodes[level.name.capitalize()]
         _update(draft, own, level.nodes, "id", "")

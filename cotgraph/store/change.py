@@ -4,15 +4,26 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any, Literal
+from itertools import accumulate, pairwise
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
 
 from cotgraph.data.arrays import Labelling, Leanings, Mark, RaggedArray
+from cotgraph.data.records import ROLES
 from cotgraph.data.settings import BuildSettings
 from cotgraph.progress import stage
-from cotgraph.store import graphs, rows
+from cotgraph.store import graphs, rows, studies, tags
 from cotgraph.store.database import Database, Rows, Transaction
-from cotgraph.store.graphs import StoredGraph
-from cotgraph.store.hidden import Hidden, Work
+from cotgraph.store.graphs import Draft, StoredGraph
+from cotgraph.store.hidden import Hidden, Work, create
+from cotgraph.store.studies import StoredStudy
+
+T = TypeVar("T")
+Stored: TypeAlias = StoredGraph | StoredStudy
+Changes: TypeAlias = Sequence[Mapping[str, object]]
+"""The properties to set on each of some nodes, in their order."""
 
 
 def write_level(
@@ -74,31 +85,109 @@ def write_roles(
     _swap(database, graph, paths, lambda hidden: hidden.level(roles), record, fields)
 
 
-def write_tag(
-    database: Database, graph: StoredGraph, paths: RaggedArray, name: str, tag: Mark | None
-) -> None:
-    """Put a tag in place of the one with its name, or with None remove that one."""
-    values = [None] * len(paths) if tag is None else (tag.steps.lengths > 0).tolist()
-    _swap(
-        database,
-        graph,
-        paths,
-        lambda hidden: hidden.marks("Tag", [tag] if tag else [], [name]),
-        partial(graphs.revision, graph=graph, filled=["roles"]),  # A tag can displace an idea.
-        [{name: value} for value in values],
-    )
-
-
-def write_ideas(
+def change_roles(
     database: Database,
     graph: StoredGraph,
-    paths: RaggedArray,
-    ideas: Sequence[Mark],
-    **fields: Any,
+    before: RaggedArray,
+    roles: Labelling,
+    of_clusters: Sequence[str],
+    /,
+    **edits: object,
 ) -> None:
-    """Replace all of a graph's ideas, and set `fields` on the graph."""
-    record = partial(graphs.filling, graph=graph, part="ideas", **fields)
-    _swap(database, graph, paths, lambda hidden: hidden.marks("Idea", ideas), record, None)
+    """Put other roles in the place of those that the steps had `before`."""
+    after = roles.spans.of_steps(before)
+    changed = RaggedArray.where(after.items != before.items, before)
+    steps = [
+        {"ordinal": at, "roles": {str(index): ROLES[after[at][index]] for index in changed[at]}}
+        for at in np.flatnonzero(changed.lengths).tolist()
+    ]
+
+    def record(transaction: Transaction) -> None:
+        graphs.revision(transaction, graph, edits=_edits(graph, edits))
+        transaction.run("update_roles", build=graph.build, rows=steps)
+        clusters = [{"role": role} for role in of_clusters]
+        transaction.run("update_clusters", build=graph.build, rows=clusters)
+
+    spans = [dict(rows.spans(roles, at)) for at in range(len(before))]
+    _swap(database, graph, before, lambda hidden: hidden.level(roles), record, spans)
+
+
+def graphs_of(stored: Stored) -> Sequence[StoredGraph]:
+    return stored.graphs if isinstance(stored, StoredStudy) else [stored]
+
+
+def by_graph(stored: Stored, items: Sequence[T]) -> list[tuple[StoredGraph, Sequence[T]]]:
+    """An item for each rollout of a graph or study, divided among its graphs."""
+    members = graphs_of(stored)
+    bounds = pairwise([0, *accumulate(graph.fields["rollouts"] for graph in members)])
+    return [(graph, items[start:end]) for graph, (start, end) in zip(members, bounds, strict=True)]
+
+
+def write_tag(database: Database, stored: Stored, tag: Mark) -> None:
+    """Give every graph a tag, in place of any with its name. `tag` covers all their rollouts."""
+    members = graphs_of(stored)
+    name = tag.fields["name"]
+    values = by_graph(stored, [{name: count > 0} for count in tag.counts.tolist()])
+    places = [(at, ordinal) for at, (_, own) in enumerate(values) for ordinal in range(len(own))]
+    database.require_space((int(tag.counts.sum()) + len(places)) // 10, 0)
+    with graphs.drafting(database) as draft:
+        nodes = create(draft, "create_hidden", pd.DataFrame([tag.fields] * len(members)))
+        links = []
+        for row, marked in tags.marked_rollouts(tag):
+            at, ordinal = places[row]
+            links.append(
+                {"build": members[at].build, "ordinal": ordinal, "node": nodes[at], **marked}
+            )
+        with stage("Storing the tag", len(links)) as advance:
+            for batch in tags.link_batches(links):
+                draft.run("link_tags", rows=batch)
+                advance(len(batch))
+        _swap_tags(draft, stored, name, values, nodes)
+
+
+def remove_tag(
+    database: Database, stored: Stored, name: str, having: Sequence[StoredGraph]
+) -> None:
+    """Take a tag from the graphs `having` it. In another, the name may be a property's."""
+    values = [(graph, [{name: None}] * graph.fields["rollouts"]) for graph in having]
+    with graphs.drafting(database) as draft:
+        _swap_tags(draft, stored, name, values, [None] * len(having))
+
+
+def set_properties(database: Database, stored: Stored, changes: Changes) -> None:
+    """Set properties on the rollouts of a graph or study: a row for each. None removes one."""
+    values = [(graph, own) for graph, own in by_graph(stored, changes) if any(own)]
+    database.require_space(len(changes) // 10, 0)
+    database.write(partial(_set_properties, stored=stored, values=values))
+
+
+def _swap_tags(
+    draft: Draft,
+    stored: Stored,
+    name: str,
+    values: Sequence[tuple[StoredGraph, Changes]],
+    nodes: Sequence[str | None],
+) -> None:
+    revealed = [
+        {"build": graph.build, "node": node} for (graph, _), node in zip(values, nodes, strict=True)
+    ]
+
+    def swap(transaction: Transaction) -> None:
+        _set_properties(transaction, stored, values)
+        transaction.run("reveal_tags", build=draft.build, name=name, rows=revealed)
+
+    draft.write(swap)
+
+
+def _set_properties(
+    transaction: Transaction, stored: Stored, values: Sequence[tuple[StoredGraph, Changes]]
+) -> None:
+    if isinstance(stored, StoredStudy):
+        studies.lock_unchanged(transaction, stored)
+    else:
+        graphs.lock_unchanged(transaction, stored)
+    changes = [{"build": graph.build, "changes": own} for graph, own in values]
+    transaction.run("update_properties", rows=changes)
 
 
 def write_prefixes(database: Database, graph: StoredGraph, prefixes: Rows) -> None:
@@ -112,7 +201,7 @@ def update_nodes(
     database: Database,
     graph: StoredGraph,
     kind: Literal["rollouts", "themes"],
-    changes: Sequence[Mapping[str, object]],
+    changes: Changes,
     **edits: object,
 ) -> None:
     """Set properties on every node of a kind: one row for each, in order."""
@@ -134,7 +223,7 @@ def _swap(
     paths: RaggedArray,
     prepare: Callable[[Hidden], Work],
     record: Work,
-    rollouts: Sequence[Mapping[str, object]] | None,
+    rollouts: Changes | None,
 ) -> None:
     """Write nodes out of sight. Then one transaction shows them, and sets the rollouts' properties."""
     database.require_space(len(paths.items) // 10, 0)

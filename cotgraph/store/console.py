@@ -62,7 +62,8 @@ def run_statement(
             if not result.done():
                 result.set_exception(error)
 
-    managed, worker = database.managed, threading.Thread(target=work, daemon=True)
+    managed = database.managed
+    worker = threading.Thread(target=work, daemon=True)
     worker.start()
     if not wait([result], limits.seconds and limits.seconds + _GRACE_SECONDS).done:
         raise _runaway(database, limits, managed)

@@ -5,16 +5,20 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from cotgraph.levels import LEVELS
 from cotgraph.queries.catalog import NamedQuery
 from cotgraph.store.database import Database
 from cotgraph.text import some
 
 _STEP = {name: ["INTEGER"] for name in ("index", "start", "end", "turn")}
-_STEP |= {name: ["STRING"] for name in ("text", "role", "leaning", "tool")}
+_STEP |= {name: ["STRING"] for name in ("text", "role", "leaning", "tool", "result")}
 _NODE = re.compile(r"\(\s*(\w*)\s*:\s*(\w+)\s*(?:\{([^{}]*)\})?\s*(?=\)|WHERE\b)", re.IGNORECASE)
 _VALUE = r"(-?\d|['\"]|\$\w+|true\b|false\b)"
 _NAME = re.compile(r"[(\[]\s*\w*\s*:\s*(\w+)")
-_OURS = "Rollout Step Cluster Theme Strategy Role Idea Tag Prefix Study USES SAYS TAGGED RESAMPLED JUDGED"
+_OURS = [
+    *("Rollout", "Step", "Prefix", "Study", "RESAMPLED", "JUDGED"),
+    *(name for level in LEVELS.values() for name in (level.label, level.edge) if name),
+]
 _KINDS = {"STRING": "text", "INTEGER": "a number", "FLOAT": "a number", "BOOLEAN": "true or false"}
 
 
@@ -28,8 +32,8 @@ def hints(
         rows = database.read("property_types", builds=list(builds), label=label)
         return {row["name"]: row["types"] for row in rows}
 
-    if named := set(_NAME.findall(query.code)) - set(_OURS.split()):
-        known = [*database.read("names_in_use")[0]["names"], *_OURS.split()]
+    if named := set(_NAME.findall(query.code)) - set(_OURS):
+        known = [*database.read("names_in_use")[0]["names"], *_OURS]
         for name in sorted(named - set(known)):
             yield f"Nothing has the label or type {name}.{_suggestion(name, known)}"
     for label, name, value in _uses(query.code):
@@ -47,7 +51,7 @@ def hints(
         elif kind := _kind(value, parameters):
             stored = {_KINDS.get(each, "a list") for each in types[name]}
             if kind not in stored:
-                quoted = " Put the value in quotation marks." * (stored == {"text"})
+                quoted = " Put the value in quotation marks." if stored == {"text"} else ""
                 yield f"{label}.{name} is {min(stored)}, so it never equals {kind}.{quoted}"
 
 

@@ -1,5 +1,6 @@
 """A query's parameters, checked: one that would only give an empty table gets a message instead."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,16 +8,21 @@ from cotgraph.data.filter import Filter, Where
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError, QueryError
 from cotgraph.interface import spelled
+from cotgraph.levels import STRATEGY, THEME
+from cotgraph.progress import note
 from cotgraph.queries.catalog import as_parameter
-from cotgraph.store import read
+from cotgraph.store import read, tags
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.text import find_value, some
 
+_LEAST = {"limit": 0, "length": 0, "k": 1, "sample": 1, "steps": 1}
+
 
 def group_filter(values: dict[str, Any], where: Where) -> Filter:
     """`where`, with the group that the parameters `property` and `value` name, which are removed."""
-    name, value = values.pop("property", None), values.pop("value", None)
+    name = values.pop("property", None)
+    value = values.pop("value", None)
     if (name is None) != (value is None):
         both = f"{as_parameter('property', 'NAME')} and {as_parameter('value', 'VALUE')}"
         raise QueryError(f"A group takes both {both}.")
@@ -31,17 +37,17 @@ def spell_filter(database: Database, graphs: Sequence[StoredGraph], where: Filte
 
 def check(database: Database, graphs: Sequence[StoredGraph], values: dict[str, Any]) -> None:
     """Check the declared parameters of a query, and respell an answer as the graph does."""
-    for name in ("limit", "length", "k", "sample", "steps"):
-        if isinstance(number := values.get(name), int) and number < (
-            name not in ("limit", "length")
-        ):
+    for name, least in _LEAST.items():
+        if isinstance(number := values.get(name), int) and number < least:
             raise QueryError(f"{name} cannot be {number}.")
     for name in filter(None, map(values.get, ("by", "tag"))):
         _values(database, graphs, name)
+    if "phrase" in values and not str(values["phrase"]).strip():
+        raise QueryError("The phrase is empty.")
     if len(graphs) != 1:
         return
     [graph] = graphs
-    if values.get("level") == "strategy":
+    if values.get("level") == STRATEGY.name:
         require_strategies(graph)
     for name, count in (("cluster", "clusters"), ("theme", "themes"), ("ordinal", "rollouts")):
         if isinstance(number := values.get(name), int) and not 0 <= number < graph.fields[count]:
@@ -54,13 +60,23 @@ def check(database: Database, graphs: Sequence[StoredGraph], values: dict[str, A
         values["answer"] = find_value("answer", values["answer"], known)
 
 
+def explain_tag(database: Database, graphs: Sequence[StoredGraph], name: object) -> None:
+    """Say why a query about a tag gave no row, if the tag has no steps to give."""
+    rules = tags.load_rules(database, [graph.build for graph in graphs])
+    written = {own[name] for own in rules.values() if isinstance(name, str) and name in own}
+    if not written:
+        note(f"{name} is not a tag.")
+    elif all(json.loads(each).get("part") == "response" for each in written):
+        note(f"The tag {name} lies on the response, and marks no step.")
+
+
 def require_strategies(graph: StoredGraph) -> None:
     if not graph.fields["strategies"]:
         how = spelled(
             python="with cues", terminal=f"with: cotgraph strategies {graph.name} --cues FILE"
         )
         raise QueryError(
-            f"{graph.name} has no strategies. Add {as_parameter('level', 'theme')}, or label it {how}"
+            f"{graph.name} has no strategies. Add {as_parameter('level', THEME.name)}, or label it {how}"
         )
 
 
@@ -78,6 +94,6 @@ def _values(database: Database, graphs: Sequence[StoredGraph], name: str) -> lis
     builds = [graph.build for graph in graphs]
     known = [row["value"] for row in database.read("property_values", builds=builds, property=name)]
     if known == [NO_ANSWER] and name != "answer":
-        names = some(read.load_traces(database, graphs[0]).properties, 30)
+        names = some(read.load_labels(database, graphs[0]).properties, 30)
         raise InputError(f"No rollout has a value for {name}. The properties are: {names}.")
     return known

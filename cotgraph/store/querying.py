@@ -12,17 +12,17 @@ import pandas as pd
 from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import DatabaseError, QueryError
 from cotgraph.interface import option, spelled
+from cotgraph.levels import CLUSTER
 from cotgraph.progress import note
 from cotgraph.public import public
 from cotgraph.queries import catalog
-from cotgraph.queries.catalog import NamedQuery, Parameter, as_parameter
+from cotgraph.queries.catalog import NamedQuery, as_parameter
 from cotgraph.store import console, parameters, projections
 from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.hints import hints
 
-_LEVEL = Parameter("level", "cluster|theme|strategy|role", None, "what to project")
-_DIRECTION = Parameter("direction", "forward|backward|both", None, "how its edges point")
+_OWN_PROJECTION = re.compile(r"graph\s*\.\s*project")
 _NEEDS_BOTH_WAYS = re.compile(
     r"\bgds\.(?:leiden|triangle|localClustering|kcore|bridges|articulation|spanningTree)", re.I
 )
@@ -76,6 +76,21 @@ def log(ran: Ran) -> None:
         queries.append(ran)
 
 
+def graphs_meant(
+    query: NamedQuery, given: Mapping[str, object], graphs: Sequence[StoredGraph]
+) -> list[StoredGraph]:
+    """The graphs that a query over the whole store names, as in `{graph: 'a'}`; else all."""
+    named = set()
+    for match in re.finditer(r"\bgraph\s*:\s*(?:\$(\w+)|(['\"]) *\2|\w+\.)", query.code):
+        if match[1]:
+            named.add(str(given.get(match[1])))
+        elif match[2]:
+            named.add(query.cypher[match.end(2) : match.end() - 1])
+        else:
+            return list(graphs)
+    return [graph for graph in graphs if graph.name in named or not named]
+
+
 def is_name(query: str) -> bool:
     """No Cypher query is a single word."""
     return query.replace("-", "_").isidentifier()
@@ -97,6 +112,17 @@ def read_query(query: str) -> NamedQuery:
     return queries[query]
 
 
+def require_scope(
+    query: NamedQuery, scope: Mapping[str, object], given: Mapping[str, object]
+) -> None:
+    """Refuse a graph's query on a study, and a study's on a graph."""
+    for name, other in (("graph", "study"), ("study", "graph")):
+        if query.uses(name) and name not in scope and name not in given and other in scope:
+            raise QueryError(f"{query.name} is for a {name}, and {scope[other]} is a {other}.")
+    if query.uses("projection") and "study" in scope and not _OWN_PROJECTION.search(query.code):
+        raise QueryError("$projection is of one graph. Say which.")
+
+
 def run(
     database: Database,
     graphs: Sequence[StoredGraph],
@@ -107,11 +133,9 @@ def run(
     limits: console.Limits,
 ) -> pd.DataFrame:
     """`scope` binds `$graph` or `$study`, and `graphs` are those that it names."""
-    for name, other in (("graph", "study"), ("study", "graph")):
-        if query.uses(name) and name not in scope and name not in given and other in scope:
-            raise QueryError(f"{query.name} is for a {name}, and {scope[other]} is a {other}.")
+    require_scope(query, scope, given)
     values: dict[str, Any] = dict(given)
-    projects = query.uses("projection") and not re.search(r"graph\s*\.\s*project", query.code)
+    projects = query.uses("projection") and not _OWN_PROJECTION.search(query.code)
     if query.uses("where") or projects:
         chosen = parameters.group_filter(values, where or values.pop("where", None))
     elif chosen := Filter.of(where):
@@ -122,7 +146,9 @@ def run(
         parameters.check(database, graphs, declared)
         values |= declared
         chosen = parameters.spell_filter(database, graphs, chosen)
-    values |= {**scope, **(chosen.parameters() if query.uses("where") else {})}
+    values |= scope
+    if query.uses("where"):
+        values |= chosen.parameters()
     if query.uses("projection"):
         with projections.projection_name(database) as name:
             if projects:
@@ -135,6 +161,8 @@ def run(
     if query.name == catalog.OWN and graphs:
         for hint in dict.fromkeys(hints(database, [g.build for g in graphs], query, values)):
             note(hint)
+    if table.empty and "tag" in values and graphs:
+        parameters.explain_tag(database, graphs, values["tag"])
     if "limit" not in given and len(table) == values.get("limit"):
         note(
             f"These are the first {len(table)} rows. For more, raise {as_parameter('limit', 'N')}."
@@ -169,10 +197,8 @@ def _project(
     if len(graphs) != 1:
         raise QueryError("$projection is of one graph. Say which.")
     usual = "both" if _NEEDS_BOTH_WAYS.search(query.code) else "forward"
-    level = str(_LEVEL.convert(values.get("level", "cluster")))
-    direction = str(_DIRECTION.convert(values.get("direction", usual)))
-    if level == "strategy":
-        parameters.require_strategies(graphs[0])
+    level = values.get("level", CLUSTER.name)
+    direction = values.get("direction", usual)
     projections.project_level(database, graphs[0], name, level, direction, where)
 
 

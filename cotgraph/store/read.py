@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from cotgraph.data.records import NO_ANSWER, STORED_NAMES, Part, Rollout, Step, 
 from cotgraph.data.spans import SPAN_FIELDS
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import CotgraphError
-from cotgraph.store import graphs
+from cotgraph.store import graphs, tags
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
 
@@ -59,18 +59,16 @@ def load_labels(database: Database, graph: StoredGraph) -> Traces:
 def _labels(database: Database, graph: StoredGraph, rollouts: Rows) -> Traces:
     with _unchanged(database, graph):
         levels = database.read("load_levels", build=graph.build)
-        marks = load_marks(database, graph, "Tag")
+        marks = tags.load_tags(database, [graph])
     nodes = {
         level: _table(rows).drop(columns=["graph", "cotgraph_build", "ordinal"], errors="ignore")
         for level in SPAN_FIELDS
         if (rows := [row["fields"] for row in levels if row["level"] == level])
     }
-    return as_traces(rollouts, nodes, {tag.fields["name"]: tag.steps for tag in marks})
+    return as_traces(rollouts, nodes, marks)
 
 
-def as_traces(
-    rollouts: Rows, nodes: dict[str, pd.DataFrame], tags: dict[str, RaggedArray]
-) -> Traces:
+def as_traces(rollouts: Rows, nodes: dict[str, pd.DataFrame], marks: Sequence[Mark]) -> Traces:
     """`rollouts` are the properties of stored rollouts."""
     properties = sorted({name for row in rollouts for name in row} - _HIDDEN - set(_FIRST_COLUMNS))
     answers = list(dict.fromkeys(each for row in rollouts for each in row.get("leaning_path", ())))
@@ -84,7 +82,7 @@ def as_traces(
             for level in nodes
         },
         leanings=Leanings(answers, _spans(rollouts, ("leaning_path", "leaning_starts"), answers)),
-        tags=tags,
+        **tags.as_fields(marks),
         calls=calls if any(calls) else (),
     )
 
@@ -161,21 +159,6 @@ def offsets_of(
     """Each rollout's reasoning, and where its steps start and end, in turn."""
     for row in database.stream("load_offsets", builds=_builds(stored)):
         yield from row["rollouts"]
-
-
-def load_marks(database: Database, graph: StoredGraph, label: Literal["Idea", "Tag"]) -> list[Mark]:
-    with _unchanged(database, graph):
-        rows = database.read("load_marks", build=graph.build, label=label)
-    ordinals = np.arange(graph.fields["rollouts"] + 1)
-    return [
-        Mark(
-            {name: value for name, value in row["fields"].items() if value is not None},
-            RaggedArray(
-                np.array(row["indices"], np.int64), np.searchsorted(row["ordinals"], ordinals)
-            ),
-        )
-        for row in rows
-    ]
 
 
 def load_prefixes(database: Database, graph: StoredGraph) -> Rows:

@@ -12,7 +12,7 @@ from cotgraph.data.arrays import RaggedArray, Steps, Traces
 from cotgraph.data.records import ROLE_NAMES, Rollout
 from cotgraph.errors import InputError
 from cotgraph.levels import ROLE, STRATEGY
-from cotgraph.store import read
+from cotgraph.store import read, tags
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.studies import StoredStudy
@@ -32,7 +32,7 @@ def load_traces(database: Database, study: StoredStudy) -> Traces:
         ROLE.name: ROLE_NAMES,
         STRATEGY.name: {strategy.id: strategy.description for strategy in strategies},
     }
-    tags = _tags(database, stored)
+    marks = tags.load_tags(database, stored)
     study.require_unchanged()
     _name_problems(stored, by_graph)
     rollouts = list(chain.from_iterable(by_graph))
@@ -41,26 +41,10 @@ def load_traces(database: Database, study: StoredStudy) -> Traces:
         for level, names in described.items()
         if names
     }
-    traces = read.as_traces(rollouts, nodes, tags)
+    traces = read.as_traces(rollouts, nodes, marks)
     traces.rollouts["graph"] = [rollout["graph"] for rollout in rollouts]
     traces.rollouts["algorithm"] = ["algorithm" in rollout for rollout in rollouts]
     return traces
-
-
-def _tags(database, stored):  # type: ignore
-    tags = {}
-    total = sum(g.fields["rollouts"] for g in stored)
-    first = 0
-    for graph, row in zip(
-        stored, database.read("load_study_tags", builds=[g.build for g in stored]), strict=True
-    ):
-        for name, steps in row["tags"]:
-            own = tags.setdefault(name, None) or [[] for _ in range(total)]
-            tags[name] = own
-            for ordinal, index in sorted(steps):
-                own[first + ordinal].append(index)
-        first += graph.fields["rollouts"]
-    return {name: RaggedArray.of(steps) for name, steps in tags.items()}
 
 
 def load_rollouts(database: Database, study: StoredStudy) -> list[Rollout]:

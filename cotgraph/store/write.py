@@ -6,7 +6,7 @@ from dataclasses import replace as changed
 from cotgraph.data.arrays import BuiltGraph
 from cotgraph.data.settings import BuildSettings
 from cotgraph.progress import stage
-from cotgraph.store import graphs, rows
+from cotgraph.store import graphs, rows, tags
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import Draft, StoredGraph
 from cotgraph.store.hidden import Hidden, create
@@ -68,5 +68,4 @@ def _write_contents(draft: Draft, built: BuiltGraph) -> None:
         hidden = Hidden(draft, draft.build, None, built.paths)
         for level in built.levels:
             draft.write(hidden.level(level))
-        if built.tags:
-            draft.write(hidden.marks("Tag", built.tags))
+        tags.add_marks(draft.run, [tags.Marked(draft.build, None, 0, built.tags)])

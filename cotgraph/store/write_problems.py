@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Labelling, RaggedArray, Spans
+from cotgraph.data.arrays import Labelling, Mark, RaggedArray, Spans
 from cotgraph.data.records import NO_ANSWER, REASONING_ROLES
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.spans import make_level
 from cotgraph.data.tables import to_rows
 from cotgraph.levels import LEVELS, ROLE, STRATEGY
-from cotgraph.store import graphs, rows, studies
+from cotgraph.store import graphs, rows, studies, tags
 from cotgraph.store.database import Rows, Transaction
 from cotgraph.store.graphs import NewGraph, StoredGraph
 from cotgraph.store.rows import Labelled
@@ -40,6 +40,8 @@ class Entry:
     """The rollouts are added to `old`. Otherwise they make a graph that takes its place."""
     owned: bool = False
     """The study makes this graph, and so owns it."""
+    marks: Sequence[Mark] = ()
+    """The tags of its share of the rollouts."""
     prefixes: Rows = field(default_factory=list)
     new_build: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -128,6 +130,11 @@ class _Writer:
         answers = self._answers()
         self._rollouts(answers, nodes.get(STRATEGY.name, []))
         self._run("count_answers", nodes=list(set(answers)), no_answer=NO_ANSWER)
+        marked = [
+            tags.Marked(entry.build, place["graph"], entry.first_ordinal, entry.marks)
+            for entry, place in zip(self._entries, self._places, strict=True)
+        ]
+        tags.add_marks(self._run, marked)
         for entry in self._entries:
             if entry.prefixes:
                 self._run("create_prefixes", build=entry.build, rows=entry.prefixes)

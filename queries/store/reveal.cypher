@@ -1,8 +1,8 @@
-// Gives a draft's hidden $nodes their $label and graph. The nodes that they replace, all of that
-// label or those with one of $names, are hidden and go to the draft, to be cleared with it.
+// Gives a draft's hidden $nodes their $label and graph. The nodes of that label
+// that they replace are hidden and go to the draft, to be cleared with it.
 CALL () {
   MATCH (old:Theme|Strategy|Role|Idea|Tag {cotgraph_build: $owner})
-  WHERE $label IN labels(old) AND ($names IS NULL OR old.name IN $names)
+  WHERE $label IN labels(old)
   REMOVE old:$($label), old.graph SET old:CotgraphHidden, old.cotgraph_build = $build
 }
 UNWIND $nodes AS id

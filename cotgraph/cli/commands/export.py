@@ -1,13 +1,14 @@
 """cotgraph export"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import cotgraph
 from cotgraph.cli.output import AnyName, ReplaceFile, Where
 from cotgraph.errors import InputError
+from cotgraph.levels import DRAWN_LEVELS
 from cotgraph.progress import note
 
 
@@ -21,8 +22,11 @@ def export(
         Path, typer.Argument(help="A .jsonl, .parquet, .graphml, .svg, .png or .pdf file.")
     ],
     level: Annotated[
-        Literal["cluster", "theme", "strategy", "role"] | None,
-        typer.Option(help="[default: cluster for .graphml, theme for a figure]"),
+        str | None,
+        typer.Option(
+            metavar="|".join(level.name for level in DRAWN_LEVELS),
+            help="[default: cluster for .graphml, theme for a figure]",
+        ),
     ] = None,
     where: Where = None,
     replace: ReplaceFile = False,

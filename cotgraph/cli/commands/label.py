@@ -6,7 +6,7 @@ import typer
 
 import cotgraph
 from cotgraph.cli import llm_options as llm
-from cotgraph.cli.output import Format, GraphName, Where, print_table
+from cotgraph.cli.output import AnyName, Format, GraphName, Where, print_table
 
 
 def register(app: typer.Typer) -> None:
@@ -16,7 +16,7 @@ def register(app: typer.Typer) -> None:
 
 @llm.with_endpoint
 def label(
-    name: GraphName,
+    name: AnyName,
     property: Annotated[str, typer.Argument(metavar="PROPERTY", help="The new property's name.")],
     question: Annotated[str, typer.Option(help="What to ask about each rollout.")],
     model: llm.Model,
@@ -30,11 +30,11 @@ def label(
 ) -> None:
     """Have a language model answer a question about each rollout, and store it as a property."""
     with cotgraph.connect() as workspace:
-        graph = workspace.graph(name)
-        labels = graph.label(
+        opened = workspace.open(name)
+        labels = opened.label(
             property, question, model, values=value, replace=replace, endpoint=endpoint
         )
-        print_table(graph.groups(property) if style == "table" else labels, style)
+        print_table(opened.groups(property) if style == "table" else labels, style)
 
 
 @llm.with_endpoint

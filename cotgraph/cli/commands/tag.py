@@ -1,7 +1,7 @@
 """cotgraph tag, cotgraph add-properties"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -19,12 +19,23 @@ def register(app: typer.Typer) -> None:
 
 def tag(
     name: AnyName,
-    tag: Annotated[str, typer.Argument(metavar="NAME", help="The tag's name.")],
+    tag: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="The tag's name. With none, list the tags."),
+    ] = None,
     more: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]...", help="More sentences for --like.")
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="More for --phrase or --like.")
+    ] = None,
+    phrase: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Mark where this phrase stands; repeat it."),
     ] = None,
     regex: Annotated[
-        str | None, typer.Option(help="Mark the steps that this matches, in any letter case.")
+        str | None, typer.Option(help="Mark where this matches, in any letter case.")
+    ] = None,
+    part: Annotated[
+        Literal["reasoning", "response", "call", "result"] | None,
+        typer.Option("--in", help="Where --phrase or --regex looks. [default: every step]"),
     ] = None,
     like: Annotated[
         list[str] | None,
@@ -39,27 +50,43 @@ def tag(
         Path | None, typer.Option(help="Mark the steps that it lists, by id or ordinal, and index.")
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Remove the tag.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be marked, and store nothing.")
+    ] = False,
     style: Format = "table",
 ) -> None:
-    """Mark steps with a tag of your own, which then works as a property and in compare and why."""
-    if more and (unlike or not like):
-        raise typer.BadParameter("Put --like or --unlike before each sentence.")
+    """Mark steps or responses with a tag, which then works as a property and in compare and why."""
+    if more and phrase:
+        phrase = [*phrase, *more]
+    elif more and like and not unlike:
+        like = [*like, *more]
+    elif more:
+        raise typer.BadParameter("Put --phrase, --like or --unlike before each text.")
+    if tag is None and any((phrase, regex, part, like, unlike, table, remove, dry_run)):
+        raise typer.BadParameter("Give the tag's name after that of the graph or study.")
     with cotgraph.connect() as workspace:
-        like = [*(like or ()), *(more or ())]
+        if tag is None:
+            print_table(workspace.open(name).tags(), style)
+            return
         found = workspace.open(name).tag(
             tag,
             regex=regex,
+            phrase=phrase,
+            part=part,
             like=like,
             unlike=unlike,
             threshold=threshold,
             table=table,
             remove=remove,
+            dry_run=dry_run,
         )
     if style != "table":
         print_table(found, style)
     elif not remove:
         sure = found[~found["doubtful"]]
         shown = sure.head(_MATCHES_SHOWN)[["text", "steps", "rollouts"]]
+        if part == "response":
+            shown = shown.rename(columns={"steps": "matches"})
         print_table(
             shown, style, f"{len(shown)} of the {found['tagged'].sum():,} texts that matched"
         )
@@ -70,12 +97,22 @@ def tag(
 
 def add_properties(
     name: AnyName,
-    file: Annotated[Path, typer.Argument(help="A table with a column id or ordinal.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="A table with a column id or ordinal.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite properties of those names.")
     ] = False,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="PROPERTY", help="Remove this property; repeat it.")
+    ] = None,
     style: Format = "table",
 ) -> None:
-    """Add each column of a table as a property of the rollouts that its rows name."""
+    """Add each column of a table as a property of the rollouts that its rows name, or remove one."""
+    if (file is None) == (not remove):
+        raise typer.BadParameter("Give a table, or --remove PROPERTY.")
     with cotgraph.connect() as workspace:
-        print_table(workspace.open(name).add_properties(file, replace=replace), style)
+        if file is None:
+            workspace.open(name).remove_properties(remove or [])
+        else:
+            print_table(workspace.open(name).add_properties(file, replace=replace), style)
