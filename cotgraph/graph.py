@@ -23,6 +23,7 @@ from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
+from cotgraph.levels import drawn_level
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.public import fields_of, public
 from cotgraph.snapshot import Snapshot
@@ -31,6 +32,9 @@ from cotgraph.store.database import Database
 from cotgraph.store.py2neo_graph import py2neo_graph
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    import graphdatascience
     import networkx as nx
     from matplotlib.figure import Figure
 
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.strategies import CueCheck
     from cotgraph.ingest.strategies.cues import Cues
+    from cotgraph.ingest.tags import TagPart
     from cotgraph.plotting.flow_tables import Flow
     from cotgraph.prediction.evaluation import Evaluation
     from cotgraph.sampling.continuations import Via
@@ -132,16 +137,14 @@ class Graph:
             >>> graph.query("MATCH (r:Rollout {graph: $graph}) RETURN count(r) AS n")["n"].item()
             300
         """
-        now, parsed, limits = (
-            self._snapshot,
-            querying.read_query(query),
-            console.Limits(timeout, max_rows),
-        )
+        parsed = querying.read_query(query)
+        limits = console.Limits(timeout, max_rows)
+        given = {**(parameters or {}), **named}
+        now = self._snapshot if parsed.reads_clusters(given) else self._as_stored
         if parsed.reads_ideas:
             from cotgraph.build.ideas import store_ideas
 
             store_ideas(now)
-        given = {**(parameters or {}), **named}
         return querying.run(
             now.database, [now.stored], {"graph": self.name}, parsed, given, where, limits
         )
@@ -279,37 +282,66 @@ class Graph:
         self,
         name: str,
         *,
+        phrase: str | Sequence[str] | None = None,
         regex: str | None = None,
+        part: TagPart | None = None,
         like: str | Sequence[str] | None = None,
         unlike: str | Sequence[str] | None = None,
         threshold: float = TAG_THRESHOLD,
         function: Callable[[str], object] | None = None,
         table: Table | None = None,
         remove: bool = False,
+        dry_run: bool = False,
     ) -> pd.DataFrame:
-        """Mark steps with a tag of your own. Gives the texts that matched, and the doubtful ones.
+        """Mark steps or responses with a tag. Gives the texts that matched, and the doubtful ones.
 
-        The tag is also a property, true of each rollout with a marked step.
+        The tag is also a property, true of each rollout that it marks.
 
         Args:
             name: The tag's name. A tag of that name is replaced.
-            regex: Mark the steps in which this regular expression matches, in any letter case.
+            phrase: Mark where this phrase stands, or any of these, as findings count them.
+            regex: Mark where this regular expression matches, in any letter case.
+            part: Where those two look: "reasoning", "response", or an agent's "call" or "result".
+                By default in every step.
             like: Mark the steps that are like these sentences.
             unlike: But not those that are more like these.
             threshold: The least score of a step that is `like` the examples.
             function: Mark the steps for whose text this gives true.
             table: Mark the steps that a DataFrame or a file lists, by `id` or `ordinal`, and `index`.
             remove: Remove the tag.
+            dry_run: Only show what would be marked.
 
         Example:
             >>> graph.tag("adds", regex=r"\\badd")
             >>> graph.groups("adds")
             >>> graph.tag("adds", remove=True)
         """
-        options = {key: value for key, value in locals().items() if key != "self"}
         from cotgraph.edit.tags import tag
 
-        return tag([self._snapshot], **options)
+        return tag(
+            self._as_stored,
+            name,
+            phrase=phrase,
+            regex=regex,
+            part=part,
+            like=like,
+            unlike=unlike,
+            threshold=threshold,
+            function=function,
+            table=table,
+            remove=remove,
+            dry_run=dry_run,
+        )
+
+    def tags(self) -> pd.DataFrame:
+        """A row for each tag: its `rule` in words, and how many steps and rollouts it marks.
+
+        Example:
+            >>> graph.tags()
+        """
+        from cotgraph.edit.tags import list_tags
+
+        return list_tags(self._as_stored)
 
     def add_properties(self, table: Table, *, replace: bool = False) -> pd.DataFrame:
         """Add each column of a table as a property of the rollouts that its rows name.
@@ -325,7 +357,21 @@ class Graph:
         """
         from cotgraph.edit.properties import add_properties
 
-        return add_properties([self._snapshot], table, replace)
+        return add_properties(self._as_stored, table, replace)
+
+    def remove_properties(self, names: str | Sequence[str]) -> None:
+        """Take properties from all rollouts.
+
+        Args:
+            names: The name of a property, or several.
+
+        Example:
+            >>> graph.add_properties(graph.traces().rollouts[["ordinal"]].assign(scratch=1))
+            >>> graph.remove_properties("scratch")
+        """
+        from cotgraph.edit.properties import remove_properties
+
+        remove_properties(self._as_stored, names)
 
     def roles(self, *, where: Where = None) -> pd.DataFrame:
         """A row for each role: how many rollouts have a step with it, and how they end.
@@ -828,7 +874,7 @@ class Graph:
         """
         from cotgraph.edit.by_model import label
 
-        return label(self._snapshot, name, question, model, values, replace, endpoint)
+        return label(self._as_stored, name, question, model, values, replace, endpoint)
 
     def discover(
         self,
@@ -1041,6 +1087,27 @@ class Graph:
         from cotgraph.export.formats import to_networkx
 
         return to_networkx(self.flow(level, where=where))
+
+    def gds(
+        self, level: str = "cluster", *, direction: str = "forward", where: Where = None
+    ) -> AbstractContextManager[tuple[graphdatascience.GraphDataScience, graphdatascience.Graph]]:
+        """A `graphdatascience` client, and a projection that is dropped when the block ends.
+
+        Edges have `count`, `rollouts`, `probability` and `cost`. Unlike `query`, the client can write.
+
+        Args:
+            level: "cluster", "theme", "strategy" or "role".
+            direction: How the edges point: "forward", "backward" or "both".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> with graph.gds(level="cluster") as (gds, projection):
+            ...     ranks = gds.page_rank.stream(projection, relationship_weight_property="count")
+        """
+        from cotgraph.store.gds import client_with_projection
+
+        now = self._snapshot if drawn_level(level).needs_clusters else self._as_stored
+        return client_with_projection(now.database, now.stored, level, direction, where)
 
     def to_py2neo(self) -> Any:
         """A `py2neo.Graph` on the database that holds this graph. Unlike `query`, it can write.

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 Interface: TypeAlias = Literal["python", "terminal", "dashboard", "report"]
 
-_FLAGS = {"n": "-n", "methods": "--method", "columns": "--column"}
+_FLAGS = {"n": "-n", "methods": "--method", "columns": "--column", "part": "--in"}
 """The options whose flag is not their name."""
 
 _current: Interface = "python"

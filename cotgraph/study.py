@@ -22,6 +22,8 @@ from cotgraph.store.database import Database
 if TYPE_CHECKING:
     from cotgraph.findings.table import FindingTable
     from cotgraph.ingest.read.side_tables import Table
+    from cotgraph.ingest.tags import TagPart
+    from cotgraph.llm.endpoint import Endpoint
 
 
 @public
@@ -272,43 +274,77 @@ class Study:
         Example:
             >>> study.query("study_accuracy", by="model")
         """
-        parsed, limits = querying.read_query(query), console.Limits(timeout, max_rows)
-        scope, given = {"study": self.name}, {**(parameters or {}), **named}
-        return querying.run(
-            self._open_database(), self._stored.graphs, scope, parsed, given, where, limits
-        )
+        parsed = querying.read_query(query)
+        limits = console.Limits(timeout, max_rows)
+        given = {**(parameters or {}), **named}
+        database = self._open_database()
+        scope = {"study": self.name}
+        querying.require_scope(parsed, scope, given)
+        graphs = self._stored.graphs
+        if parsed.reads_clusters(given):
+            graphs = all_clustered(database, graphs)
+        return querying.run(database, graphs, scope, parsed, given, where, limits)
 
     def tag(
         self,
         name: str,
         *,
+        phrase: str | Sequence[str] | None = None,
         regex: str | None = None,
+        part: TagPart | None = None,
         like: str | Sequence[str] | None = None,
         unlike: str | Sequence[str] | None = None,
         threshold: float = TAG_THRESHOLD,
         function: Callable[[str], object] | None = None,
         table: Table | None = None,
         remove: bool = False,
+        dry_run: bool = False,
     ) -> pd.DataFrame:
-        """Mark steps of every graph with a tag, as `Graph.tag` does.
+        """Mark steps or responses of every graph with a tag, as `Graph.tag` does.
 
         Args:
             name: The tag's name. A tag of that name is replaced.
-            regex: Mark the steps in which this regular expression matches, in any letter case.
+            phrase: Mark where this phrase stands, or any of these, as findings count them.
+            regex: Mark where this regular expression matches, in any letter case.
+            part: Where those two look: "reasoning", "response", or an agent's "call" or "result".
+                By default in every step.
             like: Mark the steps that are like these sentences.
             unlike: But not those that are more like these.
             threshold: The least score of a step that is `like` the examples.
             function: Mark the steps for whose text this gives true.
             table: Mark the steps that a DataFrame or a file lists, by `graph`, `ordinal` and `index`.
             remove: Remove the tag.
+            dry_run: Only show what would be marked.
 
         Example:
             >>> study.tag("fingers", like=["I count on my fingers.", "My fingers agree."])
         """
-        options = {key: value for key, value in locals().items() if key != "self"}
         from cotgraph.edit.tags import tag
 
-        return tag(self._snapshots, **options)
+        return tag(
+            self._snapshot,
+            name,
+            phrase=phrase,
+            regex=regex,
+            part=part,
+            like=like,
+            unlike=unlike,
+            threshold=threshold,
+            function=function,
+            table=table,
+            remove=remove,
+            dry_run=dry_run,
+        )
+
+    def tags(self) -> pd.DataFrame:
+        """A row for each tag: its `rule` in words, and how many steps and rollouts it marks.
+
+        Example:
+            >>> study.tags()
+        """
+        from cotgraph.edit.tags import list_tags
+
+        return list_tags(self._snapshot)
 
     def add_properties(self, table: Table, *, replace: bool = False) -> pd.DataFrame:
         """Add each column of a table as a property of the rollouts that its rows name.
@@ -322,7 +358,48 @@ class Study:
         """
         from cotgraph.edit.properties import add_properties
 
-        return add_properties(self._snapshots, table, replace)
+        return add_properties(self._snapshot, table, replace)
+
+    def remove_properties(self, names: str | Sequence[str]) -> None:
+        """Take properties from all rollouts.
+
+        Args:
+            names: The name of a property, or several.
+
+        Example:
+            >>> study.add_properties(study.traces().rollouts[["graph", "ordinal"]].assign(scratch=1))
+            >>> study.remove_properties("scratch")
+        """
+        from cotgraph.edit.properties import remove_properties
+
+        remove_properties(self._snapshot, names)
+
+    def label(
+        self,
+        name: str,
+        question: str,
+        model: str,
+        *,
+        values: Sequence[str] | None = None,
+        replace: bool = False,
+        endpoint: Endpoint | None = None,
+    ) -> pd.DataFrame:
+        """Have a language model answer a question about each rollout, and store it as a property.
+
+        Args:
+            name: The new property's name.
+            question: What to ask about each rollout.
+            model: The language model, by the server's name for it.
+            values: The possible answers. By default yes and no, stored as true and false.
+            replace: Overwrite a property of that name.
+            endpoint: The language model's server, and limits on the calls to it.
+
+        Example:
+            >>> study.label("checks", "Does it check its result?", "my-model", endpoint=endpoint)
+        """
+        from cotgraph.edit.by_model import label
+
+        return label(self._snapshot, name, question, model, values, replace, endpoint)
 
     def report(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
         """Write the findings, pictures and method as one HTML file that opens offline.
@@ -357,4 +434,4 @@ class Study:
         """
         from cotgraph.export.files import export_study
 
-        export_study(self._snapshots, self.traces(where=where), Path(out), replace)
+        export_study(self._snapshot, Path(out), where, replace)

@@ -251,6 +251,11 @@ class Workspace:
             return self.graph(str(given.pop("graph")) if "graph" in given else None).query(
                 query, given, **limits
             )
+        if parsed.reads_clusters(given):
+            from cotgraph.build.cluster import all_clustered
+
+            stored = graphs.all_graphs(self.database)
+            all_clustered(self.database, querying.graphs_meant(parsed, given, stored))
         return querying.run(
             self.database,
             graphs.all_graphs(self.database),
@@ -486,11 +491,11 @@ class Workspace:
             >>> len(workspace.merge(["a", "b"], "a-and-b").records())
             2
         """
-        from cotgraph.build import job, plan
+        from cotgraph.build import job, merge, plan
 
         settings = fields_of(BuildSettings, locals())
         request = plan.BuildRequest.of(cues, settings, endpoint, replace=replace)
-        job.run(plan.plan_merge(self.database, name, names, request), self.database)
+        job.run(merge.plan_merge(self.database, name, names, request), self.database)
         return self.graph(name)
 
     def _ingest(self, given: Mapping[str, Any], *, single: bool) -> pd.DataFrame:
