@@ -18,14 +18,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from cotgraph.build.cluster import clustered
-from cotgraph.data.arrays import GraphTraces
-from cotgraph.data.files import write_file
+from cotgraph.data.arrays import GraphTraces, Traces
 from cotgraph.data.filter import Where
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import Rollout, Step
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, BuildSettings, PathLike
 from cotgraph.levels import drawn_level
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.public import fields_of, public
+from cotgraph.public import public
 from cotgraph.snapshot import Snapshot
 from cotgraph.store import console, graphs, querying
 from cotgraph.store.database import Database
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
+    from cotgraph.findings.finding import Finding
     from cotgraph.findings.table import FindingTable
     from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.strategies import CueCheck
@@ -65,10 +65,10 @@ class Graph:
         return f"Graph({self.name!r})"
 
     def _repr_html_(self) -> str:
-        """A notebook shows the report."""
-        from cotgraph.report import document
+        """A notebook shows what it holds."""
+        from cotgraph.report.cards import graph_card
 
-        return document.in_frame(document.graph_report(self._snapshot, None))
+        return graph_card(self._as_stored.stored)
 
     @property
     def _snapshot(self) -> Snapshot:
@@ -98,6 +98,11 @@ class Graph:
     def version(self) -> str:
         """A key for caches: it changes whenever the graph does."""
         return self._as_stored.stored.version
+
+    @property
+    def clustered(self) -> bool:
+        """False for a study's problem until something first needs its clusters."""
+        return self._as_stored.stored.clustered
 
     @property
     def expected(self) -> str | None:
@@ -140,13 +145,13 @@ class Graph:
         parsed = querying.read_query(query)
         limits = console.Limits(timeout, max_rows)
         given = {**(parameters or {}), **named}
-        now = self._snapshot if parsed.reads_clusters(given) else self._as_stored
+        snapshot = self._snapshot if parsed.reads_clusters(given) else self._as_stored
         if parsed.reads_ideas:
             from cotgraph.build.ideas import store_ideas
 
-            store_ideas(now)
+            store_ideas(snapshot)
         return querying.run(
-            now.database, [now.stored], {"graph": self.name}, parsed, given, where, limits
+            snapshot.database, [snapshot.stored], {"graph": self.name}, parsed, given, where, limits
         )
 
     def summary(self, *, where: Where = None) -> pd.DataFrame:
@@ -173,8 +178,10 @@ class Graph:
             >>> graph.records()[0].answer
             '17'
         """
-        now = self._snapshot
-        return list(compress(now.records, now.traces.members(where)) if where else now.records)
+        snapshot = self._as_stored
+        if not where:
+            return list(snapshot.records)
+        return list(compress(snapshot.records, snapshot.labels.members(where)))
 
     def traces(self, *, where: Where = None) -> GraphTraces:
         """The graph as arrays and tables, for analyses of your own. Do not change them.
@@ -187,6 +194,44 @@ class Graph:
             >>> traces.clusters["text"][traces.paths[0]]  # The clusters of the first rollout.
         """
         return self._snapshot.traces.only(where)
+
+    def labels(self, *, where: Where = None) -> Traces:
+        """As `traces`, without clusters and themes. A study's problem is not clustered for this.
+
+        Args:
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> graph.labels().rollouts[["ordinal", "answer", "steps"]]
+        """
+        return self._as_stored.labels.only(where)
+
+    def evidence(self, finding: Finding, rows: Sequence[int] | None = None) -> pd.DataFrame:
+        """A finding's passages: for each rollout that it counts as having its feature, the first.
+
+        The table's index is each rollout's row in `traces`. A finding about length has none.
+
+        Args:
+            finding: One of the `records` of a table of findings.
+            rows: Only the passages of these rollouts, such as a page of `finding.side.hits`.
+
+        Example:
+            >>> graph.evidence(graph.compare("model").leading[1])[["ordinal", "text"]]
+        """
+        from cotgraph.findings.evidence import passages_of
+
+        return passages_of(self._as_stored, finding, rows)
+
+    def texts(self, rows: Sequence[int]) -> list[tuple[Rollout, list[Step]]]:
+        """Some rollouts with their texts, each with its steps. Only these are read.
+
+        Args:
+            rows: Their rows in `traces`, which in a graph are their ordinals.
+
+        Example:
+            >>> [(rollout, steps)] = graph.texts([0])
+        """
+        return self._as_stored.texts_of(rows)
 
     # Findings
 
@@ -274,7 +319,7 @@ class Graph:
         """
         from cotgraph.findings.leanings import leanings
 
-        return leanings(self.traces(where=where), by)
+        return leanings(self.labels(where=where), by)
 
     # Labels
 
@@ -609,8 +654,8 @@ class Graph:
         """
         from cotgraph.prediction.run import predict, train
 
-        now = self._snapshot
-        return predict(now, prefix, train(now, method, target, where, model, endpoint))
+        snapshot = self._snapshot
+        return predict(snapshot, prefix, train(snapshot, method, target, where, model, endpoint))
 
     def explain(
         self,
@@ -637,8 +682,10 @@ class Graph:
         """
         from cotgraph.prediction.run import explain, train
 
-        now = self._snapshot
-        return explain(now, prefix, train(now, method, target, where, without=without), value)
+        snapshot = self._snapshot
+        return explain(
+            snapshot, prefix, train(snapshot, method, target, where, without=without), value
+        )
 
     def evaluate(
         self,
@@ -673,7 +720,18 @@ class Graph:
         Example:
             >>> graph.evaluate(methods=["calibrated"], prefixes=100)
         """
-        return Graph.evaluation(**locals()).scores
+        return self.evaluation(
+            truth,
+            resampled=resampled,
+            methods=methods,
+            target=target,
+            where=where,
+            pool=pool,
+            prefixes=prefixes,
+            seed=seed,
+            model=model,
+            endpoint=endpoint,
+        ).scores
 
     def evaluation(
         self,
@@ -769,7 +827,15 @@ class Graph:
             rollout,
             budget,
             Path(out),
-            ResampleOptions(**fields_of(ResampleOptions, locals())),
+            ResampleOptions(
+                model=model,
+                any_model=any_model,
+                via=via,
+                template=template,
+                probe=probe,
+                sampling=sampling,
+                endpoint=endpoint,
+            ),
         )
 
     def pivots(self, rollout: int) -> pd.DataFrame:
@@ -843,7 +909,15 @@ class Graph:
             budget,
             Path(out),
             where,
-            ResampleOptions(**fields_of(ResampleOptions, locals())),
+            ResampleOptions(
+                model=model,
+                any_model=any_model,
+                via=via,
+                template=template,
+                probe=probe,
+                sampling=sampling,
+                endpoint=endpoint,
+            ),
         )
 
     # With a language model
@@ -975,7 +1049,19 @@ class Graph:
         from cotgraph.export.files import flow
         from cotgraph.plotting.flow_tables import FlowFilter
 
-        return flow(self._snapshot, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
+        wanted = FlowFilter(
+            length=length,
+            theme=theme,
+            min_rollouts=min_rollouts,
+            entropy=entropy,
+            text=text,
+            hide_restatements=hide_restatements,
+            collapse_loops=collapse_loops,
+            max_nodes=max_nodes,
+            max_answers=max_answers,
+            max_edges=max_edges,
+        )
+        return flow(self._snapshot, level, where, wanted)
 
     def figure(
         self,
@@ -1016,9 +1102,19 @@ class Graph:
         from cotgraph.plotting.figures import draw
         from cotgraph.plotting.flow_tables import FlowFilter
 
-        return draw(
-            scene(self._snapshot, level, where, FlowFilter(**fields_of(FlowFilter, locals())))
+        wanted = FlowFilter(
+            length=length,
+            theme=theme,
+            min_rollouts=min_rollouts,
+            entropy=entropy,
+            text=text,
+            hide_restatements=hide_restatements,
+            collapse_loops=collapse_loops,
+            max_nodes=max_nodes,
+            max_answers=max_answers,
+            max_edges=max_edges,
         )
+        return draw(scene(self._snapshot, level, where, wanted))
 
     def mosaic(
         self, colour: str | None = None, *, by: str | None = None, where: Where = None
@@ -1050,10 +1146,10 @@ class Graph:
         Example:
             >>> graph.report("report.html")
         """
-        from cotgraph.report import document
+        from cotgraph.report.graph import graph_report
+        from cotgraph.report.page import write_report
 
-        document.check_path(Path(out), replace)
-        write_file(Path(out), document.graph_report(self._snapshot, where), replace=replace)
+        write_report(Path(out), lambda: graph_report(self._snapshot, where), replace=replace)
 
     def export(
         self, out: PathLike, *, level: str | None = None, where: Where = None, replace: bool = False
@@ -1106,8 +1202,8 @@ class Graph:
         """
         from cotgraph.store.gds import client_with_projection
 
-        now = self._snapshot if drawn_level(level).needs_clusters else self._as_stored
-        return client_with_projection(now.database, now.stored, level, direction, where)
+        snapshot = self._snapshot if drawn_level(level).needs_clusters else self._as_stored
+        return client_with_projection(snapshot.database, snapshot.stored, level, direction, where)
 
     def to_py2neo(self) -> Any:
         """A `py2neo.Graph` on the database that holds this graph. Unlike `query`, it can write.

@@ -45,6 +45,11 @@ def public(target: Public) -> Public:
     return cast(Public, call)
 
 
+def given(**options: Any) -> dict[str, Any]:
+    """The options that are not None, so that the others take their defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def fields_of(kind: type[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments that are fields of a dataclass, and not None. Pass a method's `locals()`."""
     given = {field.name: arguments.get(field.name) for field in fields(kind)}

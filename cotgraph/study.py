@@ -10,16 +10,17 @@ import pandas as pd
 
 from cotgraph.build.cluster import all_clustered
 from cotgraph.data.arrays import Traces
-from cotgraph.data.files import write_file
 from cotgraph.data.filter import Where
+from cotgraph.data.records import Rollout, Step
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS, TAG_THRESHOLD, PathLike
 from cotgraph.graph import Graph
 from cotgraph.public import public
-from cotgraph.snapshot import Snapshot, StudySnapshot
+from cotgraph.snapshot import StudySnapshot
 from cotgraph.store import console, querying, studies
 from cotgraph.store.database import Database
 
 if TYPE_CHECKING:
+    from cotgraph.findings.finding import Finding
     from cotgraph.findings.table import FindingTable
     from cotgraph.ingest.read.side_tables import Table
     from cotgraph.ingest.tags import TagPart
@@ -41,12 +42,10 @@ class Study:
         return f"Study({self.name!r})"
 
     def _repr_html_(self) -> str:
-        """A notebook shows the report."""
-        from cotgraph.report import document
+        """A notebook shows what it holds."""
+        from cotgraph.report.cards import study_card
 
-        return document.in_frame(
-            document.study_report(self.name, self._snapshots, self.traces(), None)
-        )
+        return study_card(self._stored)
 
     @property
     def _stored(self) -> studies.StoredStudy:
@@ -61,12 +60,6 @@ class Study:
         if not (last and last.database is database and last.stored.version == stored.version):
             last = self._last = StudySnapshot(database, stored)
         return last
-
-    @property
-    def _snapshots(self) -> list[Snapshot]:
-        """Every problem with its clusters."""
-        all_clustered(self._open_database(), self._stored.graphs)
-        return self._snapshot.graphs
 
     @property
     def version(self) -> str:
@@ -93,8 +86,37 @@ class Study:
         """
         return self._snapshot.traces.only(where)
 
+    def evidence(self, finding: Finding, rows: Sequence[int] | None = None) -> pd.DataFrame:
+        """A finding's passages: for each rollout that it counts as having its feature, the first.
+
+        The table's index is each rollout's row in `traces`. A finding about length has none.
+
+        Args:
+            finding: One of the `records` of a table of findings.
+            rows: Only the passages of these rollouts, such as a page of `finding.side.hits`.
+
+        Example:
+            >>> study.evidence(study.compare("model").leading[1])[["ordinal", "text"]]
+        """
+        from cotgraph.findings.evidence import passages_of
+
+        return passages_of(self._snapshot, finding, rows)
+
+    def texts(self, rows: Sequence[int]) -> list[tuple[Rollout, list[Step]]]:
+        """Some rollouts with their texts, each with its steps. Only these are read.
+
+        Args:
+            rows: Their rows in `traces`, which in a graph are their ordinals.
+
+        Example:
+            >>> [(rollout, steps)] = study.texts([0])
+        """
+        return self._snapshot.texts_of(rows)
+
     def summary(self, *, where: Where = None) -> pd.DataFrame:
-        """A row for each problem, those most worth opening first, each with its best finding.
+        """A row for each problem, those most worth opening first, each with its question.
+
+        A problem has its best `finding` once `why` has been run on it.
 
         Args:
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
@@ -102,13 +124,12 @@ class Study:
         Example:
             >>> study.summary()[["graph", "accuracy", "interest", "finding"]]
         """
-        from cotgraph.build.ideas import best_finding
         from cotgraph.findings.study.problems import rank_problems
 
-        traces = self.traces(where=where)
-        return rank_problems(
-            traces, {each.stored.name: best_finding(each, where) for each in self._snapshots}
-        )
+        stored = self._stored.graphs
+        # A stored finding is about all of a problem's rollouts, so there is none under a filter.
+        findings = {} if where else {each.name: each.fields.get("finding") for each in stored}
+        return rank_problems(self.traces(where=where), findings)
 
     def groups(self, by: str | None = None, *, where: Where = None) -> pd.DataFrame:
         """For each value of a property, over all problems: accuracy with its interval, unanswered, length.
@@ -209,6 +230,38 @@ class Study:
 
         snapshot = self._snapshot
         return phrase_passages(corpus_of(snapshot), snapshot.traces.only(where), phrase, part)
+
+    def count(
+        self,
+        phrase: str,
+        by: str | None = None,
+        *,
+        over: str | None = None,
+        part: str | None = None,
+        where: Where = None,
+    ) -> pd.DataFrame:
+        """How many rollouts have a phrase: a row for each part and group, with the `rows` of its hits.
+
+        Args:
+            phrase: Any words. Letter case, spaces and the values of numbers make no difference.
+            by: The property that defines the groups. With none, all rollouts are one group.
+            over: Give a series over this ordered property instead, as `trend` does.
+            part: Only "reasoning" or "response", or an agent's "call" or "result".
+            where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
+
+        Example:
+            >>> study.count("my fingers", "model", part="reasoning")["hits"].tolist()
+            [10, 10]
+        """
+        from cotgraph.findings.counts import phrase_counts
+        from cotgraph.findings.phrases.corpus import corpus_of
+
+        snapshot = self._snapshot
+        if over is None:
+            return phrase_counts(corpus_of(snapshot), snapshot.traces.only(where), phrase, by, part)
+        from cotgraph.findings.trend.search import phrase_series
+
+        return phrase_series(snapshot, phrase, part, over, where)
 
     def trend(
         self,
@@ -412,14 +465,10 @@ class Study:
         Example:
             >>> study.report("report.html")
         """
-        from cotgraph.report import document
+        from cotgraph.report.page import write_report
+        from cotgraph.report.study import study_report
 
-        document.check_path(Path(out), replace)
-        write_file(
-            Path(out),
-            document.study_report(self.name, self._snapshots, self.traces(), where),
-            replace=replace,
-        )
+        write_report(Path(out), lambda: study_report(self._snapshot, where), replace=replace)
 
     def export(self, out: PathLike, *, where: Where = None, replace: bool = False) -> None:
         """Write the rollouts of all graphs, with their labels, to one file.

@@ -16,7 +16,6 @@ from cotgraph.data.settings import (
     COUNTS,
     QUERY_ROWS,
     QUERY_SECONDS,
-    BuildSettings,
     Connection,
     Split,
     own_server,
@@ -27,7 +26,7 @@ from cotgraph.graph import Graph
 from cotgraph.interface import option, spelled
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.progress import note
-from cotgraph.public import fields_of, public
+from cotgraph.public import given, public
 from cotgraph.store import console, graphs, querying, studies
 from cotgraph.store.database import Database
 from cotgraph.study import Study
@@ -63,16 +62,16 @@ def connect(
         ...     workspace.graph("florist").expected
         '21'
     """
-    given = fields_of(Connection, locals())
+    login = given(username=username, password=password, database=database)
     if uri is not None:
-        return Workspace(Connection(**given))
+        return Workspace(Connection(uri=uri, **login))
     own = own_server()
-    if given and not own:
+    if login and not own:
         raise InputError(
-            f"{option(next(iter(given)))} is for a server of your own: give its uri, or set NEO4J_URI. "
+            f"{option(next(iter(login)))} is for a server of your own: give its uri, or set NEO4J_URI. "
             "The managed server has one database; COTGRAPH_HOME chooses another store."
         )
-    return Workspace(own and replace(own, **given))
+    return Workspace(own and replace(own, **login))
 
 
 @public
@@ -160,7 +159,7 @@ class Workspace:
 
             gather_study(self.database, name, members, replace)
         studies.warn_if_unfinished(studies.get(self.database, name))
-        return self._studies.setdefault(name, Study(name, lambda: self.database, self.graph))
+        return self._studies.setdefault(name, Study(name, lambda: self.database, self._handle))
 
     def open(self, name: str) -> Graph | Study:
         """Open a graph or a study, which share one set of names.
@@ -197,6 +196,9 @@ class Workspace:
             from cotgraph.embeddings.own import give_again
 
             give_again(embedder, stored.settings.embedder)
+        return self._handle(name)
+
+    def _handle(self, name: str) -> Graph:
         return self._graphs.setdefault(name, Graph(name, lambda: self.database))
 
     def remove(self, name: str, *, all_graphs: bool = False) -> None:
@@ -236,32 +238,33 @@ class Workspace:
         Example:
             >>> workspace.query("MATCH (g:Graph) RETURN g.name AS name, g.steps AS steps")
         """
-        given, parsed = dict(parameters or {}), querying.read_query(query)
+        values = dict(parameters or {})
+        parsed = querying.read_query(query)
         limits: dict[str, Any] = {"where": where, "timeout": timeout, "max_rows": max_rows}
-        if parsed.uses("study") and "study" in given:
-            return self.study(str(given.pop("study"))).query(query, given, **limits)
+        if parsed.uses("study") and "study" in values:
+            return self.study(str(values.pop("study"))).query(query, values, **limits)
         if parsed.uses("study"):
             raise InputError(
                 f"{parsed.name} is for a study. Name one "
                 f"{spelled(python='as the parameter study', terminal='with --graph')}."
             )
         if parsed.uses("projection") or (
-            parsed.uses("graph") and (querying.is_name(query) or "graph" not in given)
+            parsed.uses("graph") and (querying.is_name(query) or "graph" not in values)
         ):
-            return self.graph(str(given.pop("graph")) if "graph" in given else None).query(
-                query, given, **limits
+            return self.graph(str(values.pop("graph")) if "graph" in values else None).query(
+                query, values, **limits
             )
-        if parsed.reads_clusters(given):
+        if parsed.reads_clusters(values):
             from cotgraph.build.cluster import all_clustered
 
             stored = graphs.all_graphs(self.database)
-            all_clustered(self.database, querying.graphs_meant(parsed, given, stored))
+            all_clustered(self.database, querying.graphs_meant(parsed, values, stored))
         return querying.run(
             self.database,
             graphs.all_graphs(self.database),
             {},
             parsed,
-            given,
+            values,
             where,
             console.Limits(timeout, max_rows),
         )
@@ -338,7 +341,45 @@ class Workspace:
             >>> workspace.ingest(rows, "sums").records()[0].correct
             True
         """
-        counts = self._ingest(locals(), single=True)
+        from cotgraph.build import plan, run
+        from cotgraph.ingest.read import ReadOptions
+
+        reading = given(
+            expected=expected,
+            grader=grader,
+            columns=columns,
+            set=set,
+            where=where,
+            problem=problem,
+            encoding=encoding,
+            skip_invalid=skip_invalid,
+        )
+        settings = given(
+            split=split,
+            embedder=embedder,
+            embedder_key_env=embedder_key_env,
+            exact=exact,
+            threshold=threshold,
+            conflict_check=conflict_check,
+            memory_gb=memory_gb,
+            judge=judge,
+            judge_threshold=judge_threshold,
+            judge_limit=judge_limit,
+            themes=themes,
+            min_span=min_span,
+        )
+        request = plan.BuildRequest.of(
+            cues, settings, endpoint, replace=replace, append=append, rebuild=rebuild
+        )
+        counts = run.ingest(
+            source,
+            ReadOptions(**reading),
+            request,
+            lambda: self.database,
+            name=name,
+            single=True,
+            scheduler=scheduler,
+        )
         for finding in counts.attrs["findings"]:
             note(finding)
         return self.graph(counts["graph"].iloc[0])
@@ -420,7 +461,51 @@ class Workspace:
             >>> workspace.ingest_all(rows, expected=4)["graph"].tolist()
             ['one', 'two']
         """
-        return self._ingest(locals(), single=False)
+        from cotgraph.build import plan, run
+        from cotgraph.ingest.read import ReadOptions
+
+        reading = given(
+            expected=expected,
+            grader=grader,
+            columns=columns,
+            set=set,
+            where=where,
+            problem=problem,
+            encoding=encoding,
+            skip_invalid=skip_invalid,
+        )
+        settings = given(
+            split=split,
+            embedder=embedder,
+            embedder_key_env=embedder_key_env,
+            exact=exact,
+            threshold=threshold,
+            conflict_check=conflict_check,
+            memory_gb=memory_gb,
+            judge=judge,
+            judge_threshold=judge_threshold,
+            judge_limit=judge_limit,
+            themes=themes,
+            min_span=min_span,
+        )
+        request = plan.BuildRequest.of(
+            cues,
+            settings,
+            endpoint,
+            replace=replace,
+            append=append,
+            rebuild=rebuild,
+            cluster=cluster,
+        )
+        return run.ingest(
+            source,
+            ReadOptions(**reading),
+            request,
+            lambda: self.database,
+            name=name,
+            single=False,
+            scheduler=scheduler,
+        )
 
     def example(self) -> Graph:
         """The graph of the bundled example, built if it is not there yet.
@@ -438,6 +523,17 @@ class Workspace:
         for path in (example.RESAMPLES, *example.CONFIRMED, *example.PIVOTS):
             store_file(graph._snapshot, path)
         return graph
+
+    def example_study(self) -> Study:
+        """The bundled study, stored if it is not there yet. It needs no model.
+
+        Example:
+            >>> workspace.example_study()
+            Study('teacher')
+        """
+        if not studies.find(self.database, example.STUDY_NAME):
+            self.ingest_all(example.STUDY_ROLLOUTS, example.STUDY_NAME)
+        return self.study(example.STUDY_NAME)
 
     def merge(
         self,
@@ -493,24 +589,20 @@ class Workspace:
         """
         from cotgraph.build import job, merge, plan
 
-        settings = fields_of(BuildSettings, locals())
+        settings = given(
+            split=split,
+            embedder=embedder,
+            embedder_key_env=embedder_key_env,
+            exact=exact,
+            threshold=threshold,
+            conflict_check=conflict_check,
+            memory_gb=memory_gb,
+            judge=judge,
+            judge_threshold=judge_threshold,
+            judge_limit=judge_limit,
+            themes=themes,
+            min_span=min_span,
+        )
         request = plan.BuildRequest.of(cues, settings, endpoint, replace=replace)
         job.run(merge.plan_merge(self.database, name, names, request), self.database)
         return self.graph(name)
-
-    def _ingest(self, given: Mapping[str, Any], *, single: bool) -> pd.DataFrame:
-        from cotgraph.build import plan, run
-        from cotgraph.ingest.read import ReadOptions
-
-        request = plan.BuildRequest.of(
-            given["cues"],
-            fields_of(BuildSettings, given),
-            given["endpoint"],
-            replace=given["replace"],
-            append=given["append"],
-            rebuild=given["rebuild"],
-            cluster=given.get("cluster", False),
-        )
-        options = ReadOptions(**fields_of(ReadOptions, given))
-        naming = {"name": given["name"], "single": single, "scheduler": given["scheduler"]}
-        return run.ingest(given["source"], options, request, lambda: self.database, **naming)

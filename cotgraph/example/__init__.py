@@ -1,4 +1,4 @@
-"""The bundled example: real rollouts of two small models on one word problem."""
+"""The bundled examples, both real rollouts of small models: one word problem, and a study of 40."""
 
 from pathlib import Path
 
@@ -8,3 +8,6 @@ CUES = Path(__file__).with_name("florist.cues.json")
 RESAMPLES = Path(__file__).with_name("florist.resamples.jsonl")
 CONFIRMED = [Path(__file__).with_name(f"florist.confirm-{number}.jsonl") for number in (1, 2)]
 PIVOTS = [Path(__file__).with_name(f"florist.pivot-{end}.jsonl") for end in ("wrong", "right")]
+
+STUDY_NAME = "teacher"
+STUDY_ROLLOUTS = Path(__file__).with_name("teacher.jsonl")

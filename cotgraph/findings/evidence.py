@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cotgraph.data.records import Step
-from cotgraph.findings.finding import Places
+from cotgraph.findings.finding import Finding, Places
 from cotgraph.findings.phrases.corpus import text_of
 from cotgraph.snapshot import BaseSnapshot
 
@@ -19,6 +19,16 @@ class Passage(NamedTuple):
     before: str
     text: str
     after: str
+
+
+def passages_of(
+    snapshot: BaseSnapshot, finding: Finding, rows: Sequence[int] | None = None
+) -> pd.DataFrame:
+    """All of a finding's passages, or those of some rollouts."""
+    places = finding.places or Places(np.zeros(0, np.int64), np.zeros(0, np.int64))
+    if rows is not None:
+        places = places.among(np.asarray(rows, np.int64))
+    return passages_at(snapshot, places, finding.feature.part)
 
 
 def passages_at(snapshot: BaseSnapshot, places: Places, part: str | None = None) -> pd.DataFrame:

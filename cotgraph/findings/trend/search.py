@@ -10,7 +10,9 @@ from cotgraph.data.arrays import Traces
 from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import InputError
 from cotgraph.findings.behaviours import Behaviour
+from cotgraph.findings.counts import parts_to_search
 from cotgraph.findings.finding import Finding
+from cotgraph.findings.phrases.corpus import corpus_of
 from cotgraph.findings.phrases.index import PhraseIndex, index_of
 from cotgraph.findings.ranking import merit
 from cotgraph.findings.table import FindingTable, finding_table
@@ -52,7 +54,7 @@ def trend(snapshot: BaseSnapshot, over: str = "checkpoint", where: Where = None)
 
 
 def phrase_series(
-    snapshot: BaseSnapshot, phrase: str, part: str, over: str = "checkpoint", where: Where = None
+    snapshot: StudySnapshot, phrase: str, part: str | None, over: str, where: Where = None
 ) -> pd.DataFrame:
     """The series of any phrase. It is a plain count, of every rollout that has the part."""
     with quietly():
@@ -60,7 +62,9 @@ def phrase_series(
             ("runs", over, Filter.of(where)),
             lambda: runs_of(snapshot.labels, timeline_of(snapshot.labels, over, where)),
         )
-    return series_table(runs, [phrases.counted(_index(snapshot).corpus, phrase, part)])
+    corpus = corpus_of(snapshot)
+    parts = parts_to_search(corpus, part)
+    return series_table(runs, [phrases.counted(corpus, phrase, each) for each in parts])
 
 
 def _index(snapshot: BaseSnapshot) -> PhraseIndex:
