@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cotgraph.data.records import NO_ANSWER, Rollout
-from cotgraph.ingest.grading.equality import same_answer, sort_answers
-from cotgraph.ingest.grading.graders import Finder, Found, Grader, answer_finder
+from cotgraph.ingest.grading.equality import any_of, same_answer, sort_answers
+from cotgraph.ingest.grading.graders import Finder, FoundAnswer, Grader, answer_finder
 
-__all__ = ["Grader", "find_answer", "grade", "same_answer", "spelled_like"]
+__all__ = ["Grader", "any_of", "find_answer", "grade", "same_answer", "spelled_like"]
+
+_QUESTION = 2000
+"""The characters at the end of a prompt that say what is asked for."""
 
 
 def grade(
@@ -26,7 +29,8 @@ def grade(
         if answer is None and (found := find_answer(rollout, find)):
             answer = found.answer
         answers.append(answer if answer and answer != NO_ANSWER else None)
-    verdicts = sort_answers({answer for answer in answers if answer}, expected)
+    question = _first_prompt(rollouts)[-_QUESTION:]
+    verdicts = sort_answers({answer for answer in answers if answer}, expected, question)
     graded = []
     for rollout, answer in zip(rollouts, answers, strict=True):
         spelling, correct = verdicts[answer] if answer else (None, None)
@@ -41,7 +45,7 @@ def grade(
     return graded
 
 
-def find_answer(rollout: Rollout, find: Finder) -> Found | None:
+def find_answer(rollout: Rollout, find: Finder) -> FoundAnswer | None:
     response = _own_turn(rollout.prompt or "", rollout.response)
     return find(response) if response.strip() and not rollout.truncated else None
 
@@ -49,12 +53,18 @@ def find_answer(rollout: Rollout, find: Finder) -> Found | None:
 def spelled_like(answers: Sequence[str | None], rollouts: Sequence[Rollout]) -> list[Rollout]:
     """Other answers, graded as these rollouts of one graph are, and spelled as they spell them."""
     known = list(dict.fromkeys(rollout.answer for rollout in rollouts))
-    graded = grade([Rollout(answer=answer) for answer in [*known, *answers]], rollouts[0].expected)
+    prompt = _first_prompt(rollouts)
+    ungraded = [Rollout(prompt=prompt, answer=answer) for answer in [*known, *answers]]
+    graded = grade(ungraded, rollouts[0].expected)
     spelling = {new.answer: old for new, old in zip(graded, known, strict=False)}
     return [
         replace(each, answer=spelling.get(each.answer, each.answer))
         for each in graded[len(known) :]
     ]
+
+
+def _first_prompt(rollouts: Sequence[Rollout]) -> str:
+    return min((rollout.prompt for rollout in rollouts if rollout.prompt), default="")
 
 
 def _own_turn(prompt: str, response: str) -> str:

@@ -1,158 +1,238 @@
-"""Which answers are the same value, and which of them is the expected one."""
+"""Which answers are the same value, and which of them is the expected one.
+
+Two rules hold. An answer that is written as the expected one is right. And two answers are equal
+as values only if all of each was understood: see `forms`.
+"""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from cotgraph.ingest.grading import symbolic
+from cotgraph.ingest.grading.forms import Form, Group, form, split
 from cotgraph.ingest.language import literals, units, values
 
-Form: TypeAlias = Fraction | str
-"""An exact number, or text in one spelling. Answers of one form are equal at sight."""
-
 ROUNDED_DIGITS = 6
+_ALTERNATIVE = " || "
+_RIGHT = object()
+
+_NAME = re.compile(
+    r"(?:^|(?<=[,;])|(?<= or )|(?<= and )) ?\\?[A-Za-z]+(?:_\{?\w+\}?)?'?(?:\(\w\))? ?(?:=|\\in\b|∈) ?"
+)
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(?:(?<!any )order(?:ed|ing)?|sort(?:ed)?|sequence|arrange|rank|respectively)\b", re.I
+)
+_ASKS_FOR_A_SET = re.compile(
+    r"\b(?:solutions|solve|roots|zeros|values|any order|(?:find|list|enter|determine) all)\b", re.I
+)
+_WRITTEN_AS_A_SET = re.compile(r" (?:and|or) |±|\\pm|^\\?\{")
+_ARITHMETIC = re.compile(r"[0-9()\s]+(?:(?:[-+*×·/]|\\times|\\cdot)[0-9()\s]+)+")
 
 
-class Verdict(NamedTuple):
+class Graded(NamedTuple):
     spelling: str
     correct: bool | None
 
 
-def sort_answers(answers: Collection[str], expected: str | None) -> dict[str, Verdict]:
+def any_of(answers: Iterable[str]) -> str:
+    """An expected answer that each of these matches."""
+    return _ALTERNATIVE.join(dict.fromkeys(answers))
+
+
+def alternatives(expected: str) -> list[str]:
+    return [each for each in expected.split(_ALTERNATIVE) if each.strip()] or [expected]
+
+
+def sort_answers(
+    answers: Collection[str], expected: str | None, question: str = ""
+) -> dict[str, Graded]:
     """For each answer, the spelling that it shares with its equals, and whether it is right."""
     if expected is not None and literals.is_program_value(expected):
         return {answer: _as_program_value(answer, expected) for answer in answers}
-    gold = None if expected is None else _form(expected)
-    spellings: dict[Form, list[str]] = defaultdict(list)
-    for answer in sorted(answers, key=lambda answer: (len(answer), answer)):
-        form: Form | None = units.converted(answer, expected)
-        if (
-            form is None
-            and isinstance(gold, Fraction)
-            and re.fullmatch(r"-?[0-9]+,[0-9]{1,2}", answer)
-        ):
-            form = _form(
-                answer.replace(",", ".")
-            )  # Where one number is asked for, that is a decimal.
-        if form is None and expected is not None and _restates(answer, expected):
-            form = gold
-        spellings[_form(answer) if form is None else form].append(answer)
-    leaders = _leaders(list(spellings), gold)
-    classes: dict[Form, list[str]] = defaultdict(list)
-    for form, members in spellings.items():
-        classes[leaders.get(form, form)] += members
-    verdicts: dict[str, Verdict] = {}
-    for leader, members in classes.items():
+    wrong = [each for each in answers if not (expected and same_answer(each, expected, question))]
+    classes: dict[Hashable, list[str]] = defaultdict(list)
+    for answer in set(answers).difference(wrong):
+        classes[_RIGHT].append(answer)
+    for answer in wrong:
+        classes[_class(answer, expected or "", question) if len(wrong) > 1 else None].append(answer)
+    graded: dict[str, Graded] = {}
+    for key, members in classes.items():
         spelling = min(members, key=lambda answer: (answer != expected, len(answer), answer))
-        correct = None if gold is None else leader == gold
-        verdicts |= dict.fromkeys(members, Verdict(spelling, correct))
-    return verdicts
+        correct = None if expected is None else key is _RIGHT
+        graded |= dict.fromkeys(members, Graded(spelling, correct))
+    return graded
 
 
-def _as_program_value(answer: str, expected: str) -> Verdict:
-    right = literals.same_literal(answer, expected)
-    return Verdict(expected if right else literals.literal(answer) or answer, right)
+def same_answer(answer: str, expected: str, question: str = "") -> bool:
+    """Whether an answer is the expected one, by value: `50%` is `0.5`, and `5000 m` is `5 km`.
+
+    The question says whether the order of a list counts, and which unit or base goes unsaid.
+    """
+    if answer.strip() == expected.strip():
+        return True
+    if literals.is_program_value(expected):
+        return literals.same_literal(answer, expected)
+    return any(_matches(answer, each, question) for each in alternatives(expected))
 
 
-def same_answer(answer: str, expected: str) -> bool:
-    return answer == expected or bool(sort_answers([answer], expected)[answer].correct)
+def _as_program_value(answer: str, expected: str) -> Graded:
+    if same_answer(answer, expected):
+        return Graded(expected, True)
+    return Graded(literals.literal(answer) or answer, False)
 
 
-def _form(answer: str) -> Form:
-    text = values.without_unit(values.bare(answer)) or answer
-    if (value := values.number(text)) is not None:
-        return value
-    if letters := values.choice(text) or values.choices(text):
-        return letters.lower()
-    if not values.has_words(text) and not text.isalpha():
-        return _as_interval(text)
-    text = unicodedata.normalize("NFC", text).casefold().rstrip("!")
-    return re.sub(r"^(?:(?:in|on|at|inside|into) (?=the |an? ))?(?:the|an?) (?=\w\w)", "", text)
+def _class(answer: str, expected: str, question: str) -> Hashable:
+    """What a wrong answer shares with its equals."""
+    ours, theirs = units.amount(answer), units.amount(expected)
+    if ours and theirs:
+        return ours.value / theirs.sizes[0] if ours.kind == theirs.kind else ours
+    found = form(_with_decimal_point(answer, expected))
+    if isinstance(found, Group) and _order_is_free(answer, expected, question):
+        return found.in_any_order() if found.kind == "list" else found
+    return found
 
 
-def _as_interval(text: str) -> str:
-    """`4 \\le t < 9` as `[4, 9)`, and `y \\ge 6` as `[6, \\infty)`."""
-    parts = [part.strip() for part in re.split(r"(\\[lg]eq?(?![a-z])|[<>]=?|[≤≥])", text)]
-    signs, terms = parts[1::2], parts[::2]
-    rising = {sign[:2] == "\\l" or sign[0] in "<≤" for sign in signs}
-    variables = [at for at, term in enumerate(terms) if re.fullmatch(r"[a-zA-Z]", term)]
-    if (
-        len(rising) != 1
-        or len(variables) != 1
-        or len(terms) > 3
-        or (len(terms) == 3 and variables != [1])
-    ):
-        return text
-    if not rising.pop():
-        signs, terms, variables = signs[::-1], terms[::-1], [len(terms) - 1 - variables[0]]
-    at = variables[0]
-    low = f"{'(' if signs[0] in '<>' else '['}{terms[0]}" if at else r"(-\infty"
-    high = f"{terms[-1]}{')' if signs[-1] in '<>' else ']'}" if at < len(signs) else r"\infty)"
-    return f"{low}, {high}"
+def _matches(answer: str, expected: str, question: str) -> bool:
+    if "\n" in answer.strip() or "\n" in expected.strip():
+        return form(answer) == form(expected)
+    if (measured := _same_amount(answer, expected, question)) is not None:
+        return measured
+    answer = values.bare(_with_decimal_point(answer, expected)) or answer
+    expected = values.bare(expected) or expected
+    if answer.replace(", ", ",") == expected.replace(", ", ","):
+        return True
+    if max(len(answer), len(expected)) > values.LONGEST_ANSWER:
+        return form(answer) == form(expected)
+    if units.differ(_unit(answer), _unit(expected)):
+        return False
+    if not _same_numbers(answer, expected):
+        return False
+    free_order = _order_is_free(answer, expected, question)
+    if _is_named(answer) != _is_named(expected):
+        answer = _without_names(answer)
+        expected = _without_names(expected)
+    return (
+        _same_form(form(answer), form(expected), free_order)
+        or _restates(answer, expected)
+        or _leaves_unsaid(answer, expected, question)
+        or _leaves_unsaid(expected, answer, question)
+    )
+
+
+def _same_form(ours: Form, theirs: Form, free_order: bool) -> bool:
+    if not isinstance(ours, Group) or not isinstance(theirs, Group):
+        return ours == theirs
+    kinds = {ours.kind, theirs.kind}
+    if kinds == {"list", "set"} or (kinds == {"list"} and free_order):
+        return Counter(ours.members) == Counter(theirs.members)
+    # A list may leave its brackets out.
+    return ours.members == theirs.members and (len(kinds) == 1 or kinds - {"()", "[]"} == {"list"})
+
+
+def _order_is_free(answer: str, expected: str, question: str) -> bool:
+    """The order of a list counts, unless it is one of options or of solutions."""
+    names = [name.strip(" =") for name in _NAME.findall(answer)]
+    if names and _NAME.search(expected):
+        return True
+    if len(set(names)) > 1 or len({name.strip(" =") for name in _NAME.findall(expected)}) > 1:
+        return False
+    if _ASKS_FOR_ORDER.search(question):
+        return False
+    if values.choices(answer):
+        letters = re.findall(r"[A-J]", expected)
+        return letters == sorted(letters)
+    if any(map(values.has_words, split(expected, r",| and | or "))):
+        return " and " in expected
+    if names or _WRITTEN_AS_A_SET.search(answer) or _WRITTEN_AS_A_SET.search(expected):
+        return True
+    if "," not in expected:
+        return False
+    return bool(_ASKS_FOR_A_SET.search(question)) if question else expected.count(",") == 1
+
+
+def _is_named(text: str) -> bool:
+    return bool(re.search(r"(?<![<>!])=|\\in\b|∈", text))
+
+
+def _without_names(text: str) -> str:
+    """`x = 1, y = 2` as `1, 2`, and a chain of equal things as its last."""
+    text = _NAME.sub("", text)
+    *working, last = split(text, r"(?<![<>!])=")
+    has_variables = re.search(r"(?<![\\a-zA-Z])[a-zA-Z]|[,;]", "".join(working))
+    return text if has_variables else last.strip()
+
+
+def _unit(text: str) -> str:
+    return text[len(values.without_unit(text)) :]
+
+
+def _with_decimal_point(answer: str, expected: str) -> str:
+    """Where one number is asked for, `7,5` is a decimal."""
+    if re.fullmatch(r"-?[0-9]+,[0-9]{1,2}", answer) and values.number(values.tidy(expected)):
+        return answer.replace(",", ".")
+    return answer
+
+
+def _same_amount(answer: str, expected: str, question: str) -> bool | None:
+    """Whether two amounts in known units are equal. None if their units decide nothing."""
+    ours, theirs = units.amount(answer), units.amount(expected)
+    if ours and theirs:
+        same = (ours.kind, ours.value) == (theirs.kind, theirs.value)
+        return same and not units.differ(ours.rest, theirs.rest)
+    given = ours or theirs
+    number = values.number(values.bare(expected if ours else answer))
+    # "4 dollars and 50 cents" is 4.5 or 450. In "5m", only the question makes the m a unit.
+    if given and number is not None and (given.sizes[1:] or units.names_unit_of(question, given)):
+        return any(given.value == number * size for size in given.sizes)
+    return None
+
+
+def _same_numbers(answer: str, expected: str) -> bool:
+    """Where arithmetic is expected undone, as in a factorization, its numbers are the answer."""
+    if not _ARITHMETIC.fullmatch(expected) or re.fullmatch(r"[0-9( ]+/[0-9) ]+", expected):
+        return True
+    if values.number(expected) is not None:
+        return True
+    multiplied_out = re.sub(
+        r"([0-9]+)\^\{?([0-9]{1,2})\b", lambda power: f"{power[1]} " * int(power[2]), answer
+    )
+    if "=" in answer:
+        multiplied_out = max(multiplied_out.split("="), key=len)
+    return Counter(re.findall(r"[0-9]+", multiplied_out)) == Counter(
+        re.findall(r"[0-9]+", expected)
+    )
 
 
 def _restates(answer: str, expected: str) -> bool:
     """Whether a number is the expected one as a percentage, or rounded to many digits."""
-    texts = [values.without_unit(values.bare(text)) for text in (answer, expected)]
-    first, second = (values.number(text) for text in texts)
-    if first is None or second is None:
+    first, second = form(answer), form(expected)
+    if not isinstance(first, Fraction) or not isinstance(second, Fraction):
         return False
-    percent = [text.endswith(("%", "percent")) for text in texts]
+    answer = values.without_unit(answer)
+    expected = values.without_unit(expected)
+    percent = [text.endswith(("%", "cent")) for text in (answer, expected)]
     if percent[0] != percent[1]:
         return first == second * 100 if percent[0] else second == first * 100
-    return _rounds(texts[0], first, texts[1], second) or _rounds(texts[1], second, texts[0], first)
+    return _rounds(answer, expected, second) or _rounds(expected, answer, first)
 
 
-def _rounds(decimal: str, rounded: Fraction, fraction: str, exact: Fraction) -> bool:
+def _rounds(decimal: str, exact_text: str, exact: Fraction) -> bool:
     match = re.fullmatch(r"-?([0-9]*)\.([0-9]+)", decimal)
-    if not match or not ("/" in fraction or "frac" in fraction):
+    if not match or re.fullmatch(r"[-+0-9.,eE]+", exact_text):
         return False
     digits = len((match[1] + match[2]).lstrip("0"))
-    return digits >= ROUNDED_DIGITS and round(exact, len(match[2])) == rounded
+    return digits >= ROUNDED_DIGITS and round(exact, len(match[2])) == Fraction(decimal)
 
 
-def _leaders(forms: list[Form], gold: Form | None) -> dict[Form, Form]:
-    """Map forms to the first form that math-verify finds equal, trying the expected one first."""
-    ordered = forms if gold is None else [gold, *(form for form in forms if form != gold)]
-    maths = [form for form in ordered if isinstance(form, Fraction) or _is_expression(form)]
-    if len(maths) < 2 or all(isinstance(form, Fraction) for form in maths):
-        return {}
-    leaders: dict[Form, Form] = {}
-    # Only forms of about the same size can be equal, which spares comparing all pairs.
-    peers: dict[str, list[Form]] = defaultdict(list)
-    for form in maths:
-        if (size := symbolic.fingerprint(_latex(form))) is None:
-            continue
-        leader = next((peer for peer in peers[size] if _equal(peer, form)), None)
-        if leader is None:
-            peers[size].append(form)
-        else:
-            leaders[form] = leader
-    return leaders
-
-
-def _is_expression(text: str) -> bool:
-    if len(text) > values.LONGEST_ANSWER or text.isalpha() or values.has_words(text):
+def _leaves_unsaid(short: str, full: str, question: str) -> bool:
+    """Whether one text is the other without a base or a multiple that the question asks for."""
+    ending = re.fullmatch(
+        rf"(.+?)(?:_\{{?(?P<base>[0-9]+)\}}?| (?P<multiple>dozen|hundred|{values.SCALE}))",
+        values.without_unit(full),
+    )
+    if not ending or ending[1] != values.without_unit(short):
         return False
-    # As arithmetic, 6:15 would equal 12:30, and the first of May the fifth of January.
-    return not re.fullmatch(r"[0-9]+(?::[0-9]+)+|[0-9]+(?:[-/.][0-9]+){2,}|0x\w+", text)
-
-
-def _equal(leader: Form, form: Form) -> bool:
-    if isinstance(leader, Fraction) and isinstance(form, Fraction):
-        return False
-    return symbolic.equal(_latex(leader), _latex(form))
-
-
-def _latex(form: Form) -> str:
-    if isinstance(form, str):
-        return form
-    if form.denominator == 1:
-        return str(form)
-    if 10**30 % form.denominator == 0 and abs(form.numerator) >= 10**5 and abs(form) < 10**9:
-        # math-verify lets only a decimal stand for a rounded value.
-        return repr(float(form))
-    return rf"\frac{{{form.numerator}}}{{{form.denominator}}}"
+    if ending["base"]:
+        return bool(re.search(r"\b(?:base|binary|octal)\b", question, re.IGNORECASE))
+    return bool(re.search(rf"\b(?:how many|in) {ending['multiple']}", question, re.IGNORECASE))

@@ -1,14 +1,19 @@
 """The graders: each finds the answer that a response gives, and says by which rule."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 import regex
 
 from cotgraph.errors import InputError
+from cotgraph.ingest.grading import verbatim
+from cotgraph.ingest.grading.equality import alternatives, same_answer
 from cotgraph.ingest.language import json_replies, literals, phrases, statements, units, values
+from cotgraph.ingest.language.statements import Statement
 from cotgraph.interface import option
 
 Reader: TypeAlias = Callable[[str], str | None]
@@ -19,6 +24,7 @@ PATTERN_SECONDS = 5.0
 RULES = {
     "json": "a JSON object's answer",
     "box": "a box",
+    "tag": "answer tags",
     "label": '"Answer:"',
     "sentence": '"the answer is"',
     "grader": "your grader",
@@ -29,12 +35,38 @@ RULES = {
 """How an answer is found, from the surest rule to the least sure."""
 
 
-class Found(NamedTuple):
+_TOOL_CALL = re.compile(
+    r"<(?P<tag>tool_calls?|tool_use|tool_code|function_calls?|function|invoke)\b[^<>]{0,200}>"
+    r".*?(?:</(?P=tag)>|\Z)"
+    r"|(?:\[TOOL_CALLS\]|<\|python_tag\|>|<[|｜]tool[▁_]calls?[▁_](?:section_)?begin[|｜]>).*"
+    r'|\{\s{0,40}"(?:name|tool)": ?"[\w.-]+",\s{0,40}"(?:arguments|parameters|args|input)":.*'
+    r"|^Action Input:.*",
+    re.DOTALL | re.MULTILINE,
+)
+_ENDS_IN_CODE = re.compile(
+    r"```(?:python|py|bash|sh|javascript|js|tool_code|sql)\n(?:(?!```).)*```\s*\Z", re.DOTALL
+)
+
+
+class FoundAnswer(NamedTuple):
     answer: str
     rule: str
+    source: str = ""
+    """The text from which it was read."""
 
 
-Finder: TypeAlias = Callable[[str], Found | None]
+Finder: TypeAlias = Callable[[str], FoundAnswer | None]
+
+
+class AnswerKind(NamedTuple):
+    """How to read one kind of answer."""
+
+    stated: Reader
+    """From the text after a mark such as "Answer:"."""
+    boxed: Reader
+    unstated: Reader
+    """From a response that states no answer."""
+    has_rows: bool = False
 
 
 def answer_finder(grader: Grader, expected: str | None) -> Finder:
@@ -44,11 +76,11 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
     if grader.startswith("regex:"):
         return partial(_called, _pattern(grader.removeprefix("regex:")))
     finders: dict[str, Finder] = {
-        "auto": partial(_measured, _auto(expected), expected),
-        "boxed": partial(_measured, _boxed, expected),
-        "number": partial(_measured, _number, expected),
-        "choice": _choice,
-        "text": partial(_text, expected or "", lambda response: values.tidy(response) or None),
+        "auto": partial(_auto, _kind_of(expected), expected),
+        "boxed": partial(_in_full, _boxed, expected),
+        "number": partial(_in_full, partial(_last_stated, _NUMBER), expected),
+        "choice": partial(_last_stated, _CHOICE),
+        "text": partial(_last_stated, _words(expected or "", values.tidy)),
     }
     if grader not in finders:
         raise InputError(
@@ -57,85 +89,201 @@ def answer_finder(grader: Grader, expected: str | None) -> Finder:
     return finders[grader]
 
 
-def _auto(expected: str | None) -> Finder:
+def _boxed_letter_or_result(text: str) -> str | None:
+    return values.choice(values.bare(text)) or phrases.result(text)
+
+
+def _boxed_letter(text: str) -> str | None:
+    letter = None if _is_formula(text) else phrases.choice(text)
+    return letter or phrases.result(text)
+
+
+def _boxed_letters(text: str) -> str | None:
+    return phrases.choices(text) or values.bare(text)
+
+
+def _boxed_program_value(text: str) -> str | None:
+    return phrases.program_value(text) or values.bare(text)
+
+
+def _sole_letters(response: str) -> str | None:
+    return values.choices(values.bare(response))
+
+
+def _last_rows(response: str) -> str | None:
+    """The rows on which a response ends."""
+    paragraph = re.split(r"\n\n|:\n", response.strip()[-statements.LONGEST_DELIMITED :])[-1]
+    return _rows(statements.lines_of(paragraph), delimited=True)
+
+
+def _words(like: str, unstated: Reader) -> AnswerKind:
+    return AnswerKind(partial(phrases.few_words, like=like), phrases.result, unstated)
+
+
+_ANYTHING = AnswerKind(phrases.anything, _boxed_letter_or_result, phrases.lone_value)
+_NUMBER = AnswerKind(phrases.quantity, phrases.result, phrases.last_number)
+_CHOICE = AnswerKind(phrases.choice, _boxed_letter, phrases.sole_choice)
+_CHOICES = AnswerKind(phrases.choices, _boxed_letters, _sole_letters)
+_VERDICT = AnswerKind(phrases.verdict, phrases.result, phrases.sole_verdict)
+_PROGRAM_VALUE = AnswerKind(phrases.program_value, _boxed_program_value, phrases.lone_program_value)
+_ROWS = AnswerKind(values.bare, values.bare, _last_rows, has_rows=True)
+
+
+def _kind_of(expected: str | None) -> AnswerKind:
     if expected is None:
-        return partial(_last_stated, phrases.anything, phrases.lone_value)
-    gold = values.tidy(expected)
+        return _ANYTHING
     if literals.is_program_value(expected):
-        return partial(_last_stated, phrases.program_value, phrases.lone_program_value)
-    if values.number(gold) is not None:
-        return _number
-    if values.choices(gold):
-        return partial(
-            _last_stated, phrases.choices, lambda response: values.choices(values.bare(response))
-        )
-    if values.choice(gold) and (gold.isupper() or gold.strip("()") in "abcd"):
-        return _choice
-    if gold.lower() in phrases.VERDICTS:
-        return partial(_last_stated, phrases.verdict, phrases.sole_verdict)
-    if values.has_words(gold) or gold.isalpha():
-        return partial(_text, gold, partial(phrases.sole_words, like=gold))
-    return partial(_last_stated, phrases.quantity, phrases.last_expression)
-
-
-def _measured(find: Finder, expected: str | None, response: str) -> Found | None:
-    found = find(response)
-    return found and found._replace(answer=units.with_unit(found.answer, response, expected))
-
-
-def _last_stated(read: Reader, otherwise: Reader, response: str) -> Found | None:
-    """The last statement that `read` understands, else what `otherwise` makes of the response."""
-    if reply := json_replies.last_object(response):
-        text = json_replies.field_text(reply[0], json_replies.ANSWER_KEYS)
-        whole = text is not None and (read is phrases.program_value or literals.literal(text))
-        answer = (text or "''") if whole else text and (read(text) or text.strip())
-        return Found(answer, "json") if answer else None
-    stated = statements.last_first(response)
-    readings = [
-        (each.kind, _unboxed(each.text, read) if each.kind == "box" else read(each.text))
-        for each in stated
-        if each.stance == "asserts"
-    ]
-    for at, (kind, answer) in enumerate(readings):
-        if answer or kind == "box":
-            rivals = any(other not in (None, answer) for _, other in readings[at + 1 :])
-            return Found(answer, "rival" if rivals else kind) if answer else None
-    # After "Answer: it cannot be known" or "The answer is not 20", a number in the text is not the answer.
-    refused = [each for each in stated if each.kind == "label" and not phrases.leads_on(each.text)]
-    if refused or not (answer := otherwise(response)):
-        return None
-    if any(
-        each.stance in ("denies", "supposes") and read(each.text) == answer for each in stated[:1]
-    ):
-        return None
-    return Found(answer, "whole" if len(response.split()) <= len(answer.split()) + 2 else "guess")
-
-
-def _unboxed(text: str, read: Reader) -> str | None:
-    if read in (phrases.choices, phrases.program_value):
-        return read(text) or values.bare(text)
-    letter = read is phrases.choice or (
-        read is phrases.anything and values.choice(values.bare(text))
+        return _PROGRAM_VALUE
+    if "\n" in expected.strip():
+        return _ROWS
+    like = values.tidy(max(alternatives(expected), key=len))
+    if values.number(like) is not None or units.amount(like):
+        return _NUMBER
+    if values.choices(like):
+        return _CHOICES
+    if values.choice(like) and (like.isupper() or like.strip("()") in "abcd"):
+        return _CHOICE
+    if like.lower() in phrases.VERDICTS:
+        return _VERDICT
+    if values.has_words(re.sub(" (?:and|or) ", ", ", like)) or like.isalpha():
+        return _words(like, partial(phrases.sole_words, like=like))
+    return AnswerKind(
+        partial(phrases.expression, like=like), phrases.result, phrases.last_expression
     )
-    return (letter and phrases.choice(text)) or phrases.result(text) or None
 
 
-def _boxed(response: str) -> Found | None:
-    answer = (boxes := statements.boxes(response)) and phrases.result(boxes[-1].text)
-    return Found(answer, "box") if answer else None
+def _auto(kind: AnswerKind, expected: str | None, response: str) -> FoundAnswer | None:
+    found = _in_full(partial(_last_stated, kind), expected, response)
+    if expected is None or (found and found.answer == expected):
+        return found
+    for right in dict.fromkeys([expected, *alternatives(expected)]):
+        rule = verbatim.rule(response, right)
+        if rule and not (found and same_answer(found.answer, expected)):
+            return FoundAnswer(right, rule)
+    return found
 
 
-_number = partial(_last_stated, phrases.quantity, phrases.last_number)
-_choice = partial(_last_stated, phrases.choice, phrases.sole_choice)
+def _in_full(find: Finder, expected: str | None, response: str) -> FoundAnswer | None:
+    """A number is shown bare, unless its unit or its name bears on whether it is the expected one."""
+    found = find(response)
+    if not found or not expected or values.number(expected) is not None:
+        return found
+    if values.number(found.answer) is None:
+        return found
+    full = units.with_unit(found.answer, found.source)
+    if "=" in expected:
+        source = values.bare(found.source)
+        named = re.search(rf"\b[A-Za-z] ?= ?{re.escape(found.answer)}$", source)
+        full = named[0] if named else full
+    ours, theirs = units.amount(full), units.amount(expected)
+    other_unit = ours and theirs and ours.sizes != theirs.sizes
+    if other_unit or same_answer(full, expected) != same_answer(found.answer, expected):
+        return found._replace(answer=full)
+    return found
 
 
-def _text(gold: str, otherwise: Reader, response: str) -> Found | None:
-    return _last_stated(partial(phrases.few_words, like=gold), otherwise, response)
+def _last_stated(kind: AnswerKind, whole_response: str) -> FoundAnswer | None:
+    """The last statement that is understood, else what the rest of the response comes to."""
+    *earlier_turns, last_turn = _TOOL_CALL.sub("\0", whole_response).split("\0")
+    response = "\n\n".join([*earlier_turns, last_turn])
+    if reply := json_replies.last_object(response):
+        return _from_json(kind, json_replies.field_text(reply[0], json_replies.ANSWER_KEYS))
+    stated = statements.last_first(response)
+    readings = [(each, _read(kind, each)) for each in stated if each.stance == "asserts"]
+    if any(answer and not _is_aside(kind, each, answer) for each, answer in readings):
+        readings = [
+            (each, answer) for each, answer in readings if not _is_aside(kind, each, answer)
+        ]
+    for at, (statement, answer) in enumerate(readings):
+        if answer:
+            rivals = any(other not in (None, answer) for _, other in readings[at + 1 :])
+            return FoundAnswer(answer, "rival" if rivals else statement.kind, statement.text)
+        if statement.kind in ("box", "tag"):
+            return None
+    # After "Answer: it cannot be known", a number in the text is not the answer.
+    if any(each.kind == "label" and not phrases.leads_on(each.text) for each in stated):
+        return None
+    # Nor is one in a call that the model still waits on.
+    if not last_turn.strip() or _ENDS_IN_CODE.search(last_turn[-statements.LONGEST_DELIMITED :]):
+        return None
+    answer = _rows(statements.lines_of(last_turn), delimited=False) or kind.unstated(last_turn)
+    if not answer:
+        return None
+    if stated and stated[0].stance in ("denies", "supposes") and _read(kind, stated[0]) == answer:
+        return None
+    is_whole = len(response.split()) <= len(answer.split()) + 2
+    return FoundAnswer(answer, "whole" if is_whole else "guess", last_turn)
 
 
-def _called(function: Callable[[str], object], response: str) -> Found | None:
+def _from_json(kind: AnswerKind, text: str | None) -> FoundAnswer | None:
+    if text is None:
+        return None
+    if kind is _PROGRAM_VALUE or literals.literal(text):
+        return FoundAnswer(text or "''", "json")
+    lines = statements.lines_of(text)
+    answer = lines and (_read(kind, Statement(0, text, "tag", lines=lines)) or text.strip())
+    return FoundAnswer(answer, "json", text) if answer else None
+
+
+def _read(kind: AnswerKind, statement: Statement) -> str | None:
+    text = statement.text
+    delimited = statement.kind in ("box", "tag")
+    if kind is _PROGRAM_VALUE:
+        if literals.literal(block := "\n".join(statement.lines)):
+            return block
+    elif kind.has_rows and len(statement.lines) > 1 and "\\" not in text:
+        return _rows(statement.lines, delimited, drop_prose=True) or "\n".join(statement.lines)
+    if rows := _rows(statement.lines, delimited):
+        return rows
+    is_all_value = statement.kind == "tag" and not values.has_words(values.bare(text))
+    if statement.kind == "box" or (is_all_value and kind not in (_ANYTHING, _PROGRAM_VALUE)):
+        return kind.boxed(text) or None
+    if delimited and len(text) > values.LONGEST_ANSWER:
+        return text if kind not in (_NUMBER, _ANYTHING, _CHOICE, _VERDICT) else None
+    return kind.stated(text) or None
+
+
+def _rows(lines: tuple[str, ...], delimited: bool, drop_prose: bool = False) -> str | None:
+    """Several lines that are one value, as a grid is."""
+    if drop_prose and not delimited:
+        lines = tuple(takewhile(lambda line: not values.has_words(line), lines))
+    if len(lines) < 2 or any("=" in line or "\\" in line for line in lines):
+        return None
+    widths = [len(line.split()) for line in lines]
+    if any(values.has_words(line) and not (delimited and line.isalpha()) for line in lines):
+        return None
+    if not delimited and (widths[0] != widths[1] or not re.search(r"\w", lines[1])):
+        return None
+    return "\n".join(lines)
+
+
+def _is_aside(kind: AnswerKind, statement: Statement, answer: str | None) -> bool:
+    """Whether a box holds something else than the kind of answer asked for, such as a formula."""
+    if statement.kind != "box" or not answer:
+        return False
+    if kind in (_CHOICE, _CHOICES):
+        return not re.fullmatch(r"[A-Z](?:(?:, | or )[A-Z])*", answer)
+    if kind is _VERDICT:
+        return not phrases.verdict(answer)
+    return kind in (_NUMBER, _ANYTHING) and _is_formula(answer)
+
+
+def _is_formula(text: str) -> bool:
+    """Whether it has variables on both sides of one equals sign."""
+    sides = values.bare(text).split("=")
+    return len(sides) == 2 and all(re.search(r"(?<![\\A-Za-z])[A-Za-z]", side) for side in sides)
+
+
+def _boxed(response: str) -> FoundAnswer | None:
+    boxes = statements.boxes(response)
+    answer = boxes and (_rows(boxes[-1].lines, delimited=True) or phrases.result(boxes[-1].text))
+    return FoundAnswer(answer, "box", boxes[-1].text) if answer else None
+
+
+def _called(function: Callable[[str], object], response: str) -> FoundAnswer | None:
     answer = function(response)
-    return Found(text, "grader") if answer is not None and (text := str(answer).strip()) else None
+    text = "" if answer is None else str(answer).strip()
+    return FoundAnswer(text, "grader") if text else None
 
 
 def _pattern(source: str) -> Reader:

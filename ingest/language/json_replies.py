@@ -19,12 +19,22 @@ REASONING_KEYS = (
 )
 
 _OPENING = re.compile(r'\{\s{0,40}"')
-_MOST_TRIES, _LONGEST = 30, 50_000
+# Models write LaTeX into JSON with single backslashes, and `\frac` then opens on a form feed.
+_ESCAPE = re.compile(
+    r'(\\["\\/]|\\u[0-9a-fA-F]{4}'
+    r"|\\(?!(?:frac|boxed|binom|begin|beta|bar\{|times|text|theta|tan\b|right|rho|neq))[bfnrt])|\\"
+)
+_MOST_TRIES = 30
+_LONGEST = 50_000
 
 
 def last_object(text: str) -> tuple[dict[str, Any], bool] | None:
     """The last JSON object with an answer's key, and whether the text holds little else."""
-    decoder, offset = json.JSONDecoder(strict=False), max(len(text) - _LONGEST, 0)
+    if not _OPENING.search(text):
+        return None
+    offset = max(len(text) - _LONGEST, 0)
+    text = text[:offset] + _ESCAPE.sub(lambda escape: escape[1] or r"\\", text[offset:])
+    decoder = json.JSONDecoder(strict=False)
     for opening in reversed(deque(_OPENING.finditer(text, offset), maxlen=_MOST_TRIES)):
         try:
             found, end = decoder.raw_decode(text, opening.start())

@@ -1,10 +1,9 @@
 """Reading a value out of a phrase: a quantity, a choice letter, yes or no, or a few words."""
 
 import re
-from collections import deque
 
-from cotgraph.ingest.language import literals, values, words
-from cotgraph.ingest.language.values import DECIMAL, LONGEST_ANSWER, SCALE, UNSIGNED
+from cotgraph.ingest.language import extent, literals, values, words
+from cotgraph.ingest.language.values import FUNCTION, LONGEST_ANSWER, SCALE, UNSIGNED
 
 VERDICTS = ("yes", "no", "true", "false")
 
@@ -16,11 +15,32 @@ _FIGURE = re.compile(
     rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
     rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{SCALE}))?%?"
 )
-_ASIDE = re.compile(r" \((?=[^()]*[A-Za-z]{3})[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$")
-_SENTENCE_END = re.compile(
-    r"(?<=[^.\s])\.(?=\s|$)|[?;。]|(?<![0-9])!|!(?=[*_]*(?:$| [A-Z]))|  (?=[A-Z#`])"
+_ASIDE = re.compile(
+    rf"(?<![-+*/^=]) \((?!or (?:[a-z]+ )?-?[0-9.]+\))(?=[^()]*(?<![\\A-Za-z])(?!{FUNCTION}\b)[A-Za-z]{{3}})"
+    r"[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$"
 )
-_CLAUSE_END = re.compile(r", (?=[A-Za-z]{2}|I )| [-—–] (?=[A-Za-z]{2})|—| (?:because|since|but) ")
+_SENTENCE_END = re.compile(
+    r"(?<=[^.\s])(?<![ap]\.m)\.(?=\s|$)|[?。]|;(?! ?[-0-9(]| ?[a-z] ?=)|(?<![0-9])!"
+    r"|!(?=[*_]*(?:$| [A-Z]))|  (?=[A-Z#`])|(?<=[ap]\.m)\.(?= [A-Z]|$)"
+)
+# A comma or a dash ends the value only where prose follows, and not more mathematics.
+_CLAUSE_END = re.compile(
+    rf", (?!{FUNCTION}\b|pi\b|(?:and|or)(?: [a-z]+)? (?:[-0-9\\(]|[a-zA-Z] ?=))(?=[A-Za-z]{{2}}|I )"
+    rf"| [-—–] (?!{FUNCTION})(?=[A-Za-z]{{4}}|[A-Za-z]{{2,3}} [A-Za-z0-9])"
+    r"|—| (?:because|since|but) "
+)
+# After words, a comma goes on with a list unless one of these opens a remark.
+_REMARK = re.compile(
+    rf"(?:,| [-—–]) (?=(?!(?:and|or)\b)(?:{'|'.join(sorted(words.FUNCTION_WORDS))}|I|[a-z]+(?:ly|ing|ed) )\b"
+    r"|[a-z]+ly$|(?:\w+ ){3})|—| (?:because|since|but) "
+)
+_SIDE_CLAUSE = re.compile(
+    r",? (?:[0-9]+ )?(?:of wh(?:ich|om)|among (?:which|whom|them)|including|because|since)\b"
+    r"|, (?:with|[0-9]+ of them|and [0-9]+ of (?:them|these|those))\b"
+    r"|(?<!\band)(?<!\bbut)(?<!\bso),? (?:after|when|if|given|assuming)\b"
+    r"(?!.*(?:\b(?:is|are|has|have|so)|=|, [a-z]+ [a-z]+) -?[0-9])"
+)
+_ANY_MATHS = re.compile(r"[0-9\\π∞½¼¾⅐-⅞²³√]|\w\)? ?[-+*^/] ?\w|\w\(")
 _VERB = re.compile(r"(?:\b(?:is|are|be|has|have|equals|total of)|[=≈:]) ?(?:[a-z]+ ){0,3}$")
 _MATHS = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
 _LEADING_LETTER = re.compile(
@@ -29,7 +49,10 @@ _LEADING_LETTER = re.compile(
     r"|([A-Z])(?:,| [-—–(]| (?:because|since|as|is|and|or)\b)|([B-HJ-Z]) )"
 )
 _NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|\bis ([A-Z])$")
-_EITHER = re.compile(r"\(?([A-Z])\)?(?: or | and |, ?|/)\(?([A-Z])\)?(?![\w']| [a-z])")
+_EITHER = re.compile(
+    r"\(?([A-Z])\)?(?:,? \(?or (?:[a-z]+ )?| and(?:/or)? |, ?|/| & | ?(?:→|->) ?| )"
+    r"\(?([A-Z])\)?(?![\w']| (?!or\b|and\b)[a-z]| ?=)"
+)
 _DENIED = re.compile(rf"(?:\bnot|n['’]t|\bcannot|\bnever)(?: be| equal(?: to)?)? {_PLAIN}")
 _NO_VALUE = re.compile(
     r"(?:not|correct|right|wrong|incorrect|consistent|reasonable|based|that|as|in|unclear"
@@ -41,8 +64,10 @@ _NO_VALUE = re.compile(
 def result(text: str) -> str:
     """An expression as an answer: `3 + 4 = 7` and `x = 7` come to 7."""
     text = re.sub(r"^\([A-E]\) (?=[-0-9\\])", "", values.bare(text))
+    if len(text) > LONGEST_ANSWER:
+        return text
     *sides, last = re.split(r"(?<![<>!])=|≈|\\approx", text)
-    several = any(re.search(r", ?[A-Za-z]| or | and ", side) for side in sides)
+    several = any(re.search(r"[,;] ?[A-Za-z]| or | and ", side) for side in sides)
     working = len(sides) > 1 or not re.search(r"[A-Za-z].*[-+]|[-+].*[A-Za-z]", "".join(sides))
     if sides and working and not several and values.number(values.tidy(last)) is not None:
         text = last
@@ -54,33 +79,45 @@ def quantity(statement: str) -> str | None:
     sentence = _sentence(statement)
     if _NO_VALUE.match(sentence) and not re.match(r"(?i:based|in|indeed|as|that|I)\b", sentence):
         return None
-    for clause in _CLAUSE_END.split(sentence):
-        if not values.has_words(clause) and re.search(r"[0-9\\π∞]|\w ?[-+^/] ?\w", clause):
-            return result(clause.rstrip(", +"))
-        if found := _figure(clause):
-            return _enclosing_maths(statement, found) or values.tidy(found)
-    spelled = _figure(values.in_digits(sentence))
-    return spelled and values.tidy(spelled)
+    for written in (extent.in_symbols(sentence), extent.in_figures(sentence)):
+        for clause in _CLAUSE_END.split(written):
+            if not values.has_words(clause) and _ANY_MATHS.search(clause):
+                return result(clause.rstrip(", +"))
+            if figure := _asserted_figure(clause):
+                return _enclosing_maths(statement, figure[0]) or _whole(figure)
+    return None
+
+
+def expression(statement: str, like: str) -> str | None:
+    """As `quantity`, or else a string of symbols such as `A → B`."""
+    if found := quantity(statement):
+        return found
+    sentence = _CLAUSE_END.split(_sentence(statement))[0]
+    return None if values.has_words(sentence) else few_words(statement, like)
 
 
 def last_number(response: str) -> str | None:
-    """The last number of a response, with the mathematics that it is part of."""
+    """The last number of a response's main clause, with all that it is a part of."""
+    if spelled := _spelled_ending(response):
+        return spelled
     digit = re.search(r"[0-9]", response[::-1])
     if not digit:
-        return values.canonical(values.in_digits(values.bare(response)[:LONGEST_ANSWER]))
+        return None
     end = len(response) - digit.start()
     start = max(0, end - LONGEST_ANSWER + 40)
     text = response[start : end + 40]
-    plain = _DENIED.sub("not", values.bare(text))
-    if not start and not values.has_words(plain) and "\n" not in text.strip():
+    # The numbers of two lines are not one sequence.
+    plain = _DENIED.sub("not", values.bare(text.strip().replace("\n", "¶")))
+    plain = extent.in_symbols(plain)
+    if not start and not values.has_words(plain) and "¶" not in plain:
         return result(plain)
-    figures = deque(_FIGURE.finditer(_ASIDE.sub("", plain)), maxlen=1)
-    figures = figures or deque(_FIGURE.finditer(plain), maxlen=1)
-    if not figures or (start and not figures[0].start()):
-        return None
     if total := _total_before_its_parts(plain):
         return total
-    return _enclosing_maths(text, figures[0][0]) or values.tidy(figures[0][0])
+    figures = list(_FIGURE.finditer(_main_clause(_ASIDE.sub("", plain))))
+    figures = figures or list(_FIGURE.finditer(plain))
+    if not figures or (start and not figures[-1].start()):
+        return None
+    return _enclosing_maths(text, figures[-1][0]) or _whole(figures[-1])
 
 
 def last_expression(response: str) -> str | None:
@@ -89,7 +126,9 @@ def last_expression(response: str) -> str | None:
     if len(response) <= LONGEST_ANSWER and not values.has_words(values.bare(tail)):
         return result(tail) or None
     spans = list(_MATHS.finditer(tail))
-    return result(spans[-1][0]) or None if spans and len(tail) - spans[-1].end() < 4 else None
+    if not spans or len(tail) - spans[-1].end() >= 4:
+        return None
+    return result(spans[-1][0]) or None
 
 
 def choice(statement: str) -> str | None:
@@ -153,7 +192,10 @@ def sole_choice(response: str) -> str | None:
 def verdict(statement: str) -> str | None:
     """The yes, no, true or false on which a statement opens."""
     opening = values.bare(statement[:40]).lower()
-    match = re.match(rf"({'|'.join(VERDICTS)})(?:$|[,.!:;]| [-—–(]| (?:it|because)\b|—)", opening)
+    word = "|".join(VERDICTS)
+    if re.match(rf"({word})[,;] ?(?:or |and )?(?:{word})(?:$|[,;.])", opening):
+        return _sentence(statement).lower()  # A list of verdicts, or a hedge.
+    match = re.match(rf"({word})(?:$|[,.!:;]| [-—–(]| (?:it|because)\b|—)", opening)
     return match[1] if match else None
 
 
@@ -166,17 +208,15 @@ def sole_verdict(response: str) -> str | None:
 
 def few_words(statement: str, like: str = "") -> str | None:
     """The few words that a statement gives, cut no finer than `like` is."""
+    statement = statement.replace(";", ",") if "," in like and ";" not in like else statement
     text = values.bare(statement) if re.search(r"[.(;?!]", like) else _sentence(statement)
     if "," not in like:
-        text = _CLAUSE_END.split(text)[0]
-    if " is " not in like:
-        text = text.rpartition(" is ")[2]
-    text = (
-        re.sub(r"^(?i:in|on|at) (?=the \w+(?: \w+)?$)", "", text)
-        if not _NO_VALUE.match(like)
-        else text
-    )
-    prose = len(text.split()) > len(like.split()) + 4 or (": " in text and ":" not in like)
+        text = _REMARK.split(text)[0]
+    if " is " not in like and text.count(" is ") == 1:
+        text = text.partition(" is ")[2]
+    if not _NO_VALUE.match(like):
+        text = re.sub(r"^(?i:in|on|at) (?=the \w+(?: \w+)?$)", "", text)
+    prose = _length(text) > _length(like) + 4 or (": " in text and ":" not in like)
     if prose or (_NO_VALUE.match(text) and not _NO_VALUE.match(like)):
         return None
     return values.tidy(text) or None
@@ -188,10 +228,10 @@ def sole_words(response: str, like: str) -> str | None:
         return None
     text = values.tidy(response)
     ending = re.search(r" (?:is|was|are) (\*\*[^*]+\*\*|[A-Z][^,.]*)\.?$", response.strip())
-    if ending and len(text.split()) > len(like.split()) + 1:
+    if ending and _length(text) > _length(like) + 1:
         text = values.tidy(ending[1])
     evasive = _NO_VALUE.match(text) and not _NO_VALUE.match(like)
-    return None if evasive or len(text.split()) > len(like.split()) + 1 else text or None
+    return None if evasive or _length(text) > _length(like) + 1 or not text else text
 
 
 def anything(statement: str) -> str | None:
@@ -200,15 +240,18 @@ def anything(statement: str) -> str | None:
     letter = (
         choice(text) if _LEADING_LETTER.match(text) and not re.match(r". [-+=]", text) else None
     )
+    if found := letter or verdict(statement):
+        return found
     figure = quantity(statement) if re.search(r"[0-9\\]", _sentence(statement)) else None
-    return letter or verdict(statement) or figure or few_words(statement)
+    return figure or few_words(statement)
 
 
 def evident_value(statement: str, declared: bool) -> str | None:
     """As `anything`, but prose such as "the answer is different for 2 of them" gives nothing."""
     opening = values.in_digits(values.bare(statement[:80]))
     evident = re.match(
-        r"(?:that .*|about |option |choice )?(?:\W*[0-9A-Z\\]|yes\b|no\W*$)", opening
+        r"(?:that .*|about |minus |negative |option |choice )?(?:\W*[0-9A-Z\\]|yes\b|no\W*$)",
+        opening,
     )
     return anything(statement) if declared or evident else None
 
@@ -221,7 +264,8 @@ def lone_value(response: str) -> str | None:
     if letter := values.choice(text):
         return letter
     if len(text.split()) == 1:
-        return verdict(text) or result(text) if re.fullmatch(r'[^"]*\w[^"]*', text) else None
+        is_value = re.fullmatch(r'[^"]*\w[^"]*', text)
+        return (verdict(text) or result(text)) if is_value else None
     if len(text.split()) <= 6 and len(_FIGURE.findall(text)) == 1:
         return last_number(response)
     return None if values.has_words(text) or not re.search(r"[0-9]", text) else result(text)
@@ -237,18 +281,54 @@ def _ending(line: str) -> str:
     return values.bare(line[-60:]).lower()
 
 
-def _figure(clause: str) -> str | None:
+def _length(text: str) -> int:
+    return len(re.findall(r"[^\s,]+", text))
+
+
+def _asserted_figure(clause: str) -> re.Match[str] | None:
     """The number that a clause asserts: in "the 3 vases have 21 roses", 21."""
     figures = list(_FIGURE.finditer(clause))
     if not figures:
         return None
     after_equals = [figure for figure in figures if clause[: figure.start()].rstrip()[-1:] == "="]
     asserted = [figure for figure in figures if _VERB.search(clause[: figure.start()])]
-    chosen = (after_equals[-1:] or asserted or figures)[0]
-    # A hedge or a list is an answer of its own, and not its first number.
-    rest = clause[chosen.end() :]
-    rivals = re.match(rf" (?:or|to) {DECIMAL}|(?:(?:,|,? and|,? or) {DECIMAL})+$", rest)
-    return chosen[0] + (rivals[0] if rivals else "")
+    return (after_equals[-1:] or asserted or figures)[0]
+
+
+def _whole(figure: re.Match[str]) -> str:
+    return values.tidy(extent.around(figure.string, *figure.span()))
+
+
+def _main_clause(text: str) -> str:
+    """ "There are 20 coins, of which 6 are silver" up to the comma."""
+    closing = re.split(r"(?<=[.!?]) (?=[A-Z])|¶", text)[-1]
+    first = _FIGURE.search(closing)
+    side = first and _SIDE_CLAUSE.search(closing, first.end())
+    if not side or re.search(r"\b(?:so|therefore|thus|hence)\b", closing[side.end() :]):
+        return text
+    return text[: len(text) - len(closing) + side.start()]
+
+
+def _spelled_ending(response: str) -> str | None:
+    """The number in words that the last sentence asserts, if that has no digits."""
+    line = values.bare(response.rstrip()[-LONGEST_ANSWER:].rpartition("\n")[2])
+    closing = re.split(r"(?<=[.!?]) (?=[A-Z])", line)[-1]
+    if re.search(r"[0-9]", closing) or words.denies(closing) or closing.endswith("?"):
+        return None
+    figures = list(_FIGURE.finditer(_main_clause(extent.in_figures(closing))))
+    if not figures:
+        return None
+    figure = figures[-1]
+    before = figure.string[: figure.start()]
+    after = figure.string[figure.end() :]
+    points_back = re.search(r"\b(?i:the|these|those|all|both|her|his|their|in) $", before)
+    # After working in digits, "It can be done two ways" is a remark, and no result.
+    concludes = _VERB.search(before) or re.search(r"\b(?:with|gets?|leaves|makes) $", before)
+    if points_back or (re.search(r"[0-9]", response) and not concludes):
+        return None
+    if len(after.split()) > (4 if before else 1):
+        return None
+    return _whole(figure)
 
 
 def _total_before_its_parts(text: str) -> str | None:
@@ -257,9 +337,8 @@ def _total_before_its_parts(text: str) -> str | None:
     head, *parts = re.split(
         r":|,? (?:which is|made up of|including|namely)| [—–(]|, (?=[0-9])", closing, maxsplit=1
     )
-    totals, pieces = (
-        list(map(values.number, _FIGURE.findall(each))) for each in (head, "".join(parts))
-    )
+    totals = list(map(values.number, _FIGURE.findall(head)))
+    pieces = list(map(values.number, _FIGURE.findall("".join(parts))))
     whole = (
         totals
         and len(pieces) > 1

@@ -4,7 +4,7 @@ import pytest
 
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade, symbolic
+from cotgraph.ingest.grading import grade
 from tests.ingest.read.support import cases
 
 
@@ -15,8 +15,8 @@ def outcome(response, expected, grader="auto"):
 
 @pytest.mark.parametrize("case", cases("answers"), ids=lambda case: case["rollout"]["response"])
 def test_worked_cases(case):
-    (rollout,) = grade([Rollout(**case["rollout"])], case["rollout"]["expected"])
-    assert rollout.correct is case["want"]["correct"]
+    (rollout,) = grade([Rollout(**case["rollout"])], case["rollout"].get("expected"))
+    assert {name: getattr(rollout, name) for name in case["want"]} == case["want"]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_worked_cases(case):
         ("Answer: 90 minutes (1.5 hours)", "1.5 hours", "90 minutes", True),
         (r"\boxed{20000 \text{ cm}^2}", "2 square meters", "20000 cm^2", True),
         ("Answer: 10 m/s", "36 km/h", "10 m/s", True),
-        ("Answer: 60 miles", "60 miles per hour", "60", True),
+        ("Answer: 60 miles", "60 miles per hour", "60 miles", False),
         (r"\boxed{x = 3}", "3", "3", True),
         (r"\boxed{50\%}", "0.5", "50%", True),
         (r"\boxed{0.333333}", "1/3", "0.333333", True),
@@ -132,7 +132,6 @@ def test_a_mistaken_grader_is_refused(grader):
         grade([], None, grader)
 
 
-def test_an_answer_that_never_evaluates_is_compared_as_text(monkeypatch, capsys):
-    monkeypatch.setattr(symbolic, "SECONDS", 0.5)
+def test_an_answer_that_is_too_large_to_work_out_is_compared_as_text():
     assert outcome(r"\boxed{9^{9^{9^{9}}}}", "1024") == ("9^{9^{9^{9}}}", False)
-    assert "compared as text" in capsys.readouterr().err
+    assert outcome(r"\boxed{9^{9^{9^{9}}}}", "9 ^ {9^{9^{9}}}")[1] is True
