@@ -15,7 +15,7 @@ from cotgraph.ingest.grading.graders import RULES, answer_finder
 from cotgraph.ingest.read import Problem, ReadOptions, Source, read
 from cotgraph.ingest.steps.split import split_steps
 from cotgraph.progress import note
-from cotgraph.public import fields_of, public
+from cotgraph.public import public
 
 GIVEN = "given in the input"
 
@@ -40,7 +40,8 @@ def preview(
     (`found_by`), and its `steps` as texts.
 
     Args:
-        source: Paths of files or folders, a DataFrame, dictionaries or `Rollout` objects.
+        source: Paths of files or folders, `hf://datasets/...`, a DataFrame, dictionaries or
+            `Rollout` objects.
         expected: The right answer, in place of any that the input gives.
         grader: How to find the answer: "auto", "boxed", "number", "choice", "text",
             "regex:PATTERN" or a function.
@@ -56,7 +57,16 @@ def preview(
         >>> cotgraph.preview([{"response": "Two twos. The answer is 4."}], expected=4)["steps"][0]
         ['Two twos.', 'The answer is 4.']
     """
-    options = ReadOptions(**fields_of(ReadOptions, locals()))
+    options = ReadOptions(
+        expected=expected,
+        grader=grader,
+        columns=columns or {},
+        set=set or {},
+        where=where,
+        problem=problem,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+    )
     split = BuildSettings(split=split).split
     reading = read(source, options)
     rows = [

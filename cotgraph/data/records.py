@@ -49,12 +49,15 @@ STORED_NAMES = frozenset(
 """What the store adds to a rollout. An input field of such a name is kept as `input_<name>`."""
 
 
+PartKind: TypeAlias = Literal["text", "step", "action", "result", "error", "user"]
+
+
 class Part(NamedTuple):
     """A stretch of a rollout's reasoning whose bounds are known. All but `text` are one step."""
 
     start: int
     end: int
-    kind: Literal["text", "step", "action", "result", "error", "user"]
+    kind: PartKind
     turn: int | None = None
     tool: str = ""
 

@@ -10,9 +10,11 @@ from cotgraph.errors import InputError
 from cotgraph.ingest.grading import grade
 from cotgraph.ingest.grading.equality import same_answer
 from cotgraph.ingest.language import same_problem
-from cotgraph.ingest.read.collect import short_id
+from cotgraph.ingest.read.alternatives import alternatives, any_of
 from cotgraph.ingest.read.columns import column_option
+from cotgraph.ingest.read.ids import short_id
 from cotgraph.ingest.read.problems import Problem
+from cotgraph.ingest.read.scores import sparing_ungraded
 from cotgraph.interface import option
 from cotgraph.progress import note
 from cotgraph.text import shorten, some
@@ -24,7 +26,8 @@ _SURELY_OVERLAP = 5
 
 def require_same_problem(known: Sequence[Rollout], batch: Sequence[Rollout], name: str) -> None:
     """Rollouts of another problem would be graded against the wrong answer, and compared with unlike."""
-    problems, prompts = {r.problem for r in known} - {None}, {r.prompt for r in known if r.prompt}
+    problems = {rollout.problem for rollout in known if rollout.problem}
+    prompts = {rollout.prompt for rollout in known if rollout.prompt}
     for problem, prompt in dict.fromkeys((rollout.problem, rollout.prompt) for rollout in batch):
         if problem in {*problems, name}:
             continue
@@ -33,7 +36,7 @@ def require_same_problem(known: Sequence[Rollout], batch: Sequence[Rollout], nam
         else:
             other = bool(problem and problems)
         if other or (problem and problems and prompt not in prompts):
-            same = option("set", {"problem": min(filter(None, problems), default=name)})
+            same = option("set", {"problem": min(problems, default=name)})
             raise InputError(
                 f"These rollouts are of another problem than those of {name}: "
                 f"{shorten(problem or prompt or '', 80)}\n"
@@ -50,7 +53,8 @@ def add_batch(known: Sequence[Rollout], problem: Problem, *, marked_new: bool) -
     again = {r.key: (r, own.key in problem.given_grades) for r, own in pairs if id(r) not in added}
     if len(rollouts) - len(known) == len(batch):
         return rollouts
-    regraded, altered = 0, set()
+    regraded = 0
+    altered = set()
     for at, old in enumerate(known):
         if old.key not in again:
             continue
@@ -79,26 +83,49 @@ def add_batch(known: Sequence[Rollout], problem: Problem, *, marked_new: bool) -
 
 
 def _recognised(known: Sequence[Rollout], batch: Sequence[Rollout]) -> list[Rollout]:
-    """The batch, in which a rollout with no id takes that of a stored one with fewer or more columns."""
-    columns = [{name for rollout in each for name in rollout.properties} for each in (known, batch)]
-    if columns[0] == columns[1]:
-        return list(batch)
+    """The batch, in which a rollout that is stored under another key takes that key.
 
-    def content(rollout: Rollout) -> object:
-        return rollout.texts, tuple(
-            rollout.properties.get(name) for name in sorted(columns[0] & columns[1])
+    An id that is made from content changes when a column is added, or is read in another way.
+    """
+    stored_columns, columns = (
+        {name for r in each for name in r.properties} for each in (known, batch)
+    )
+    stored_keys = {rollout.key for rollout in known}
+    if stored_columns == columns and any(rollout.key in stored_keys for rollout in batch):
+        return list(batch)
+    shared = sorted(stored_columns & columns)
+    has_prompts = any(rollout.prompt for rollout in known)
+
+    def content(rollout: Rollout, *, with_checkpoint: bool) -> object:
+        return (
+            rollout.id if not _DIGEST.fullmatch(rollout.id or "") else None,
+            rollout.model,
+            rollout.prompt if has_prompts else None,
+            rollout.checkpoint if with_checkpoint else None,
+            rollout.reasoning,
+            rollout.response,
+            *(rollout.properties.get(name) for name in shared),
         )
 
-    free: dict[object, list[str | None]] = defaultdict(list)
-    for rollout in known[::-1]:
-        if _DIGEST.fullmatch(rollout.id or ""):
-            free[content(rollout)].append(rollout.id)
-    return [
-        replace(r, id=free[content(r)].pop())
-        if _DIGEST.fullmatch(r.id or "") and free[content(r)]
-        else r
-        for r in batch
-    ]
+    # Format 2 took no checkpoint from a file's name. Such files are known if they all come again.
+    contents = {content(rollout, with_checkpoint=False) for rollout in batch}
+    by_checkpoint = len(known) < _SURELY_OVERLAP or not all(
+        rollout.checkpoint is None and content(rollout, with_checkpoint=False) in contents
+        for rollout in known
+    )
+    free: dict[object, list[Rollout]] = defaultdict(list)
+    for rollout in reversed(known):
+        free[content(rollout, with_checkpoint=by_checkpoint)].append(rollout)
+    recognised = []
+    for rollout in batch:
+        if equal := free.get(content(rollout, with_checkpoint=by_checkpoint)):
+            old = equal.pop()
+            recognised.append(
+                replace(rollout, id=old.id, prompt=old.prompt, checkpoint=old.checkpoint)
+            )
+        else:
+            recognised.append(rollout)
+    return recognised
 
 
 def join(
@@ -117,7 +144,10 @@ def join(
             f"The graph has the id {other.id} on another rollout of that model and prompt. "
             f"Make the ids differ, or keep them as a property with {column_option('id')}."
         )
-    if _met_by_chance(met, known, batch, merging=name is not None):
+    # Rollouts can meet only at one checkpoint, so those of the others say nothing of an overlap.
+    checkpoints = {rollout.checkpoint for rollout in met}
+    stored, added = ([r for r in each if r.checkpoint in checkpoints] for each in (known, batch))
+    if _met_by_chance(met, stored, added, merging=name is not None):
         fresh = {r.key: replace(r, id=short_id(r.id, len(known))) for r in met}
         return [*known, *(fresh.get(rollout.key, rollout) for rollout in batch)]
     return [*known, *(rollout for rollout in batch if rollout.key not in by_key)]
@@ -153,16 +183,20 @@ def _repeated(rollouts: Sequence[Rollout]) -> set[object]:
 
 def graded_alike(rollouts: Sequence[Rollout], expected: str | None) -> list[Rollout]:
     """Equal answers get one spelling. Each was found by its own grader, so none is sought again."""
-    return grade(rollouts, expected, lambda response: None)
+    return sparing_ungraded(grade(rollouts, expected, lambda response: None), rollouts)
 
 
-def one_expected(answers: Sequence[str | None], name: str) -> str | None:
-    """The expected answer that several sources agree on."""
+def one_expected(answers: Sequence[str | None], name: str, *, several: bool = False) -> str | None:
+    """The expected answer that sources agree on. With `several`, any of theirs is right."""
     given = [answer for answer in answers if answer is not None]
-    for other in given[1:]:
-        if not same_answer(other, given[0]):
-            raise InputError(
-                f"{name} would have two expected answers, {given[0]} and {other}. "
-                "A graph holds one problem."
-            )
+    others = [other for other in given[1:] if not same_answer(other, given[0])]
+    if others and several:
+        return any_of(
+            list(dict.fromkeys(each for answer in given for each in alternatives(answer)))
+        )
+    if others:
+        raise InputError(
+            f"{name} would have two expected answers, {given[0]} and {others[0]}. "
+            "A graph holds one problem."
+        )
     return given[0] if given else None

@@ -41,6 +41,11 @@ def as_checkpoint(value: Scalar | None) -> int | float | None:
     return int(value) if value == int(value) else value
 
 
+def is_trainer_file(path: PurePath) -> bool:
+    """Whether a file is named as verl or TRL name their dumps of a step."""
+    return bool(_TRL_FILE.fullmatch(path.name) or _VERL_FILE.fullmatch(path.name))
+
+
 def checkpoint_in_path(path: str, properties: Mapping[str, Scalar]) -> int | None:
     """The step that a trainer names a file or its folder after."""
     *folders, name = PurePath(path).parts or [""]

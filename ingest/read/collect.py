@@ -1,54 +1,60 @@
 """From sources to checked rollouts with ids, counting all that is refused on the way."""
 
-import hashlib
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from cotgraph.data import settings
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
+from cotgraph.ingest.read import scores as scoring
 from cotgraph.ingest.read.checkpoints import (
     checkpoint_in_path,
     checkpoint_property,
     with_checkpoint,
 )
-from cotgraph.ingest.read.columns import column_option
+from cotgraph.ingest.read.columns import NAMES, column_option
 from cotgraph.ingest.read.entries import (
     INVALID,
     REPEATED,
     BadRecordError,
-    Entry,
+    BatchRequest,
     Record,
     Refusal,
-    Request,
     Row,
+    check_input_size,
 )
+from cotgraph.ingest.read.formats import evalscope
+from cotgraph.ingest.read.ids import ContentIds, short_id
 from cotgraph.ingest.read.options import ReadOptions
-from cotgraph.ingest.read.rollouts import LABELS, READ_FIELDS, Remarks, reward_of, to_rollout
-from cotgraph.ingest.read.sources import Source, Stream, streams
+from cotgraph.ingest.read.rollouts import LABELS, Remarks, to_rollout
+from cotgraph.ingest.read.scores import Scores
+from cotgraph.ingest.read.sources import Listing, Source, Stream
 from cotgraph.interface import option
 from cotgraph.progress import note
 
+Requests = dict[str, dict[str, str | None]]
+"""By its `custom_id`, the prompt that each batch input file has for a request."""
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class Candidate:
-    """An ungraded rollout, and where it came from."""
+    """An ungraded rollout, and where it came from. `gather` settles the rollout step by step."""
 
     rollout: Rollout
     place: str
     stream: Stream
-    graded: bool
     cues: Record | None
     request: str | None
     exported: Record | None
-    """The labels that an export keeps beside the rollout."""
+    """The labels that an export keeps beside the rollout, which is graded already."""
+    scores: Scores | None
+    half_of: str | None
 
 
 @dataclass
-class Tally:
+class InputAccount:
     """What became of the input, apart from the rollouts that are kept."""
 
     skip_invalid: bool
@@ -56,6 +62,10 @@ class Tally:
     refused: Counter[str] = field(default_factory=Counter)
     first: dict[str, Refusal] = field(default_factory=dict)
     remarks: Remarks = field(default_factory=lambda: defaultdict(set))
+    rows: int = 0
+    unchanged: int = 0
+    """How many files were not opened, as they are stored already."""
+    stamps: list[str] = field(default_factory=list)
 
     def refuse(self, refusal: Refusal) -> None:
         if refusal.why == INVALID and not self.skip_invalid:
@@ -66,87 +76,34 @@ class Tally:
         self.first.setdefault(refusal.why, refusal)
 
 
-class _Ids:
-    """Ids for rollouts with none: a digest of the content and of how many equal ones came before.
-
-    Equal texts stay two rollouts, in one file or in two, and a file read twice gets the same ids.
-    """
-
-    def __init__(self) -> None:
-        self._seen: Counter[tuple[int | None, str]] = Counter()
-        self._files: dict[str, list[str]] = {}
-        self.shared = 0
-        """How many rollouts without an id equal one of another file."""
-
-    def assign(self, rollouts: Sequence[Rollout], step: int | None) -> list[Rollout]:
-        """One file's rollouts, each with an id. `step` is the checkpoint in the file's name."""
-        contents = [rollout.id or short_id(_content(rollout)) for rollout in rollouts]
-        file = short_id(contents, step)
-        if file not in self._files:
-            self.shared += sum((step, content) in self._seen for content in contents)
-            self._files[file] = [
-                rollout.id or self._next_id(step, content)
-                for rollout, content in zip(rollouts, contents, strict=True)
-            ]
-        ids = self._files[file]
-        return [replace(rollout, id=each) for rollout, each in zip(rollouts, ids, strict=True)]
-
-    def _next_id(self, step: int | None, content: str) -> str:
-        self._seen[step, content] += 1
-        return short_id(content, self._seen[step, content] - 1)
-
-
-def _content(rollout: Rollout) -> dict[str, object]:
-    """What an id is made from. It must not change, or stored rollouts would be added again."""
-    return {name: getattr(rollout, name) for name in (*READ_FIELDS, "properties")}
-
-
-def short_id(*parts: object) -> str:
-    text = json.dumps(parts, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def gather(source: Source, options: ReadOptions, tally: Tally) -> list[Candidate]:
+def gather(
+    source: Source, options: ReadOptions, account: InputAccount, skip: Container[str]
+) -> list[Candidate]:
     """Every rollout of the source once, in order."""
-    requests: dict[str, dict[str, str | None]] = defaultdict(dict)
-    files = [
-        (stream.name, list(_candidates(stream, options, tally, requests)))
-        for stream in streams(source, options.columns, options.encoding)
-    ]
-    ids = _Ids()
+    listing = Listing(options, skip)
+    listing.add(source)
+    account.unchanged = listing.unchanged
+    account.remarks["passed over"].update(listing.passed_over)
+    account.remarks["unfinished"].update(listing.unfinished)
+    requests: Requests = defaultdict(dict)
+    files = [list(_candidates(stream, options, account, requests)) for stream in listing.streams]
+    files = _with_halves_joined(files)
+    candidates = [candidate for found in files for candidate in found]
+    _add_prompts(candidates, requests, account)
+    _add_verdicts(candidates, options, account, skip)
+    _add_ids_and_checkpoints(files, options, account)
     kept: dict[object, Candidate] = {}
-    named_by = options.columns.get("checkpoint")
-    in_paths = named_by != ""
-    if named_by is None:
-        named_by = checkpoint_property([each.rollout for _, found in files for each in found])
-    for name, found in files:
-        found = _with_prompts(name, found, requests)
-        step = checkpoint_in_path(name, found[0].rollout.properties) if found and in_paths else None
-        rollouts = ids.assign([candidate.rollout for candidate in found], step)
-        for candidate, identified in zip(found, rollouts, strict=True):
-            rollout = with_checkpoint(identified, named_by, step)
-            _keep(replace(candidate, rollout=rollout), kept, tally)
-    if ids.shared:
-        note(
-            f"{ids.shared} rollouts with no id equal one in another file, and count as "
-            "rollouts of their own. If the files overlap, leave one out."
-        )
-    return _named_after_files(list(kept.values()))
-
-
-def _named_after_files(candidates: list[Candidate]) -> list[Candidate]:
-    """A harness often writes a file for each model, and names the model nowhere else."""
-    files = {candidate.stream.name: candidate.stream.stem for candidate in candidates}
-    agents = any(c.rollout.parts for c in candidates) and not any(
-        c.rollout.model for c in candidates
-    )
-    if not (agents and 1 < len(set(files.values())) <= len(candidates) / 2):
-        return candidates
-    note(
-        "No rollout names its model, so each gets its file's name. To name it, "
-        f"give {option('set', {'model': 'NAME'})}."
-    )
-    return [replace(c, rollout=replace(c.rollout, model=c.stream.stem)) for c in candidates]
+    for candidate in candidates:
+        _keep(candidate, kept, account)
+    # Other files can lend one another prompts, ids and names, so they are read together each time.
+    account.stamps += [
+        found[0].stream.stamp
+        for found in files
+        if found[0].stream.stamp and all(each.rollout.checkpoint is not None for each in found)
+    ]
+    candidates = list(kept.values())
+    _name_models_after_files(candidates)
+    return candidates
 
 
 def check_count(count: int, name: str) -> None:
@@ -158,89 +115,122 @@ def check_count(count: int, name: str) -> None:
 
 
 def _candidates(
-    stream: Stream, options: ReadOptions, tally: Tally, requests: dict[str, dict[str, str | None]]
+    stream: Stream, options: ReadOptions, account: InputAccount, requests: Requests
 ) -> Iterator[Candidate]:
-    tally.names.append(stream.name)
+    account.names.append(stream.name)
     counts: Counter[str | None] = Counter()
-    for entry in _with_rewards(stream.entries, options):
-        if isinstance(entry, Request):
+    for entry in stream.entries:
+        if isinstance(entry, BatchRequest):
             requests[entry.custom_id][stream.name] = entry.prompt
-            tally.remarks["requests"].add(stream.name)
+            account.remarks["requests"].add(stream.name)
         elif isinstance(entry, Refusal):
-            tally.refuse(entry)
-        elif rollout := _rollout(entry, options, tally):
+            if stream.folder and _is_side_file(entry, stream):
+                account.remarks["passed over"].add(PurePath(stream.name).name)
+                account.first.setdefault("side file", entry)
+            else:
+                account.refuse(entry)
+        elif rollout := _rollout(entry, options, account):
+            account.rows += 1
+            check_input_size(account.rows, 0)
             if not (options.where or options.problem or entry.request or rollout.id):
                 # Nothing can thin these out later, so there is no need to read on.
                 counts[rollout.problem or rollout.prompt] += 1
                 check_count(counts[rollout.problem or rollout.prompt], stream.name)
             labels = entry.fields[LABELS] if entry.graded else None
+            scores = _scores_of(entry, rollout)
             yield Candidate(
-                rollout, entry.place, stream, entry.graded, entry.cues, entry.request, labels
+                rollout,
+                entry.place,
+                stream,
+                entry.cues,
+                entry.request,
+                labels,
+                scores,
+                entry.half_of,
             )
 
 
-def _with_rewards(entries: Iterable[Entry], options: ReadOptions) -> Iterator[Entry]:
-    """Where some reward is neither 0 nor 1, those are points on a scale, and no verdicts."""
-    waiting: list[Entry] = []
-    for entry in entries:
-        if waiting or (
-            isinstance(entry, Row) and not entry.graded and reward_of(entry.fields) is not None
-        ):
-            waiting.append(entry)
-        else:
-            yield entry
-    rewards = [reward_of(each.fields) if isinstance(each, Row) else None for each in waiting]
-    regraded = (
-        options.expected is not None or options.grader != "auto" or "correct" in options.columns
-    )
-    verdicts = not regraded and all(each in (None, 0, 1) for each in rewards)
-    for entry, reward in zip(waiting, rewards, strict=True):
-        yield (
-            replace(entry, rewarded=verdicts)
-            if isinstance(entry, Row) and reward is not None
-            else entry
-        )
+def _is_side_file(refusal: Refusal, stream: Stream) -> bool:
+    """A harness writes its settings and its totals as single JSON objects, with no reply in them."""
+    is_whole_file = refusal.place in (stream.name, f"{stream.name}, line 1")
+    return refusal.textless and is_whole_file and stream.name.lower().endswith(".json")
 
 
-def _rollout(row: Row, options: ReadOptions, tally: Tally) -> Rollout | None:
-    for name, value in options.set.items():
-        if row.fields.get(name) not in (None, value):
-            tally.remarks["replaced"].add(name)
-    tally.remarks["columns"].update(
-        field
-        for field, column in options.columns.items()
-        if (column if field == "checkpoint" else field) in row.fields
-    )
+def _scores_of(row: Row, rollout: Rollout) -> Scores | None:
+    if row.scores:
+        return Scores(tuple(sorted(row.scores)), by_harness=True)
+    return None if row.graded else scoring.usual_scores(tuple(rollout.properties))
+
+
+def _rollout(row: Row, options: ReadOptions, account: InputAccount) -> Rollout | None:
+    if options.columns or options.set:
+        fields = _with_columns(row, options, account)
+        for name, value in options.set.items():
+            if fields.get(name) not in (None, value):
+                account.remarks["replaced"].add(name)
+        row = replace(row, fields={**fields, **options.set})
     try:
-        return to_rollout(replace(row, fields={**row.fields, **options.set}), tally.remarks)
+        return to_rollout(row, account.remarks)
     except BadRecordError as error:
-        tally.refuse(Refusal(row.place, INVALID, str(error)))
+        account.refuse(Refusal(row.place, INVALID, str(error)))
         return None
 
 
-def _with_prompts(
-    name: str, found: list[Candidate], requests: dict[str, dict[str, str | None]]
-) -> list[Candidate]:
-    """Batch replies with the prompts of their requests."""
-    joined, orphans = [], 0
-    for candidate in found:
-        if candidate.request is not None and candidate.rollout.prompt is None:
-            prompt = _requested(name, candidate, requests.get(candidate.request, {}))
-            if prompt is None and requests:
-                raise InputError(
-                    f"{candidate.place} answers the request {candidate.request}, which no input "
-                    "file holds. Pass this batch's own input file."
-                )
-            orphans += prompt is None
-            candidate = replace(candidate, rollout=replace(candidate.rollout, prompt=prompt))
-        joined.append(candidate)
-    if orphans:
-        note(f"{name} holds no prompts, so it counts as one problem. Pass the batch's input too.")
-    return joined
+def _with_columns(row: Row, options: ReadOptions, account: InputAccount) -> Record:
+    """A plain record had its columns chosen as it was read. A harness's reader chose its own."""
+    fields = dict(row.fields)
+    found = account.remarks["columns"]
+    for name, column in options.columns.items():
+        if name not in NAMES:
+            is_there = column in fields
+        elif name == "correct" and row.scores and scoring.named_score(column, row.scores):
+            is_there = True
+        elif row.scores is None or row.renamed:
+            is_there = name in fields
+        else:
+            is_there = column in row.fields
+            if is_there or not column:
+                fields[name] = row.fields.get(column)
+        if is_there:
+            found.add(name)
+    return fields
 
 
-def _requested(name: str, candidate: Candidate, asked: dict[str, str | None]) -> str | None:
-    beside = {p for file, p in asked.items() if PurePath(file).parent == PurePath(name).parent}
+def _with_halves_joined(files: list[list[Candidate]]) -> list[list[Candidate]]:
+    """The files that hold rollouts, with each of evalscope's reviews joined to its prediction."""
+    reviews = {
+        each.half_of: each for found in files for each in found if each.half_of and each.scores
+    }
+    joined = set()
+    for candidate in (each for found in files for each in found) if reviews else ():
+        if not candidate.scores and (review := reviews.get(candidate.half_of or "")):
+            candidate.rollout = evalscope.reviewed(candidate.rollout, review.rollout)
+            candidate.scores = review.scores
+            joined.add(id(review))
+    left = ([each for each in found if id(each) not in joined] for found in files)
+    return [found for found in left if found]
+
+
+def _add_prompts(candidates: list[Candidate], requests: Requests, account: InputAccount) -> None:
+    """Give batch replies the prompts of their requests."""
+    for candidate in candidates:
+        if candidate.request is None or candidate.rollout.prompt is not None:
+            continue
+        prompt = _requested(candidate, requests.get(candidate.request, {}))
+        if prompt is not None:
+            candidate.rollout = replace(candidate.rollout, prompt=prompt)
+        elif requests:
+            raise InputError(
+                f"{candidate.place} answers the request {candidate.request}, which no input "
+                "file holds. Pass this batch's own input file."
+            )
+        else:
+            account.remarks["no requests"].add(candidate.stream.name)
+
+
+def _requested(candidate: Candidate, asked: dict[str, str | None]) -> str | None:
+    folder = PurePath(candidate.stream.name).parent
+    beside = {prompt for file, prompt in asked.items() if PurePath(file).parent == folder}
     prompts = beside or set(asked.values())
     if len(prompts) > 1:
         raise InputError(
@@ -250,17 +240,91 @@ def _requested(name: str, candidate: Candidate, asked: dict[str, str | None]) ->
     return next(iter(prompts), None)
 
 
-def _keep(candidate: Candidate, kept: dict[object, Candidate], tally: Tally) -> None:
+def _add_verdicts(
+    candidates: list[Candidate], options: ReadOptions, account: InputAccount, skip: Container[str]
+) -> None:
+    """A score means the same in every file, so that accuracy can be compared between them."""
+    groups: dict[Scores, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.scores:
+            groups[candidate.scores].append(candidate)
+    for scores, group in groups.items():
+        rollouts = [candidate.rollout for candidate in group]
+        scales = scoring.scales_among(scores, rollouts)
+        # A run's latest rewards may all be 0 or 1 by chance, so the stamps remember a scale.
+        stamps = {name: short_id("scale", name) for name in scores.names}
+        account.stamps += [stamps[name] for name in sorted(scales)]
+        scales |= {name for name in scores.names if stamps[name] in skip}
+        if deciding := scoring.deciding_score(scores, rollouts, scales, options):
+            if scores.by_harness and len(scores.names) > 1 and "correct" not in options.columns:
+                account.remarks["deciding"].add(deciding)
+            for each in group:
+                score = each.rollout.properties.get(deciding)
+                if not scoring.is_grade(score):
+                    raise InputError(
+                        f"{each.place} has {str(score)[:40]} as its {deciding}, which says neither "
+                        f"right nor wrong. Leave {column_option('correct', deciding)} out."
+                    )
+                if score is not None or scores.by_harness:
+                    each.rollout = scoring.with_verdict(each.rollout, score)
+        elif not scoring.asks_for_grading(options):
+            for each in group:
+                # An agent's last words are prose, which its own judge reads better than a rule.
+                if each.rollout.correct is None and (scores.by_harness or each.rollout.parts):
+                    each.rollout = scoring.left_ungraded(each.rollout)
+                    account.remarks["undecided"].update(scores.names)
+                    account.remarks["scales"].update(scales)
+
+
+def _add_ids_and_checkpoints(
+    files: list[list[Candidate]], options: ReadOptions, account: InputAccount
+) -> None:
+    column = options.columns.get("checkpoint")
+    if column is None:
+        column = checkpoint_property([each.rollout for found in files for each in found])
+        if column not in (None, "checkpoint"):
+            account.remarks["checkpoint"].add(str(column))
+    ids = ContentIds()
+    for found in files:
+        step = None
+        if column != "":
+            step = checkpoint_in_path(found[0].stream.name, found[0].rollout.properties)
+        rollouts = [candidate.rollout for candidate in found]
+        for candidate, own_id in zip(found, ids.of_file(rollouts, step), strict=True):
+            candidate.rollout = with_checkpoint(replace(candidate.rollout, id=own_id), column, step)
+    if ids.shared:
+        note(
+            f"{ids.shared} rollouts with no id equal one in another file, and count as "
+            "rollouts of their own. If the files overlap, leave one out."
+        )
+
+
+def _keep(candidate: Candidate, kept: dict[object, Candidate], account: InputAccount) -> None:
     rollout = candidate.rollout
     earlier = kept.setdefault((rollout.problem, rollout.key), candidate)
     if earlier is candidate:
         return
     if earlier.rollout == rollout:
-        tally.refuse(Refusal(candidate.place, REPEATED))
+        account.refuse(Refusal(candidate.place, REPEATED))
     else:
         detail = (
             f"has the id {rollout.id}, as has another rollout of its model and prompt "
             f"({earlier.place}). Make the ids differ, or keep them as a property with "
             f"{column_option('id')}."
         )
-        tally.refuse(Refusal(candidate.place, INVALID, detail))
+        account.refuse(Refusal(candidate.place, INVALID, detail))
+
+
+def _name_models_after_files(candidates: list[Candidate]) -> None:
+    """A harness often writes a file for each model, and names the model nowhere else."""
+    rollouts = [candidate.rollout for candidate in candidates]
+    if any(rollout.model or rollout.checkpoint is not None for rollout in rollouts):
+        return
+    stems = {candidate.stream.stem for candidate in candidates}
+    if any(rollout.parts for rollout in rollouts) and 1 < len(stems) <= len(candidates) / 2:
+        note(
+            "No rollout names its model, so each gets its file's name. To name it, "
+            f"give {option('set', {'model': 'NAME'})}."
+        )
+        for candidate in candidates:
+            candidate.rollout = replace(candidate.rollout, model=candidate.stream.stem)

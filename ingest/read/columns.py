@@ -1,11 +1,11 @@
 """Which of a record's names stands for which field."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from cotgraph.ingest.read.entries import BadRecordError, Record
+from cotgraph.ingest.read.entries import Record
 from cotgraph.interface import option
 
 _USUAL = {
@@ -13,7 +13,8 @@ _USUAL = {
     "reasoning_trace rationale",
     "response": "response_content completion output generation model_response model_output "
     "generated_text reply responses generations completions outputs full_cot text prediction",
-    "prompt": "question input query instruction origin_prompt",
+    "prompt": "question input query instruction origin_prompt model_input model_prompt "
+    "problem_statement question_text prompt_text input_text",
     "model": "model_name model_id generator",
     "id": "rollout_id",
     "problem": "problem_id question_id prompt_index",
@@ -27,12 +28,14 @@ _USUAL = {
 }
 NAMES = {field: (field, *others.split()) for field, others in _USUAL.items()}
 """Each field's names, the strongest first."""
+_FIELD_NAMES = frozenset(name for names in NAMES.values() for name in names)
 
 TEXT_FIELDS = ("reasoning", "response")
 _PREDICTED = ("pred", "prediction", "predicted", *NAMES["answer"][2:5])
 _UNPACKED = ("metadata", "extra_info")
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`Finish Reason` as `finish_reason`."""
     return re.sub(r"[\s-]+", "_", name.strip()).casefold()
@@ -59,7 +62,9 @@ def _field_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) 
         if column := (name if name in names else free.get(plain_name(name))):
             found[field] = column
     predicted = [free[name] for name in _PREDICTED if name in free]
-    named = {*dict(chosen), *(["expected"] * any(name in free for name in NAMES["expected"]))}
+    named = set(dict(chosen))
+    if any(name in free for name in NAMES["expected"]):
+        named.add("expected")
     has_text = any(
         name in free for field in TEXT_FIELDS for name in NAMES[field] if name != "prediction"
     )
@@ -87,32 +92,14 @@ def renamed(record: Record, chosen: Mapping[str, str]) -> dict[str, Any]:
     return others | fields
 
 
-def no_text(record: Record, noun: str = "field") -> BadRecordError:
-    """The complaint about a record in which nothing is known to hold the text."""
-    names = [name for name in record if name]
-    taken = field_columns(names, {}).values()
-    texts = {name: _prose(record[name]) for name in names if name not in taken}
-    likeliest = max(filter(texts.__getitem__, texts), key=texts.__getitem__, default="NAME")
-    listed = ", ".join(name[:40] for name in names[:20]) + (", ..." if names[20:] else "")
-    return BadRecordError(
-        f"has no reasoning or response {noun} (it has: {listed or 'nothing'}). "
-        f"Name it with {column_option('reasoning', likeliest[:40])}."
-    )
-
-
-def _prose(value: object) -> int:
-    """The words in a text or a list of messages. An id or a time stamp has none."""
-    if isinstance(value, list):
-        return sum(
-            _prose(each.get("content") if isinstance(each, Mapping) else each)
-            for each in value[:50]
-        )
-    words = (
-        re.findall(r"(?<!\S)[^\W\d_]+(?=[\s.,:;!?]|$)|[\u4e00-\u9fff]", value[:5000])
-        if isinstance(value, str)
-        else []
-    )
-    return len(words) if len(words) > 1 else 0
+def as_properties(values: object, holder: str, taken: Container[str] = ()) -> dict[str, Any]:
+    """A harness's own values. One whose name means something else is prefixed with `holder`."""
+    if not isinstance(values, Mapping):
+        return {}
+    return {
+        f"{holder}_{name}" if name in _FIELD_NAMES or name in taken else str(name): value
+        for name, value in values.items()
+    }
 
 
 def _unpacked(record: Record, chosen: Mapping[str, str]) -> dict[str, Any]:
@@ -127,6 +114,6 @@ def _unpacked(record: Record, chosen: Mapping[str, str]) -> dict[str, Any]:
     for holder in _UNPACKED:
         if isinstance(flat.get(holder), Mapping):
             for name, value in flat.pop(holder).items():
-                taken = name in flat or any(plain_name(str(name)) in n for n in NAMES.values())
+                taken = name in flat or plain_name(str(name)) in _FIELD_NAMES
                 flat[f"{holder}_{name}" if taken else str(name)] = value
     return flat

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from cotgraph.data import settings
 from cotgraph.data.records import Part
 from cotgraph.errors import InputError
-from cotgraph.llm.replies import FailedCall, Reply
+from cotgraph.llm.replies import FailedCall, Reply, failed_call
 
 Record: TypeAlias = Mapping[str, Any]
 """An object of a JSON file, or a row of a table, as it was written."""
@@ -17,9 +18,16 @@ FAILED = "failed call"
 REPEATED = "repeated"
 RESAMPLED = "resampled"
 
+MAX_INPUT_ROLLOUTS = 2_000_000
+MAX_INPUT_BYTES = 16_000_000_000
+
 
 class BadRecordError(Exception):
     """A record that cannot be a rollout. The text continues a sentence that names the place."""
+
+
+class NoTextError(BadRecordError):
+    """Nothing in the record is known to hold a reasoning or a response."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,12 @@ class Row:
     """The `custom_id` of the batch request that holds the prompt."""
     parts: tuple[Part, ...] = ()
     results: tuple[str, ...] = ()
-    rewarded: bool = False
-    """Its reward or score is its verdict, as every one in its file is 0 or 1."""
+    scores: tuple[str, ...] | None = None
+    """Which of the fields are a harness's scores. None for a row that is no harness's."""
+    renamed: bool = False
+    """Though it is a harness's row, the user's choice of columns is applied already."""
+    half_of: str | None = None
+    """What the row has in common with the one in another file that completes it."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +60,18 @@ class Refusal:
     place: str
     why: str
     detail: str = ""
+    textless: bool = False
 
 
 @dataclass(frozen=True)
-class Request:
+class BatchRequest:
     """A line of a batch's input file."""
 
     custom_id: str
     prompt: str | None
 
 
-Entry: TypeAlias = Row | Refusal | Request
+Entry: TypeAlias = Row | Refusal | BatchRequest
 
 
 @dataclass
@@ -66,6 +79,7 @@ class Context:
     """What the readers of one file's records share."""
 
     columns: Mapping[str, str]
+    path: Path | None = None
     documents: set[str] = field(default_factory=set)
     """The lm-evaluation-harness documents that were read."""
 
@@ -81,6 +95,24 @@ def from_reply(place: str, reply: Reply | FailedCall, fields: Record) -> Row | R
         "model": fields.get("model") or reply.model,
     }
     return Row(place, {**fields, **reply.properties, **own})
+
+
+def failed(place: str, error: object) -> Row | Refusal:
+    """A call or a run that ended in an error, which is an object or bare text."""
+    return from_reply(place, failed_call(error), {})
+
+
+def invalid(place: str, error: BadRecordError) -> Refusal:
+    return Refusal(place, INVALID, str(error), textless=isinstance(error, NoTextError))
+
+
+def check_input_size(rollouts: int, size: int) -> None:
+    if rollouts > MAX_INPUT_ROLLOUTS or size > MAX_INPUT_BYTES:
+        raise InputError(
+            f"The input is past the limit of {MAX_INPUT_ROLLOUTS:,} rollouts and "
+            f"{MAX_INPUT_BYTES / 1e9:g} GB once unpacked. Pass fewer files, such as every tenth "
+            "step of a run."
+        )
 
 
 def check_size(size: int, name: str) -> None:

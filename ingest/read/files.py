@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 from cotgraph.data import settings
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.entries import Entry, Refusal, check_size
+from cotgraph.ingest.read.entries import Entry, Refusal, check_input_size, check_size
 from cotgraph.ingest.read.formats import authors, binary_tables, harmony, inspect_log, tables
 from cotgraph.ingest.read.formats.json_text import json_values
 from cotgraph.ingest.read.records import read_records
@@ -38,11 +38,41 @@ _REFUSED = {
 _REPLY_OPENERS = ("<|start|>", "<|channel|>", "<think>")
 
 
+def measure(path: Path, name: str) -> tuple[int, int]:
+    """The fewest rollouts that a file can hold, and its size unpacked.
+
+    It takes a moment, and a file that is too large is refused before any of it is kept.
+    """
+    size = path.stat().st_size
+    check_size(size, name)
+    with _unpacking(name), path.open("rb") as file:
+        magic = file.read(32)
+    if magic.startswith(b"PAR1"):
+        return binary_tables.parquet_size(path, name)
+    is_json_lines = bool(_suffixes(path) & {".jsonl", ".ndjson"})
+    if not (is_json_lines or magic.startswith(tuple(_PACKERS))):
+        return 0, size
+    records = size = line = 0
+    with _unpacking(name), _unpacked(path, magic) as stream:
+        while block := stream.read(_BLOCK):
+            size += len(block)
+            records += block.count(b"\n{") if is_json_lines else 0
+            line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+            check_size(size, name)
+            check_input_size(records, size)
+            if line > LONGEST_LINE and not name.lower().endswith(".json"):
+                raise _line_too_long(name)
+    return records, size
+
+
+def _suffixes(path: Path) -> set[str]:
+    return {suffix.lower() for suffix in path.suffixes[-2:]}
+
+
 def read_file(
     path: Path, name: str, columns: Mapping[str, str], encoding: str | None
 ) -> Iterator[Entry]:
-    """The entries of a file. `name` is what messages call it."""
-    check_size(path.stat().st_size, name)
+    """The entries of a file that `measure` has passed. `name` is what messages call it."""
     with path.open("rb") as file:
         magic = file.read(32)
     for mark, cause in _REFUSED.items():
@@ -59,8 +89,9 @@ def read_file(
 
 def table_records(path: Path, keys: Sequence[str]) -> tables.Found:
     """The plain records of a table or a JSON file. A table's header is the row that has one of `keys`."""
-    name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes[-2:]}
-    check_size(path.stat().st_size, name)
+    name = str(path)
+    suffixes = _suffixes(path)
+    measure(path, name)
     with path.open("rb") as file:
         magic = file.read(8)
     if magic.startswith(b"PAR1"):
@@ -105,7 +136,8 @@ def _text(
     if not first:
         return
     lines = chain(("\n" for _ in range(skipped)), [first], lines)
-    opening, suffixes = first.lstrip()[:20], {suffix.lower() for suffix in path.suffixes[-2:]}
+    opening = first.lstrip()[:20]
+    suffixes = _suffixes(path)
     if suffixes & {".csv", ".tsv"} and not opening.startswith('{"'):
         yield from read_records(tables.delimited(lines, name, columns), columns)
     elif opening.startswith(("{", "[")) or suffixes & {".json", ".jsonl", ".ndjson", ".traj"}:
@@ -130,7 +162,7 @@ def _json(
             entries = read_records(chain([first], values), columns)
             yield from (authors.in_folder(path, entry) for entry in entries)
             return
-    yield from read_records(chain([first], values), columns)
+    yield from read_records(chain([first], values), columns, path)
 
 
 @contextmanager
@@ -140,7 +172,8 @@ def _text_lines(
     """The lines of a file, unpacked if need be, with every kind of line ending as a newline."""
     try:
         with (
-            _unpacked(path, name, magic) as stream,
+            _unpacking(name),
+            _unpacked(path, magic) as stream,
             io.TextIOWrapper(stream, encoding=encoding or "utf-8") as text,
         ):
             yield _lines(text, name)
@@ -150,25 +183,20 @@ def _text_lines(
             f"{option('encoding', 'cp1252')} for CSV from Excel, "
             f"{option('encoding', 'utf-16')} for Unicode text from Windows."
         ) from None
+
+
+def _unpacked(path: Path, magic: bytes) -> BinaryIO:
+    opener = next((opener for mark, opener in _PACKERS.items() if magic.startswith(mark)), open)
+    stream: BinaryIO = opener(path, "rb")
+    return stream
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
         raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
-
-
-def _unpacked(path: Path, name: str, magic: bytes) -> BinaryIO:
-    opener = next((opener for mark, opener in _PACKERS.items() if magic.startswith(mark)), None)
-    if opener is None:
-        return path.open("rb")
-    # Measuring first takes a moment, and a file that is too large is refused before any of it is kept.
-    with opener(path, "rb") as stream:
-        size = line = 0
-        while block := stream.read(_BLOCK):
-            size += len(block)
-            line = 0 if b"\n" in block or b"\r" in block else line + len(block)
-            check_size(size, name)
-            if line > LONGEST_LINE:
-                raise _line_too_long(name)
-    unpacked: BinaryIO = opener(path, "rb")
-    return unpacked
 
 
 def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:

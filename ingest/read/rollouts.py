@@ -1,13 +1,22 @@
 """A row as a checked Rollout: its text split, and its values storable."""
 
+import json
 from collections import defaultdict
 
 from cotgraph.data.records import FIELDS, STORED_NAMES, Rollout, Scalar
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
 from cotgraph.ingest.language import json_replies, phrases, statements
-from cotgraph.ingest.read.columns import plain_name
+from cotgraph.ingest.read.alternatives import any_of
 from cotgraph.ingest.read.entries import BadRecordError, Record, Row
-from cotgraph.ingest.read.scalars import as_truth, field_text, is_nested, scalar, whole_characters
+from cotgraph.ingest.read.scalars import (
+    as_truth,
+    field_text,
+    is_nested,
+    scalar,
+    typed,
+    whole_characters,
+)
+from cotgraph.ingest.read.scores import UNGRADED, is_partial
 from cotgraph.llm.markers import open_tag, split_text, without_end_tokens
 from cotgraph.llm.replies import Reply, is_cut_off, parse_text
 
@@ -23,29 +32,37 @@ Remarks = defaultdict[str, set[str]]
 
 def to_rollout(row: Row, remarks: Remarks) -> Rollout:
     """The row's rollout, still ungraded."""
-    given = row.fields
+    given = _with_plain_expected(row.fields)
     texts = {name: field_text(name, given.get(name)) for name in READ_FIELDS}
     reply = _reply(texts, row)
     _check_length(reply)
     if any(isinstance(text, str) and whole_characters(text) != text for text in given.values()):
         remarks["broken"].add(row.place)
     cut_off = not row.exact and is_cut_off(given.get("finish_reason"))
+    cut_off = cut_off or given.get("is_truncated") is True
     truncated = as_truth("truncated", given.get("truncated")) or reply.truncated or cut_off
     label = {name: (text or "").strip() or None for name, text in texts.items()}
+    has_alternatives = isinstance(row.fields.get("expected"), list)
+    correct, is_partly_right = _verdict(given.get("correct"))
+    properties = {**reply.properties, **_properties(given, remarks)}
+    if is_partly_right:
+        properties |= {"input_correct": scalar(given["correct"]) or "", UNGRADED: True}
     return Rollout(
         reasoning=reply.reasoning,
         response=reply.response,
-        prompt=texts["prompt"] or None,
+        prompt=_prompt(texts, row),
         model=label["model"],
         id=label["id"],
         problem=label["problem"],
-        expected=label["expected"] if row.graded else _final_value(label["expected"]),
+        expected=label["expected"]
+        if row.graded or has_alternatives
+        else _final_value(label["expected"]),
         answer=label["answer"],
-        correct=_verdict(row, reply, truncated),
+        correct=correct,
         truncated=truncated,
         parts=row.parts,
         results=row.results,
-        properties={**reply.properties, **_properties(given, remarks)},
+        properties=properties,
     )
 
 
@@ -56,26 +73,46 @@ def _final_value(expected: str | None) -> str | None:
     if "####" in expected:
         return expected.rpartition("####")[2].strip() or expected
     stated = [each for each in statements.last_first(expected) if each.stance == "asserts"]
-    value = stated and (phrases.result if stated[0].kind == "box" else phrases.anything)(
-        stated[0].text
-    )
-    return value or expected
+    if not stated:
+        return expected
+    value_in = phrases.result if stated[0].kind == "box" else phrases.anything
+    return value_in(stated[0].text) or expected
 
 
-def _verdict(row: Row, reply: Reply, truncated: bool) -> bool | None:
-    """The given `correct`, else a reward or score of 0 or 1. An unanswered rollout is not wrong by that."""
-    if (given := as_truth("correct", row.fields.get("correct"))) is not None or not row.rewarded:
-        return given
-    right = bool(reward_of(row.fields))
-    return right if right or row.parts or (reply.response.strip() and not truncated) else None
+def _verdict(given: object) -> tuple[bool | None, bool]:
+    """The given `correct`, and whether it is partial credit, which is neither right nor wrong."""
+    value = typed(given.strip()) if isinstance(given, str) else given
+    if is_partial(value):
+        return None, True
+    if value in ("C", "I"):
+        return value == "C", False
+    return as_truth("correct", given), False
 
 
-def reward_of(fields: Record) -> object:
-    return next((fields[name] for name in fields if plain_name(name) in ("reward", "score")), None)
+def _with_plain_expected(fields: Record) -> Record:
+    """A list gives alternatives. An object is what a reward function reads, and no answer."""
+    expected = fields.get("expected")
+    if isinstance(expected, list) and not any(map(is_nested, expected)):
+        answers = [text for each in expected if (text := field_text("expected", each))]
+        if len(answers) < 2 or all(isinstance(each, str) for each in expected):
+            return {**fields, "expected": any_of(answers) if answers else None}
+        return {**fields, "expected": json.dumps(expected, default=str)}
+    if isinstance(expected, list | dict):
+        text = json.dumps(expected, ensure_ascii=False, default=str)
+        return {**fields, "expected": None, "input_expected": text}
+    return fields
+
+
+def _prompt(texts: dict[str, str | None], row: Row) -> str | None:
+    """Data sets of mathematics keep the question under `problem`."""
+    problem = texts["problem"] or ""
+    is_question = len(problem.split(maxsplit=5)) > 5 or (" " in problem and "?" in problem)
+    return texts["prompt"] or (problem if is_question and not row.exact else None)
 
 
 def _reply(texts: dict[str, str | None], row: Row) -> Reply:
-    reasoning, response = texts["reasoning"] or "", texts["response"] or ""
+    reasoning = texts["reasoning"] or ""
+    response = texts["response"] or ""
     if texts["reasoning"] is None and texts["response"] is None:
         raise BadRecordError("has neither reasoning nor a response.")
     if row.graded or (row.exact and (reasoning or not response)):
@@ -106,7 +143,9 @@ def _from_json(response: str) -> Reply | None:
 
 
 def _check_length(reply: Reply) -> None:
-    length = len(reply.reasoning) + (reply.response != reply.reasoning) * len(reply.response)
+    length = len(reply.reasoning)
+    if reply.response != reply.reasoning:
+        length += len(reply.response)
     if length > MAX_ROLLOUT_CHARACTERS:
         raise BadRecordError(
             f"has {length:,} characters, and the limit for a rollout is {MAX_ROLLOUT_CHARACTERS:,}."

@@ -6,7 +6,7 @@ from datetime import date, time
 from decimal import Decimal
 
 from cotgraph.data.records import Scalar
-from cotgraph.ingest.read.columns import column_option
+from cotgraph.ingest.read.columns import TEXT_FIELDS, column_option
 from cotgraph.ingest.read.entries import BadRecordError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -28,7 +28,9 @@ def scalar(value: object) -> Scalar | None:
     if isinstance(value, int):
         return value if -(2**63) <= value < 2**63 else str(Decimal(value))
     if isinstance(value, float):
-        return None if math.isnan(value) else value if math.isfinite(value) else str(value)
+        if math.isnan(value):
+            return None
+        return value if math.isfinite(value) else str(value)
     if isinstance(value, date | time):
         return value.isoformat()
     return whole_characters(str(value))
@@ -44,7 +46,7 @@ def field_text(name: str, value: object) -> str | None:
     if is_nested(value):
         raise BadRecordError(
             f"has a {'list' if isinstance(value, list) else 'nested value'} as its {name}, "
-            f"where text belongs. Name another field with {column_option(name, 'NAME')}."
+            f"where text belongs. {_mend_nested(name)}"
         )
     value = scalar(value)
     if isinstance(value, bool):
@@ -52,6 +54,13 @@ def field_text(name: str, value: object) -> str | None:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return None if value is None else str(value)
+
+
+def _mend_nested(name: str) -> str:
+    other = f"Name the field that holds it with {column_option(name, 'NAME')}"
+    if name in TEXT_FIELDS:
+        return f"{other}, where a.b reaches into an object."
+    return f"{other}, or do without it: {column_option(name)}."
 
 
 def as_truth(name: str, value: object) -> bool | None:

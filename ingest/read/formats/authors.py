@@ -50,7 +50,8 @@ def read_graph(place: str, record: Record) -> Iterator[Entry]:
     responses = dict(listed if isinstance(listed, Mapping) else enumerate(listed))
     if not any(map(_steps, responses.values())):
         raise BadRecordError("is a graph file with no step text. Read its rollouts folder instead.")
-    models, cues = record.get("models"), record.get("algorithms")
+    models = record.get("models")
+    cues = record.get("algorithms")
     shared = {
         "problem": record.get("prompt_index"),
         "prompt": record.get("prompt"),

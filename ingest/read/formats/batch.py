@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from cotgraph.ingest.read.entries import Context, Entry, Record, Request, Row, from_reply
+from cotgraph.ingest.read.entries import BatchRequest, Context, Entry, Record, Row, from_reply
 from cotgraph.ingest.read.formats import chat
 from cotgraph.ingest.read.scalars import typed
 from cotgraph.llm.replies import FailedCall, failed_call
@@ -21,7 +21,7 @@ def read_line(place: str, record: Record, context: Context) -> Iterator[Entry]:
         if record.get("error"):
             yield from_reply(place, failed_call(record["error"]), {})
         else:
-            yield Request(
+            yield BatchRequest(
                 custom_id, chat.request_prompt(record.get("body") or record.get("params"))
             )
         return

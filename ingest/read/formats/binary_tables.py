@@ -31,14 +31,26 @@ def workbook(path: Path, name: str, chosen: Mapping[str, str]) -> tables.Found:
         yield from tables.records(sheets[title], name, chosen, place.format, text=False)
 
 
+def parquet_size(path: Path, name: str) -> tuple[int, int]:
+    """The rows of a file and its size unpacked, by its footer."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        footer = pq.read_metadata(path)
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{name} is a damaged Parquet file: {error}") from None
+    size = sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups))
+    check_size(size, name)
+    return footer.num_rows, size
+
+
 def parquet(path: Path, name: str) -> tables.Found:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with pq.ParquetFile(path) as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_size(sum(group.total_byte_size for group in groups), name)
             number = size = 0
             for batch in file.iter_batches(batch_size=64):
                 # A dictionary stores a repeated text once, so the footer's sizes can be far short.

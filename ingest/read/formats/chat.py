@@ -6,8 +6,8 @@ from typing import Any
 from cotgraph.ingest.read.columns import TEXT_FIELDS, renamed
 from cotgraph.ingest.read.entries import Context, Entry, Record, from_reply
 from cotgraph.ingest.read.formats.messages import decoded, messages_in
-from cotgraph.ingest.read.formats.transcripts import prompt_of, read_transcript
-from cotgraph.llm.replies import is_reply, parse_message, parse_replies
+from cotgraph.ingest.read.formats.transcripts import prompt_of, read_transcript, system_of
+from cotgraph.llm.replies import Reply, is_reply, parse_message, parse_replies
 
 _HOLDERS = ("response", "completion", "reply", "result", "output", "body", "raw_response")
 # What a provider's reply says about itself is either parsed, or noise as a property.
@@ -38,8 +38,15 @@ def read_reply(place: str, record: Record, context: Context) -> Iterator[Entry]:
     }
     replies = parse_replies(body)
     turns = _turns_of(body)
-    if len(replies) == 1 and any(each.calls for each in messages_in(turns)):
+    first = replies[0]
+    if (
+        len(replies) == 1
+        and isinstance(first, Reply)
+        and any(each.calls for each in messages_in(turns))
+    ):
         own = {"model": body.get("model"), **fields, "prompt": prompt, "reply_id": body.get("id")}
+        if first.truncated:
+            own["truncated"] = True
         yield read_transcript(place, own | {"messages": turns}, "messages")
         return
     for number, reply in enumerate(replies):
@@ -72,21 +79,19 @@ def request_prompt(request: object) -> str | None:
     """The prompt of a request to any provider."""
     if not isinstance(request, Mapping):
         return None
-    asked = (
-        request.get("messages")
-        or request.get("input")
-        or request.get("prompt")
-        or request.get("contents")
-    )
-    turns = (
-        [{"role": "user", "content": asked}]
-        if isinstance(asked, str)
-        else asked
-        if isinstance(asked, list)
-        else []
-    )
-    system = request.get("system") or request.get("instructions")
-    return prompt_text([{"role": "system", "content": system}, *turns] if turns else [])
+    names = ("messages", "input", "prompt", "contents")
+    asked = next((request[name] for name in names if request.get(name)), None)
+    if isinstance(asked, str):
+        asked = [{"role": "user", "content": asked}]
+    if not isinstance(asked, list):
+        return None
+    system = system_of(request) or system_of({"system": request.get("instructions")})
+    turns = [{"role": "user", "content": each} if _is_bare(each) else each for each in asked]
+    return prompt_of([*system, *messages_in(turns)])
+
+
+def _is_bare(turn: object) -> bool:
+    return isinstance(decoded(turn), str)
 
 
 def prompt_text(prompt: object) -> str | None:

@@ -1,18 +1,16 @@
 """Inspect logs. Each epoch of a sample is a rollout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.columns import NAMES
+from cotgraph.ingest.read.columns import NAMES, as_properties
 from cotgraph.ingest.read.entries import Entry, Record, Row, from_reply
 from cotgraph.ingest.read.formats.chat import prompt_text
 from cotgraph.ingest.read.formats.transcripts import read_transcript
 from cotgraph.llm.replies import FailedCall, Reply, parse_message
-
-_VERDICTS: dict[object, bool] = {"C": True, "I": False, 1: True, 0: False}
 
 
 def is_log(record: Record) -> bool:
@@ -24,38 +22,48 @@ def read_log(path: Path, name: str, kind: str) -> Iterator[Entry]:
     log = _load(path, name, kind)
     if not log.samples:
         raise InputError(f"{name} is an Inspect log with no samples. Run it with sample logging.")
+    scores = tuple({score: None for sample in log.samples for score in _scores(sample)})
     for sample in log.samples:
-        place = f"{name}, sample {sample.id}, epoch {sample.epoch}"
-        fields = _fields(log.eval, sample)
-        messages = [message.model_dump() for message in sample.messages]
-        given = 0 if isinstance(sample.input, str) else len(sample.input)
-        # Assistant turns in the input are examples, and not the model's own.
-        first = next(
-            (at for at, each in enumerate(messages) if each["role"] == "assistant" and at >= given),
-            len(messages),
-        )
-        own = messages[first:]
-        fields |= {
-            "prompt": prompt_text(messages[:first]) or fields["prompt"],
-            "truncated": bool(sample.limit),
-        }
-        turns = [each for each in own if each["role"] == "assistant"]
-        if not sample.error and (len(turns) > 1 or any(each["tool_calls"] for each in turns)):
-            yield _agent(place, fields, own, sample)
-            continue
-        for reply in _replies(sample, log.eval.model):
-            verdict = _verdict(sample, reply) if len(sample.output.choices) == 1 else None
-            yield from_reply(place, reply, {**fields, "correct": verdict})
+        for entry in _read_sample(f"{name}, sample {sample.id}, epoch {sample.epoch}", log, sample):
+            # A sample's scores are those of its first choice alone.
+            is_scored = len(sample.output.choices) < 2
+            if isinstance(entry, Row):
+                yield replace(entry, scores=scores if is_scored else ())
+            else:
+                yield entry
+
+
+def _read_sample(place: str, log: Any, sample: Any) -> Iterator[Entry]:
+    messages = [message.model_dump() for message in sample.messages]
+    first = _first_own_turn(messages, sample)
+    fields = _fields(log.eval, sample)
+    fields["prompt"] = prompt_text(messages[:first]) or fields["prompt"]
+    turns = [each for each in messages[first:] if each["role"] == "assistant"]
+    if not sample.error and (len(turns) > 1 or any(each["tool_calls"] for each in turns)):
+        yield _agent(place, fields, messages[first:], sample)
+    else:
+        yield from (from_reply(place, reply, fields) for reply in _replies(sample, log.eval.model))
+
+
+def _first_own_turn(messages: list[Record], sample: Any) -> int:
+    """Assistant turns of the input, or that a solver wrote, are examples and not the model's own."""
+    given = 0 if isinstance(sample.input, str) else len(sample.input)
+    turns = [at for at, each in enumerate(messages) if each["role"] == "assistant"]
+    generated = [at for at in turns if messages[at].get("source") == "generate"]
+    later = [at for at in turns if at >= given and messages[at].get("source") != "input"]
+    return min(generated or later, default=len(messages))
 
 
 def _agent(place: str, fields: Record, messages: list[Record], sample: Any) -> Entry:
     """An agent's answer is what it submitted, which Inspect keeps as the sample's output."""
+    reasons = [choice.stop_reason for choice in sample.output.choices]
+    if reasons and reasons[0] in ("max_tokens", "model_length"):
+        fields = {**fields, "truncated": True}
     entry = read_transcript(place, {**fields, "messages": messages}, "messages")
     if not isinstance(entry, Row):
         return entry
     response = entry.fields["response"] or ("" if sample.limit else sample.output.completion)
-    verdict = _verdict(sample, Reply("", response or "acted"))
-    return replace(entry, fields={**entry.fields, "response": response, "correct": verdict})
+    return replace(entry, fields={**entry.fields, "response": response})
 
 
 def _load(path: Path, name: str, kind: Any) -> Any:
@@ -74,22 +82,33 @@ def _load(path: Path, name: str, kind: Any) -> Any:
 
 def _fields(run: Any, sample: Any) -> dict[str, Any]:
     asked = sample.input
-    targets = [sample.target] if isinstance(sample.target, str) else sample.target
-    metadata = {
-        f"metadata_{name}" if name in NAMES else name: value
-        for name, value in (sample.metadata or {}).items()
-    }
-    return {
-        **metadata,
-        **{f"score_{name}": score.value for name, score in (sample.scores or {}).items()},
+    own = {
+        **_scores(sample),
         "prompt": asked if isinstance(asked, str) else prompt_text([m.model_dump() for m in asked]),
         "problem": f"{run.task.rpartition('/')[2]}-{sample.id}",
         "model": run.model,
-        "expected": targets[0] if len(targets) == 1 else None,
+        "expected": sample.target,
+        "truncated": bool(sample.limit),
         "sample_id": sample.id,
         "epoch": sample.epoch,
         "run_id": run.run_id,
     }
+    metadata = {
+        f"metadata_{name}" if name in NAMES else name: value
+        for name, value in (sample.metadata or {}).items()
+    }
+    return {**as_properties(run.task_args, "task", taken={*metadata, *own}), **metadata, **own}
+
+
+def _scores(sample: Any) -> dict[str, object]:
+    """A scorer may give several values under names of their own."""
+    scores: dict[str, object] = {}
+    for scorer, score in (sample.scores or {}).items():
+        if isinstance(score.value, Mapping):
+            scores |= {f"score_{scorer}_{name}": value for name, value in score.value.items()}
+        else:
+            scores[f"score_{scorer}"] = score.value
+    return scores
 
 
 def _replies(sample: Any, model: str) -> list[Reply | FailedCall]:
@@ -100,19 +119,3 @@ def _replies(sample: Any, model: str) -> list[Reply | FailedCall]:
         for choice in sample.output.choices
     ]
     return replies or [FailedCall("the sample has no output")]
-
-
-def _verdict(sample: Any, reply: Reply | FailedCall) -> bool | None:
-    """What the scorers agree on. They call a missing answer wrong; here it is neither."""
-    if isinstance(reply, FailedCall):
-        return None
-    values = [score.value for score in (sample.scores or {}).values()]
-    verdicts = {
-        _VERDICTS.get(value) if isinstance(value, str | int | float) else None for value in values
-    }
-    verdict = verdicts.pop() if len(verdicts) == 1 else None
-    return (
-        None
-        if not verdict and (sample.limit or reply.truncated or not reply.response.strip())
-        else verdict
-    )

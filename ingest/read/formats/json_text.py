@@ -35,7 +35,9 @@ def _opens_document(line: str, name: str) -> bool:
 
 def _document(text: str, name: str) -> Iterator[tuple[str, object]]:
     """One value over many lines, or several in a row, as `jq` prints them."""
-    decoder, values, position = json.JSONDecoder(), [], 0
+    decoder = json.JSONDecoder()
+    values = []
+    position = 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, space.end())

@@ -26,7 +26,8 @@ def read_sample(place: str, record: Record, context: Context) -> Iterator[Entry]
     texts = record["resps"][0] if len(record["resps"]) == 1 else None
     if not (isinstance(texts, list) and texts and all(isinstance(text, str) for text in texts)):
         raise BadRecordError("holds log-likelihoods, not generated text. Run a generative task.")
-    prompt, target = _prompt(record.get("arguments")), record.get("target")
+    prompt = _prompt(record.get("arguments"))
+    target = record.get("target")
     document = repr((record["doc_id"], prompt, texts))
     repeated = document in context.documents
     context.documents.add(document)
@@ -34,8 +35,6 @@ def read_sample(place: str, record: Record, context: Context) -> Iterator[Entry]
         target = ast.literal_eval(target)  # The harness writes str() of a list of right answers.
     if isinstance(target, str):
         target = target.rpartition("#### ")[2]  # GSM8K's target is a whole worked solution.
-    elif isinstance(target, list):
-        target = target[0] if len(target) == 1 else None
     fields = {"prompt": prompt, "expected": target, "doc_id": record["doc_id"]}
     for text in texts:
         yield Refusal(place, REPEATED) if repeated else Row(place, {**fields, "response": text})

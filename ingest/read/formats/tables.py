@@ -7,8 +7,9 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from cotgraph.errors import InputError
-from cotgraph.ingest.read.columns import TEXT_FIELDS, field_columns, no_text
+from cotgraph.ingest.read.columns import TEXT_FIELDS, field_columns
 from cotgraph.ingest.read.entries import INVALID, Refusal
+from cotgraph.ingest.read.hints import no_text
 from cotgraph.ingest.read.scalars import typed
 from cotgraph.progress import note
 

@@ -2,22 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cotgraph.data.records import Part
+from cotgraph.data.records import Part, PartKind
+from cotgraph.ingest.read import nested
 from cotgraph.ingest.read.columns import TEXT_FIELDS
 from cotgraph.ingest.read.entries import BadRecordError, Entry, Record, Row, from_reply
 from cotgraph.ingest.read.formats.messages import (
     Call,
     Message,
-    Result,
+    ToolResult,
     decoded,
     is_message,
     messages_in,
 )
 from cotgraph.ingest.read.scalars import whole_characters
-from cotgraph.llm.replies import Reply, parse_message
+from cotgraph.llm.replies import Reply, is_cut_off, parse_message
 from cotgraph.text import shorten
 
 _NAMES = (
@@ -30,7 +31,9 @@ _NAMES = (
     "transcript",
     "contents",
 )
-_LONGEST_CALL, _LONGEST_ACCOUNT = 300, 200
+_SYSTEM_NAMES = ("system", "systemInstruction", "system_instruction")
+_LONGEST_CALL = 300
+_LONGEST_ACCOUNT = 200
 _ERROR = re.compile(
     r"""(?:\W{0,3}|\{\s*["'])(?i:error|exception|traceback|failed|fatal|invalid)\b"""
     r"""(?!["']: ?(?:null|None|false|""))"""
@@ -61,98 +64,124 @@ def transcript_key(fields: Record) -> str | None:
     )
 
 
-def read_transcript(place: str, fields: Record, key: str) -> Entry:
-    """The prompt is what came before the assistant's first turn."""
+def from_harness(
+    place: str, messages: Sequence[Record], fields: Record, scores: Record, start: int = 0
+) -> Entry:
+    """The rollout of a harness's messages, which its reader has put in the form of OpenAI's chat.
+
+    The first `start` messages are the prompt, whoever seems to speak them. A `response` among the
+    fields is what the agent submitted.
+    """
+    scores = {name: value for name, value in scores.items() if value is not None}
+    entry = read_transcript(
+        place, {**fields, **scores, "messages": list(messages)}, "messages", start
+    )
+    if not isinstance(entry, Row):
+        return entry
+    response = fields.get("response") or entry.fields["response"]
+    return replace(entry, fields={**entry.fields, "response": response}, scores=tuple(scores))
+
+
+def read_transcript(place: str, fields: Record, key: str, start: int = 0) -> Entry:
+    """The prompt is what came before the assistant's first turn, from message `start` on."""
     messages = messages_in(fields[key])
-    turns = [at for at, message in enumerate(messages) if message.role == "assistant"]
+    given = len(messages_in(fields[key][:start])) if start else 0
+    turns = [at for at, each in enumerate(messages) if each.role == "assistant" and at >= given]
     if not turns:
         raise BadRecordError("is a transcript with no assistant turn.")
-    others = {
-        name: value for name, value in fields.items() if name not in (key, *TEXT_FIELDS, *_NAMES)
-    }
-    system = [Message("system", {"content": others.pop("system")})] if others.get("system") else []
-    others["prompt"] = fields.get("prompt") or prompt_of([*system, *messages[: turns[0]]])
-    reason = messages[turns[-1]].body.get("finish_reason") or fields.get("finish_reason")
-    replies = {
-        at: parse_message(
-            messages[at].body, reason if at == turns[-1] else None, fields.get("model")
-        )
-        for at in turns
-    }
-    last = replies[turns[-1]]
-    if len(turns) == 1 and not messages[turns[0]].calls:
-        return from_reply(place, last, others)
-    text, parts, results = _laid_out(
-        messages[turns[0] :], [replies.get(at) for at in range(turns[0], len(messages))]
+    left_out = (key, *TEXT_FIELDS, *_NAMES, *_SYSTEM_NAMES)
+    others = {name: value for name, value in fields.items() if name not in left_out}
+    others["prompt"] = fields.get("prompt") or prompt_of(
+        [*system_of(fields), *messages[: turns[0]]]
     )
+    ending = messages[turns[-1]]
+    reason = ending.body.get("finish_reason") or fields.get("finish_reason")
+    if reason is None and is_cut_off(ending.body.get("stop_reason")):
+        reason = ending.body["stop_reason"]
+    replies = {at: parse_message(messages[at].body, None, fields.get("model")) for at in turns[:-1]}
+    last = replies[turns[-1]] = parse_message(ending.body, reason, fields.get("model"))
+    if len(turns) == 1 and not ending.calls:
+        return from_reply(place, last, others)
+    layout = _Layout()
+    for at in range(turns[0], len(messages)):
+        layout.add(messages[at], replies.get(at))
     kinds = {reply.properties.get("reasoning_kind") for reply in replies.values()}
     properties = {"turns": len(turns), "reasoning_kind": "summary" if "summary" in kinds else None}
     # Words that come with a call lead up to it, and are no answer.
-    response = "" if messages[turns[-1]].calls else last.response
-    entry = from_reply(place, Reply(text, response, last.truncated), properties | others)
+    response = "" if ending.calls else last.response
+    whole = Reply("\n\n".join(layout.pieces), response, last.truncated)
+    entry = from_reply(place, whole, properties | others)
     if isinstance(entry, Row):
-        return replace(entry, exact=True, parts=parts, results=results)
+        return replace(entry, exact=True, parts=tuple(layout.parts), results=tuple(layout.results))
     return entry
+
+
+def system_of(request: Record) -> list[Message]:
+    """The system prompt that a request holds beside its messages, as a list of one or none."""
+    holders = (request, request.get("config"))
+    given = (nested.at(holder, name) for holder in holders for name in _SYSTEM_NAMES)
+    system = next(filter(None, given), None)
+    if system is None:
+        return []
+    return [Message("system", dict(system) if isinstance(system, Mapping) else {"content": system})]
 
 
 def prompt_of(messages: Sequence[Message]) -> str | None:
     """Messages as one text. A lone message is its own text; several are headed by their roles."""
     said = [(each.role, each.text) for each in messages if each.text]
-    return (
-        said[0][1]
-        if len(said) == 1
-        else "\n\n".join(f"{role}: {text}" for role, text in said) or None
-    )
+    if len(said) == 1:
+        return said[0][1]
+    return "\n\n".join(f"{role}: {text}" for role, text in said) or None
 
 
-def _laid_out(
-    messages: Sequence[Message], replies: Sequence[Reply | None]
-) -> tuple[str, tuple[Part, ...], tuple[str, ...]]:
-    pieces, parts, start = [], [], 0
-    results: list[str] = []
-    for given, part in _pieces(messages, replies, results):
-        if text := whole_characters(given).strip():
-            pieces.append(text)
-            parts.append(
-                part._replace(start=start, end=start + len(text), tool=whole_characters(part.tool))
-            )
-            start += len(text) + 2
-    return "\n\n".join(pieces), tuple(parts), tuple(results)
+class _Layout:
+    """The turns of a transcript as pieces of one text, with the part that each piece is."""
 
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.parts: list[Part] = []
+        self.results: list[str] = []
+        self._turn = 0
+        self._waiting: list[Call] = []
 
-def _pieces(
-    messages: Sequence[Message], replies: Sequence[Reply | None], whole: list[str]
-) -> Iterator[tuple[str, Part]]:
-    turn, waiting = 0, list[Call]()
-    for message, reply in zip(messages, replies, strict=True):
+    def add(self, message: Message, reply: Reply | None) -> None:
+        """`reply` is what the message says, if it is the assistant's."""
         if reply:
-            turn, waiting = turn + 1, list(message.calls)
+            self._turn += 1
+            self._waiting = list(message.calls)
             for text in dict.fromkeys([reply.reasoning, reply.response]):
-                yield text, Part(0, 0, "text", turn)
-            yield from (
-                (_call_text(call), Part(0, 0, "action", turn, call.tool)) for call in message.calls
-            )
-        # Some harnesses hand a command's output back as the user's words.
-        results = message.results or [Result(None, None, message.text, False)] * (
-            not reply and bool(waiting)
-        )
-        for result in results:
-            tool = _answered(result, waiting)
-            failed = result.failed or bool(_ERROR.match(result.text))
-            text = (
-                f"{tool} {'failed' if failed else 'returned'}: "
-                f"{shorten(result.text[:2000], _LONGEST_ACCOUNT) or 'nothing'}"
-            )
-            whole.append(whole_characters(result.text))
-            yield text, Part(0, 0, "error" if failed else "result", turn, tool)
-        if not (reply or results) and message.text.strip():
-            yield (
-                f"{message.role.capitalize()}: {shorten(message.text, _LONGEST_ACCOUNT)}",
-                Part(0, 0, "user", turn),
+                self._add_piece(text, "text")
+            for call in message.calls:
+                self._add_piece(_call_text(call), "action", call.tool)
+        elif message.results:
+            for result in message.results:
+                self._add_result(result)
+        elif self._waiting:
+            # Some harnesses hand a command's output back as the user's words.
+            self._add_result(ToolResult(None, None, message.text, None))
+        elif message.text.strip():
+            said = shorten(message.text, _LONGEST_ACCOUNT)
+            self._add_piece(f"{message.role.capitalize()}: {said}", "user")
+
+    def _add_result(self, result: ToolResult) -> None:
+        tool = _answered(result, self._waiting)
+        account = shorten(result.text[:2000], _LONGEST_ACCOUNT) or "nothing"
+        if result.failed or (result.failed is None and _ERROR.match(result.text)):
+            self._add_piece(f"{tool} failed: {account}", "error", tool)
+        else:
+            self._add_piece(f"{tool} returned: {account}", "result", tool)
+        self.results.append(whole_characters(result.text))
+
+    def _add_piece(self, given: str, kind: PartKind, tool: str = "") -> None:
+        if text := whole_characters(given).strip():
+            start = self.parts[-1].end + 2 if self.parts else 0
+            self.pieces.append(text)
+            self.parts.append(
+                Part(start, start + len(text), kind, self._turn, whole_characters(tool))
             )
 
 
-def _answered(result: Result, waiting: list[Call]) -> str:
+def _answered(result: ToolResult, waiting: list[Call]) -> str:
     """The tool whose call a result answers: by its id, else by its name, else the oldest."""
     fits = [call for call in waiting if result.id and call.id == result.id]
     fits = fits or [call for call in waiting if result.tool in (None, call.tool)]

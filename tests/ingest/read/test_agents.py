@@ -165,7 +165,8 @@ def test_problems_that_several_files_share_are_named_after_none_of_them(tmp_path
     for path in (paths := [tmp_path / f"{stem}.jsonl" for stem in stems]):
         rows = [{"prompt": prompt, "reasoning": path.stem} for prompt in (ASKED, "Why?")]
         path.write_text("\n".join(map(json.dumps, rows)))
-    assert [each.name[:-9] for each in read(paths).problems] == [start, start]
+    assert [each.name_by_file[:-9] for each in read(paths).problems] == [start, start]
+    assert [each.name for each in read(paths).problems] == ["lima", "why"]
 
 
 def test_a_reply_that_a_reward_grades_is_not_unanswered(workspace):

@@ -57,11 +57,11 @@ def test_graphs_are_named_by_problem_else_file_else_prompt(write):
     assert names(write(gzip.compress(json.dumps(ROW).encode()), "hex.jsonl.gz")) == ["hex"]
     prompts = [{**ROW, "prompt": prompt} for prompt in "pq"]
     first, second = names(write(prompts))
-    assert first.startswith("runs-")
+    assert (first, second) == ("p", "q")
     assert names(write(prompts[::-1])) == [second, first]
     for row in prompts:
-        folder = write([row], f"study/{row['prompt']}.jsonl").parent
-    assert names(folder) == ["p", "q"]
+        folder = write([row], f"study/of-{row['prompt']}.jsonl").parent
+    assert names(folder) == ["of-p", "of-q"]
 
 
 @pytest.mark.parametrize(
