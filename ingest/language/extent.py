@@ -64,7 +64,8 @@ _AFTER = re.compile(
 )
 _BEFORE = re.compile(
     rf"(?:{_TERM}{_SIGN}|(?<![\w.]){_NUMBER}(?: |,? or (?:[a-z]+ )?|{_NOUN} or | (?:mod|x) |(?<=%) of )"
-    rf"|(?<!from )(?<![\w.]){_NUMBER} to |(?<![-=])[±√<>≤≥≠] ?|\\(?:pm|[lg]eq?|neq?) ?|\b{FUNCTION}[ (]|\b{MONTH} "
+    rf"|(?<!from )(?<![\w.]){_NUMBER} to |(?<![-=])[±√<>≤≥≠] ?"
+    rf"|\\(?:pm|[lg]eq?|neq?) ?|\b{FUNCTION}[ (]|\b{MONTH} "
     r"|\b(?i:(?:more|less|fewer|greater|larger|smaller|higher|lower|other) than|minus|twice|double"
     rf"|triple|half|(?:{_PART}|root|square|cube|factorial|reciprocal|multiple|power)s? of|root) "
     r"|(?:^|(?<=\bis )|(?<=\bare ))(?:over|under|above|below) )$"

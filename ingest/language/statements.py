@@ -47,8 +47,10 @@ _BETWEEN_GUESSES = re.compile(
 )
 _FENCE = re.compile(r"^\s*```\w*[ ]*\n|\n\s*```\s*$")
 _BRACE = re.compile(r"\\.|[{}]")
-_ADVERBS = r"(?: (?:not|most|more|(?-i:[a-z]{2,12}ly)(?![.*]|$)"
+_ADVERBS = (
+    r"(?: (?:not|most|more|(?-i:[a-z]{2,12}ly)(?![.*]|$)"
     r"|indeed|still|just|therefore|then|also|maybe|perhaps)\b){0,3}"
+)
 _IS = (
     rf"{_ADVERBS} (?:is(?:n['’]t)?|(?:would|should|must|will|might|may|could|can)(?:n?['’]t|"
     rf"not)?{_ADVERBS} be"
