@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade
-from cotgraph.ingest.grading.equality import same_answer
+from cotgraph.ingest.grading import any_of, grade
+from cotgraph.ingest.grading.equality import alternatives, same_answer
 from cotgraph.ingest.language import same_problem
-from cotgraph.ingest.read.alternatives import alternatives, any_of
 from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.ids import short_id
 from cotgraph.ingest.read.problems import Problem

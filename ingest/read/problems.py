@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade
+from cotgraph.ingest.grading import any_of, grade
 from cotgraph.ingest.grading.equality import same_answer
-from cotgraph.ingest.read.alternatives import any_of
 from cotgraph.ingest.read.collect import Candidate, check_count
 from cotgraph.ingest.read.columns import column_option
 from cotgraph.ingest.read.names import Key, names_by_file, problem_names

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from cotgraph.data.records import FIELDS, STORED_NAMES, Rollout, Scalar
 from cotgraph.data.settings import MAX_ROLLOUT_CHARACTERS
+from cotgraph.ingest.grading import any_of
 from cotgraph.ingest.language import json_replies, phrases, statements
-from cotgraph.ingest.read.alternatives import any_of
 from cotgraph.ingest.read.entries import BadRecordError, Record, Row
 from cotgraph.ingest.read.scalars import (
     as_truth,

@@ -25,7 +25,6 @@ PROSE = glued(
     "Answer:¦the answer is ¦\\boxed{¦\\frac{¦\\text{¦{¦}¦(¦)¦$¦\\¦\\(¦\\)¦**¦\n¦ ¦.¦,¦-¦=¦/¦%¦^¦e"
     '¦0¦19¦007¦A¦b¦ or ¦yes¦ſix¦²¦٣¦"¦#¦:¦<answer>¦\x1c¦\u2028¦ million'
 )
-# No mathematics in these, so that math-verify's time stays out of a quick run.
 REPLIES = glued("<think>¦</think>¦analysis¦assistantfinal¦Word ¦ ¦\n¦Answer: word¦\ud83d¦é¦\0")
 SHAPES = (
     "choices message content text type role messages error code output done usage custom_id body "

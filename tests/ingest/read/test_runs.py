@@ -159,6 +159,14 @@ def test_a_file_stored_without_the_checkpoint_of_its_name_is_known_again(write):
     assert add_batch(stored, read(path).problems[0], marked_new=False) == stored
 
 
+def test_one_question_with_two_solutions_takes_either():
+    rows = [
+        {"prompt": "A root of x^2 = 4?", "response": answer, "gts": answer, "checkpoint": 1}
+        for answer in ("2", "-2")
+    ]
+    assert [each.correct for each in rollouts(rows)] == [True, True]
+
+
 def test_an_input_past_the_limit_is_refused_before_it_is_parsed(write, monkeypatch):
     monkeypatch.setattr(entries, "MAX_INPUT_ROLLOUTS", 4)
     broken = write("{broken}\n" * 4, "run/1.jsonl")
