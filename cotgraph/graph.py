@@ -89,7 +89,8 @@ class Graph:
             last = Snapshot(database, stored)
         elif last.stored.version != stored.version:
             last = last.succeeded_by(stored)
-        last.stored, self._last = stored, last
+        last.stored = stored
+        self._last = last
         return last
 
     # Reading

@@ -35,7 +35,8 @@ class Study:
         self, name: str, open_database: Callable[[], Database], open_graph: Callable[[str], Graph]
     ) -> None:
         self.name = name
-        self._open_database, self._open_graph = open_database, open_graph
+        self._open_database = open_database
+        self._open_graph = open_graph
         self._last: StudySnapshot | None = None
 
     def __repr__(self) -> str:

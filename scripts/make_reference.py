@@ -16,6 +16,18 @@ FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 HEAD = "Written by `scripts/make_reference.py`."
 
 
+def parameter_row(parameter):
+    names = [*parameter.opts, *parameter.secondary_opts]
+    if parameter.param_type_name == "argument":
+        names = [parameter.metavar or parameter.name.upper()]
+    choices = "/".join(map(str, getattr(parameter.type_descriptor, "choices", None) or ()))
+    default = "" if parameter.default in (None, False) else str(parameter.default)
+    if parameter.required:
+        default = "required"
+    cells = [f"`{', '.join(names)} {choices}".strip() + "`", parameter.help or "", default]
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
 def commands():
     lines = [f"# The command line\n\n{HEAD}"]
 
@@ -25,24 +37,9 @@ def commands():
                 describe(f"{name} {child}", children[child])
             return
         lines.append(f"\n## {name}\n\n{' '.join(inspect.cleandoc(command.help).split())}\n")
-        lines.extend(["| | | default |", "|---|---|---|"] * bool(command.params))
-        for each in command.params:
-            is_argument = each.param_type_name == "argument"
-            names = (
-                [each.metavar or each.name.upper()]
-                if is_argument
-                else [*each.opts, *each.secondary_opts]
-            )
-            choices = "/".join(map(str, getattr(each.type_descriptor, "choices", None) or ()))
-            default = (
-                "required"
-                if each.required
-                else ""
-                if each.default in (None, False)
-                else each.default
-            )
-            cells = [f"`{', '.join(names)} {choices}".strip() + "`", each.help or "", str(default)]
-            lines.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
+        if command.params:
+            lines.extend(["| | | default |", "|---|---|---|"])
+        lines.extend(map(parameter_row, command.params))
 
     describe("cotgraph", typer.main.get_command(app))
     return "\n".join(lines) + "\n"

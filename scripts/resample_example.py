@@ -18,7 +18,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import cotgraph
 from cotgraph import example
 
-BATCH, CONFIRM_CALLS, PIVOT_CALLS = 64, 200, 200
+BATCH = 64
+CONFIRM_CALLS = 200
+PIVOT_CALLS = 200
 waiting = queue.Queue()
 
 
@@ -51,7 +53,8 @@ def serve():
         torch.manual_seed(batch[0][0].get("seed", 0))
         prompts = sorted({body["prompt"] for body, _ in batch})
         encoded = tokenizer(prompts, padding=True, add_special_tokens=False, return_tensors="pt")
-        tokens, mask = encoded["input_ids"], encoded["attention_mask"]
+        tokens = encoded["input_ids"]
+        mask = encoded["attention_mask"]
         places = (mask.cumsum(1) - 1).clamp(min=0)
         cache = model(
             tokens[:, :-1], mask[:, :-1], places[:, :-1], logits_to_keep=1
@@ -59,7 +62,8 @@ def serve():
         cache.batch_select_indices(
             own := torch.tensor([prompts.index(b["prompt"]) for b, _ in batch])
         )
-        tokens, mask = tokens[own, -1:], mask[own]
+        tokens = tokens[own, -1:]
+        mask = mask[own]
         running = [(body, reply, []) for body, reply in batch]
         while running:
             places = mask.sum(1, keepdim=True) - 1
@@ -72,13 +76,12 @@ def serve():
                 if (ended := token == tokenizer.eos_token_id) or len(written) >= body["max_tokens"]:
                     text = tokenizer.decode(written, skip_special_tokens=True)
                     reply.set_result({"text": text, "finish_reason": "stop" if ended else "length"})
-            rows, cache = (
-                [at for at, each in enumerate(running) if not each[1].done()],
-                out.past_key_values,
-            )
+            rows = [at for at, each in enumerate(running) if not each[1].done()]
+            cache = out.past_key_values
             if 0 < len(rows) < len(running):
                 cache.batch_select_indices(torch.tensor(rows))
-            running, tokens = [running[at] for at in rows], tokens[rows]
+            running = [running[at] for at in rows]
+            tokens = tokens[rows]
             mask = torch.cat([mask[rows], torch.ones_like(tokens)], 1)
 
 
@@ -86,7 +89,8 @@ def main():
     server = Server(("127.0.0.1", 0), Handler)
     for work in (serve, server.serve_forever):
         threading.Thread(target=work, daemon=True).start()
-    url, name = f"http://127.0.0.1:{server.server_port}/v1", MODELS[0].split("/")[1]
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    name = MODELS[0].split("/")[1]
     how = {
         "model": name,
         "template": MODELS[0],

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -17,6 +18,7 @@ from tests import made_up
 from tests.examples import leaving_no_graphs
 from tests.llm.real_server import real_server  # noqa: F401  A fixture.
 from tests.llm.stand_in import StandIn
+from tests.made_up_runs import rows_of_run
 
 SMALL_EMBEDDER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
@@ -105,8 +107,18 @@ def study(build, workspace):
     return workspace.study("herds", names)
 
 
+@pytest.fixture(scope="session")
+def run(workspace):
+    """A training run of 12 problems, whose rollouts begin to skip the hard part at step 40."""
+    rows = rows_of_run(
+        np.random.default_rng(0), paired=True, times=6, problems=12, planted=lambda time: time >= 3
+    )
+    workspace.ingest_all(rows, "run")
+    return workspace.study("run")
+
+
 @pytest.fixture(scope="module")
-def florist(workspace, build, study):
+def florist(workspace, build, study, run):
     """The bundled example, with the small embedder. What a module adds beside it goes with it."""
     with leaving_no_graphs(workspace):
         yield build(example.ROLLOUTS, example.NAME, cues=example.CUES)

@@ -5,6 +5,7 @@ import inspect
 import re
 
 import pytest
+import typer
 
 import cotgraph
 from tests.examples import play_model
@@ -54,11 +55,12 @@ class ShownOutput(doctest.OutputChecker):
 
 
 @each_call
-def test_the_example_runs(call, workspace, florist, study, monkeypatch, tmp_path):
+def test_the_example_runs(call, workspace, florist, study, run, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     with StandIn(play_model) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         names = {"cotgraph": cotgraph, "workspace": workspace, "graph": florist, "study": study}
+        names["run"] = run
         names["endpoint"] = cotgraph.Endpoint(base_url=server.url)
         test = doctest.DocTestParser().get_doctest(call.__doc__, names, call.__name__, None, None)
         assert any(f"{call.__name__}(" in each.source for each in test.examples), "No example."
@@ -95,3 +97,13 @@ def test_connect_applies_its_arguments_to_the_server_in_the_environment(workspac
     absent = cotgraph.connect(password=managed.password, database="absent")
     with absent, pytest.raises(cotgraph.CotgraphError, match="absent"):
         absent.graphs()
+
+
+def test_the_help_lists_every_command_once_and_marks_those_for_studies(cli):
+    from cotgraph.cli.app import SECTIONS, app
+
+    listed = [name for names in SECTIONS.values() for name in names]
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    text = cli("--help").out
+    assert text.index("Start here") < text.index("ingest") < text.index("pivot")
+    assert "compare *" in text and "routes *" not in text

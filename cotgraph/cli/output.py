@@ -48,7 +48,8 @@ Pool: TypeAlias = Annotated[
 ]
 
 PIPED_WIDTH = 160
-_LONGEST_WORD, _LONGEST_CELL = 20, 600
+_LONGEST_WORD = 20
+_LONGEST_CELL = 600
 
 
 def print_table(table: "pd.DataFrame", style: str, title: str | None = None) -> None:

@@ -128,7 +128,8 @@ class Spans(NamedTuple):
         """The label of each step: its span's, or -1 before the first span."""
         begins = paths.bounds[self.starts.owners] + self.starts.items
         span = np.searchsorted(begins, np.arange(len(paths.items)), side="right") - 1
-        owners, labels = np.append(self.starts.owners, -1), np.append(self.labels.items, -1)
+        owners = np.append(self.starts.owners, -1)
+        labels = np.append(self.labels.items, -1)
         return RaggedArray(np.where(owners[span] == paths.owners, labels[span], -1), paths.bounds)
 
 

@@ -146,7 +146,8 @@ def _spans(traces: Traces, level: Level) -> Iterator[Behaviour]:
     known = np.ones(len(traces.rows))
     if level is levels.STRATEGY and "algorithm" in traces.rollouts:
         known[~traces.rollouts["algorithm"].to_numpy(bool)] = np.nan
-    owners, starts = spans.labels.owners, spans.starts.items
+    owners = spans.labels.owners
+    starts = spans.starts.items
     sizes = span_ends(spans, traces.lengths) - starts
     for at, node in enumerate(nodes):
         feature = Feature(level=level, item=node.item, text=node.text, kind=_kind(level, node))

@@ -45,7 +45,8 @@ class Items:
         cells = []
         for members in (side, other):
             chosen = members[self.rollouts.items]
-            rows, rollouts = self.rollouts.owners[chosen], self.rollouts.items[chosen]
+            rows = self.rollouts.owners[chosen]
+            rollouts = self.rollouts.items[chosen]
             cells.append(tally(rows, strata[rollouts], shape))
             cells.append(np.broadcast_to(np.bincount(strata[members], minlength=shape[1]), shape))
         return Tables(*cells)

@@ -121,7 +121,8 @@ def is_checkpoint(traces: Traces, name: str) -> bool:
         return True
     if "checkpoint" not in traces.properties or traces.column("checkpoint").nunique() < 2:
         return False
-    own, checkpoints = _codes(traces.column(name)), _codes(traces.column("checkpoint"))
+    own = _codes(traces.column(name))
+    checkpoints = _codes(traces.column("checkpoint"))
     return name not in OUTCOMES and np.array_equal(own, checkpoints)
 
 

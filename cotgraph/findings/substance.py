@@ -61,12 +61,14 @@ class Substance:
         return replace(finding, feature=replace(feature, kind=kind), strength=strength)
 
     def mark_the_same_steps(self, finding: Finding, leader: Finding) -> bool:
-        first, second = finding.feature, leader.feature
+        first = finding.feature
+        second = leader.feature
         # Two expressions often stand in one step, and still are two things unless one holds the other.
         is_nested = first.text in second.text or second.text in first.text
         if first.is_expression and second.is_expression and not is_nested:
             return False
-        own, theirs = self._steps_of(first), self._steps_of(second)
+        own = self._steps_of(first)
+        theirs = self._steps_of(second)
         if own is None or theirs is None:
             return False
         fewer = min(np.count_nonzero(own), np.count_nonzero(theirs))

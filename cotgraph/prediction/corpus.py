@@ -39,7 +39,7 @@ class Prefixes:
         return [self.text[: self.ends[cut - 1]] if cut else "" for cut in self.cuts]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Corpus:
     rollouts: Sequence[Rollout]
     steps: Steps
@@ -54,8 +54,8 @@ class Corpus:
 
     @cached_property
     def conflicts(self) -> Conflicts:
-        check, kinds = self.settings.conflict_check, kinds_of(self.rollouts)
-        return Conflicts.among(self.steps.texts, check=check, kinds=kinds)
+        check = self.settings.conflict_check
+        return Conflicts.among(self.steps.texts, check=check, kinds=kinds_of(self.rollouts))
 
     @cached_property
     def by_sentences(self) -> "Corpus":
@@ -68,13 +68,15 @@ class Clustering:
 
     def __init__(self, corpus: Corpus, members: Ints, labels: Ints | None = None) -> None:
         """Without `labels`, one for each distinct text, stage 1 runs on the members' steps alone."""
-        self.corpus, self.members = corpus, members
+        self.corpus = corpus
+        self.members = members
         if labels is not None:
             self.labels = labels
 
     @cached_property
     def labels(self) -> Ints:
-        corpus, settings = self.corpus, self.corpus.settings
+        corpus = self.corpus
+        settings = self.corpus.settings
         labels = np.full(len(corpus.steps.texts), UNMATCHED)
         if len(own := np.unique(corpus.steps.wordings.take(self.members).items)):
             labels[own] = cluster_texts(
@@ -100,8 +102,10 @@ class Clustering:
         corpus = self.corpus
         length = int(cuts.max())
         wordings = corpus.steps.wordings[ordinal][:length]
-        steps, vectors = [corpus.steps.texts[at] for at in wordings], corpus.vectors[wordings]
-        ends, text = corpus.steps.ends[ordinal][:length], corpus.rollouts[ordinal].reasoning
+        steps = [corpus.steps.texts[at] for at in wordings]
+        vectors = corpus.vectors[wordings]
+        ends = corpus.steps.ends[ordinal][:length]
+        text = corpus.rollouts[ordinal].reasoning
         return Prefixes(text[: ends[-1]], steps, ends, vectors, self._place(steps, vectors), cuts)
 
     def of_texts(self, texts: Sequence[str]) -> list[Prefixes]:

@@ -79,7 +79,8 @@ def squared_errors(predicted: Floats, observed: Floats) -> Floats:
 def bootstrap(errors: Floats, rollouts: Ints, random: np.random.Generator) -> Floats:
     """Column means of `errors` when rollouts, each with all of its prefixes, are drawn anew."""
     by_rollout = pd.DataFrame(errors).groupby(rollouts)
-    sums, sizes = by_rollout.sum().to_numpy(), by_rollout.size().to_numpy()
+    sums = by_rollout.sum().to_numpy()
+    sizes = by_rollout.size().to_numpy()
     draws = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), _DRAWS)
     return np.asarray(draws @ sums / (draws @ sizes)[:, None])
 
@@ -99,12 +100,11 @@ def _scores(
         note(
             f"{(~scored).sum()} prefixes are left out: no other rollout shares their model and prompt."
         )
-    errors, rollouts = errors[scored], cases.rollouts[scored]
+    errors = errors[scored]
+    rollouts = cases.rollouts[scored]
     base = list(errors).index("base-rate")
-    means, draws = (
-        errors.mean().to_numpy() ** power,
-        bootstrap(errors.to_numpy(), rollouts, random) ** power,
-    )
+    means = errors.mean().to_numpy() ** power
+    draws = bootstrap(errors.to_numpy(), rollouts, random) ** power
     if means[base] == 0:
         note("The model and the prompt alone settle the outcome, so no method can show skill.")
     low, high = np.quantile(draws, [0.025, 0.975], axis=0)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from cotgraph.data.arrays import Floats
 from cotgraph.prediction.corpus import Prefixes
@@ -16,7 +16,9 @@ from cotgraph.prediction.methods.calibrated import calibrated
 from cotgraph.prediction.training import Predictor, Training
 from cotgraph.stats.intervals import ALPHA, wilson
 
-_SHOWN, _HALVINGS, _PREFIXES_A_HALF = 5, 4, 250
+_SHOWN = 5
+_HALVINGS = 4
+_PREFIXES_A_HALF = 250
 NO_MATCH = "No step matches a cluster, so this is the base rate."
 
 
@@ -41,7 +43,7 @@ class Fitted:
             return np.full((2, len(found)), np.nan)
         halves = np.array([each(batch) @ weights for each in self._halves])
         error = np.sqrt(((halves[::2] - halves[1::2]) ** 2).mean(axis=0) / 4)
-        reach = stats.t.isf(ALPHA / 2, _HALVINGS) * error
+        reach = special.stdtrit(_HALVINGS, 1 - ALPHA / 2) * error
         low, high = wilson(found, np.full(len(found), len(self.training.rollouts)))
         return np.array([np.fmin(low, found - reach), np.fmax(high, found + reach)]).clip(0, 1)
 
@@ -61,7 +63,8 @@ class Fitted:
 
         By default the value is `true`, or else the likeliest at the end.
         """
-        count, values = len(prefixes.steps), self.training.target.values
+        count = len(prefixes.steps)
+        values = self.training.target.values
         found = self.distributions([replace(prefixes, cuts=np.arange(1, count + 1))])
         if value is None:
             value = "true" if "true" in values else values[found[-1].argmax() if count else 0]
@@ -79,7 +82,8 @@ class Fitted:
         )
 
     def describe(self, prefixes: Prefixes, distribution: Floats) -> dict[str, Any]:
-        values, matched = self.training.target.values, self.training.matched(prefixes)
+        values = self.training.target.values
+        matched = self.training.matched(prefixes)
         return {
             "prediction": values[distribution.argmax()],
             "distribution": dict(zip(values, distribution.tolist(), strict=True)),
@@ -97,7 +101,8 @@ class Fitted:
         """The rollouts that share the most clusters with the prefix, rare clusters counting more."""
         weights = self._rarity * np.isin(np.arange(len(self._rarity)), prefixes.clusters)
         shares = np.asarray(self._visits @ weights) / max(weights.sum(), 1e-9)
-        training, rows = self.training, []
+        training = self.training
+        rows = []
         for row in np.argsort(-shares, kind="stable")[: min(_SHOWN, np.count_nonzero(shares))]:
             ordinal = int(training.rollouts[row])
             rows.append(

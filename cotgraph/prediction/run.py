@@ -84,7 +84,8 @@ def evaluate(
     if truth and stored:
         raise InputError(f"Give {option('truth')} or {option('resampled', True)}, not both.")
     graph.endpoint = endpoint
-    names, chosen = _methods(graph, methods, model), graph.traces.members(where)
+    names = _methods(graph, methods, model)
+    chosen = graph.traces.members(where)
     groups = target_of(graph.traces, target, chosen)
     strata = Strata.around(graph.traces, groups, pool=pool, outcome=True)
     for text in strata.notes(target):
@@ -124,7 +125,8 @@ def train(
         groups = target_of(
             traces, target, traces.members(where) & (traces.rollouts.index != without)
         )
-        known, client = np.flatnonzero(groups.codes >= 0), client_for(model, endpoint)
+        known = np.flatnonzero(groups.codes >= 0)
+        client = client_for(model, endpoint)
         return Fitted(name, Training(clustering_of(graph), known, groups, client))
 
     if model or without is not None:
@@ -170,7 +172,8 @@ def clustering_of(graph: Snapshot) -> Clustering:
     """The graph's own clusters."""
 
     def load() -> Clustering:
-        steps, paths = graph.steps, graph.traces.paths
+        steps = graph.steps
+        paths = graph.traces.paths
         corpus = Corpus(
             graph.records, steps, graph.stored.settings, graph.embed, lambda: graph.vectors
         )

@@ -109,6 +109,9 @@ def target_of(traces: GraphTraces, name: str, chosen: Bools) -> Grouping:
         )
     kept = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_VALUES, np.count_nonzero(sizes))])
     renumbered = np.full(len(sizes) + 1, len(kept))
-    renumbered[kept], renumbered[-1] = np.arange(len(kept)), -1
-    values = [whole.values[at] for at in kept] + [OTHER] * int(np.count_nonzero(sizes) > len(kept))
+    renumbered[kept] = np.arange(len(kept))
+    renumbered[-1] = -1
+    values = [whole.values[at] for at in kept]
+    if np.count_nonzero(sizes) > len(kept):
+        values.append(OTHER)
     return Grouping(name, values, renumbered[codes])

@@ -47,10 +47,12 @@ def held_out_cases(
     setting: Setting, about: int, random: np.random.Generator
 ) -> tuple[Cases, Floats]:
     """Each step is cut at with the same chance. Also gives how far into its rollout each cut lies."""
-    paths, target = setting.corpus.steps.wordings, setting.target
+    paths = setting.corpus.steps.wordings
+    target = setting.target
     steps = np.flatnonzero((target.codes >= 0)[paths.owners])
     steps = np.sort(random.permutation(steps)[:about])
-    rollouts, cuts = paths.owners[steps], paths.places[steps] + 1
+    rollouts = paths.owners[steps]
+    cuts = paths.places[steps] + 1
 
     def prefixes(clustering: Clustering, cases: Ints) -> list[Prefixes]:
         own = rollouts[cases]

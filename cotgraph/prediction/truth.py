@@ -30,7 +30,8 @@ class Truth:
 
 def read_truth(source: Path | Sequence[Mapping[str, Any]], setting: Setting) -> Truth:
     """`source` is a file, or the prefixes that the graph holds."""
-    rollouts, target = setting.corpus.rollouts, setting.target
+    rollouts = setting.corpus.rollouts
+    target = setting.target
     path = source if isinstance(source, Path) else "The graph"
     pooled = _pooled(source, setting) if isinstance(source, Path) else _stored(source, setting)
     keys = sorted(pooled)
@@ -48,7 +49,8 @@ def read_truth(source: Path | Sequence[Mapping[str, Any]], setting: Setting) -> 
         note(
             f"{len(keys) - len(kept)} prefixes have no outcome for {target.name}, and are left out."
         )
-    sources, texts = np.array([keys[at][0] for at in kept]), [keys[at][1] for at in kept]
+    sources = np.array([keys[at][0] for at in kept])
+    texts = [keys[at][1] for at in kept]
     totals = counts[kept].sum(axis=1)
     whole = {
         key[1] + o["text"] for key in keys for o in pooled[key] if isinstance(o.get("text"), str)
@@ -122,7 +124,8 @@ def _as_fields(outcome: Outcome | bool | str | None) -> dict[str, Any]:
 
 def _values(outcomes: list[dict[str, Any]], setting: Setting) -> list[str | None]:
     """Each outcome's value of the target, with answers spelled as the graph's, and graded if need be."""
-    name, rollouts = setting.target.name, setting.corpus.rollouts
+    name = setting.target.name
+    rollouts = setting.corpus.rollouts
     if name not in ("answer", "correct"):
         return [None if o.get(name) is None else as_text(o[name]) for o in outcomes]
     given = [None if o.get("answer") is None else str(o["answer"]) for o in outcomes]

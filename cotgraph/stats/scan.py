@@ -127,7 +127,9 @@ def _scan(
     `times` has a column for the real times, and then one for each shuffle. `shares` is a sparse
     matrix of strata by times, with the share of each stratum's units that lie at each time.
     """
-    series, orders, count = len(bounds) - 1, times.shape[1], len(units_before) - 1
+    series = len(bounds) - 1
+    orders = times.shape[1]
+    count = len(units_before) - 1
     stratum_sizes = np.bincount(strata)
     freedom = len(strata) - len(stratum_sizes)
     before = units_before[tests[:, 1]] - units_before[tests[:, 0]]

@@ -143,7 +143,8 @@ class _Fit:
     def jump(self, cut: int) -> Shift:
         own = self.jumps[cut - self.first - 1]
         plausible = self.first + np.flatnonzero(self.jumps >= own - _PLAUSIBLE)
-        earliest, latest = int(plausible[0]), int(plausible[-1]) + 1
+        earliest = int(plausible[0])
+        latest = int(plausible[-1]) + 1
         rises = self.size(cut) > 0
         return Shift(self.first, cut - 1, cut, self.end, rises, earliest, latest, float(own))
 

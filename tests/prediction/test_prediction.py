@@ -249,3 +249,13 @@ def test_the_interval_of_an_estimate_covers_the_true_chance(build):
 def test_a_lone_surrogate_in_a_prefix_is_no_traceback(goats, cli, tmp_path):
     path = write(tmp_path / "prefixes.jsonl", [{"prefix": f"{RIGHT} \ud800"}])
     assert cli("predict", "goats", "--prefixes", path).status == 0
+
+
+def test_ending_right_and_giving_the_right_answer_get_one_chance(florist):
+    prefixes = ["There are 3 * 5 = 15 roses.", "Each bouquet has 5 + 2 = 7 flowers."]
+    right = florist.predict(prefixes)
+    answers = florist.predict(prefixes, target="answer")
+    assert [each["21"] for each in answers["distribution"]] == pytest.approx(
+        right["p_correct"].tolist()
+    )
+    assert [sum(each.values()) for each in answers["distribution"]] == pytest.approx([1, 1])

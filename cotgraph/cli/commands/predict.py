@@ -132,7 +132,8 @@ def evaluate(
             model=model,
             endpoint=endpoint,
         )
-    scores, title = evaluation.scores, f"{evaluation.measure} with 95% intervals; lower is better"
+    scores = evaluation.scores
+    title = f"{evaluation.measure} with 95% intervals; lower is better"
     if style == "table":
         common = [
             name for name in ("rollouts", "prefixes", "unanswered", "noise") if name in scores

@@ -74,7 +74,8 @@ def changes_of(search: Search, traces: Traces, index: PhraseIndex) -> list[Findi
 
 def _repeats(move: Move, earlier: Move) -> bool:
     """It is much the same phrase, moving the same way at an overlapping time."""
-    feature, other = move.behaviour.feature, earlier.behaviour.feature
+    feature = move.behaviour.feature
+    other = earlier.behaviour.feature
     if (feature.level, feature.part) != (
         other.level,
         other.part,
@@ -148,7 +149,9 @@ def _named_phrases(
 
 
 def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any) -> Finding:
-    run, behaviour, shift = search.run, move.behaviour, move.shift
+    run = search.run
+    behaviour = move.behaviour
+    shift = move.shift
     feature = behaviour.feature
     after, before = _sides(run, behaviour, shift)
     times = run.units.times
@@ -167,7 +170,8 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
         effects = test.of_problems[:, 0]
         by_problem = {str(names[at]): effects[at] for at in np.flatnonzero(~np.isnan(effects))}
     size = strength(effect, feature.measure, float(np.nanstd(behaviour.values)))
-    example, remarks = None, ()
+    example = None
+    remarks = ()
     if feature.level is levels.PHRASE:
         size *= (abs(after.mean - before.mean) / max(after.mean + before.mean, 1e-9)) ** 2
         example, remarks = phrases.described(run, index.corpus, behaviour, shift)

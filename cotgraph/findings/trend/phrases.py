@@ -95,7 +95,8 @@ def counted(corpus: Corpus, phrase: str, part: str, *, own_words_only: bool = Fa
     known = corpus.has_part(part)
     if own_words_only:
         known = known & ~corpus.in_prompt(phrase)
-    stream, numbers = corpus.parts[part], corpus.numbers(phrase)
+    stream = corpus.parts[part]
+    numbers = corpus.numbers(phrase)
     firsts = stream.firsts(stream.positions(numbers))
     places = Places(stream.rows(firsts), offsets=stream.spans(firsts, len(numbers)))
     return Behaviour(feature, np.where(known, stream.counts(firsts), np.nan), places, most=1)

@@ -44,7 +44,8 @@ def with_topics_held(run: Run, index: PhraseIndex) -> Run:
 
 def _words_of_units(run: Run, index: PhraseIndex) -> "sparse.csc_array[Any]":
     """Which of the commonest words each unit's prompts hold."""
-    corpus, prompts = index.corpus, index.corpus.prompts
+    corpus = index.corpus
+    prompts = index.corpus.prompts
     owners = np.repeat(np.arange(len(prompts)), prompts.lengths + 1)
     shape = len(prompts), len(corpus.vocabulary)
     uses = sparse.csr_array((np.ones(len(owners), np.float32), (owners, prompts.tokens)), shape)

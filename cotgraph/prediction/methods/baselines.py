@@ -38,11 +38,13 @@ def rollout_embedding(training: Training) -> Predictor:
 def chunk_window(training: Training) -> Predictor:
     """Rollouts vote by their best window's mean cosine with the prefix, step against step."""
     used, wordings = np.unique(training.wordings.items, return_inverse=True)
-    vectors, paths = training.clustering.corpus.vectors[used], training.wordings
+    vectors = training.clustering.corpus.vectors[used]
+    paths = training.wordings
     left = paths.lengths[paths.owners] - paths.places
 
     def votes(prefixes: Prefixes) -> Iterator[Floats]:
-        sums, done = np.zeros(len(wordings)), 0
+        sums = np.zeros(len(wordings))
+        done = 0
         for cut in prefixes.cuts:
             for cosines in prefixes.vectors[done:cut] @ vectors.T:
                 fits = np.flatnonzero(left > done)

@@ -1,11 +1,13 @@
 """The default predictor: evidence summed along the prefix with recency decay, then calibrated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize, signal, special
 
-from cotgraph.data.arrays import Floats, Ints
+from cotgraph.data.arrays import Bools, Floats, Ints
+from cotgraph.findings.strata import Grouping
 from cotgraph.prediction.corpus import Prefixes
 from cotgraph.prediction.methods import baselines
 from cotgraph.prediction.methods.evidence import Signs, smoothed
@@ -20,13 +22,48 @@ _CHECKS = 4
 
 
 def calibrated(training: Training, prefixes: int = _PREFIXES) -> Predictor:
+    """A prefix has one chance of ending right, whether the target is `correct` or `answer`."""
+    own = _calibrated(training, prefixes)
+    is_right = _right_answers(training)
+    if is_right is None:
+        return own
+    codes = np.append(is_right, -1)[training.target.codes]
+    of_grade = _calibrated(
+        replace(training, target=Grouping("correct", ["false", "true"], codes)), prefixes
+    )
+
+    def predict(batch: Sequence[Prefixes]) -> Floats:
+        answers = own(batch)
+        totals = answers @ np.column_stack([~is_right, is_right])
+        return np.asarray(
+            answers * (of_grade(batch) / np.maximum(totals, 1e-12))[:, is_right.astype(int)]
+        )
+
+    return predict
+
+
+def _right_answers(training: Training) -> Bools | None:
+    """Which values of the target `answer` are right, if the answer alone tells the grade."""
+    if training.target.name != "answer":
+        return None
+    rollouts = training.clustering.corpus.rollouts
+    grades = [rollouts[at].correct for at in training.rollouts]
+    right = training.outcomes.T @ np.array([grade is True for grade in grades])
+    wrong = training.outcomes.T @ np.array([grade is False for grade in grades])
+    if None in grades or (right * wrong).any() or not (right.any() and wrong.any()):
+        return None
+    return np.asarray(right > 0)
+
+
+def _calibrated(training: Training, prefixes: int) -> Predictor:
     base = training.base_rate
     if np.count_nonzero(training.paths.lengths) < FEWEST_ROLLOUTS or base.max() == 1:
         return baselines.base_rate(training)
     signs = Signs(training)
     features, rollouts = _training_prefixes(training, signs, prefixes)
     scale = np.sqrt((features**2).mean(axis=(0, 1))) + 1e-9
-    features, outcomes = features / scale, training.outcomes[rollouts]
+    features = features / scale
+    outcomes = training.outcomes[rollouts]
     offset = np.log(smoothed(training.outcomes.sum(axis=0)))
     weights = _fit(features, outcomes, offset, int(rollouts.max()) + 1)
     trust = _trust(features, outcomes, offset, rollouts)
@@ -55,7 +92,8 @@ def _training_prefixes(training: Training, signs: Signs, count: int) -> tuple[Fl
     """The features of prefixes cut at each step with the same chance, and each one's rollout."""
     paths = training.paths
     chosen = np.sort(np.random.default_rng(0).permutation(len(paths.items))[:count])
-    rollouts, places = paths.owners[chosen], paths.places[chosen]
+    rollouts = paths.owners[chosen]
+    places = paths.places[chosen]
     found = [
         _features(signs.of_training(row))[places[rollouts == row]] for row in np.unique(rollouts)
     ]
@@ -81,7 +119,8 @@ def _fit(features: Floats, outcomes: Floats, offset: Floats, rollouts: int) -> F
 
     The prefixes of a rollout share its outcome, so together they weigh as much as the rollouts do.
     """
-    flat, share = features.reshape(-1, features.shape[2]), rollouts / len(outcomes)
+    flat = features.reshape(-1, features.shape[2])
+    share = rollouts / len(outcomes)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logs = special.log_softmax(offset + (flat @ weights).reshape(outcomes.shape), axis=1)

@@ -5,15 +5,13 @@ Each sign gives, for each step and each value of the target, evidence for that v
 unseen one would.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
 from cotgraph.data.arrays import Floats, Ints, RaggedArray
 from cotgraph.embeddings import Vectors
 from cotgraph.prediction.corpus import Prefixes
-from cotgraph.prediction.methods.mentions import Mentions
+from cotgraph.prediction.methods.mentions import Mentions, Readings
 from cotgraph.prediction.training import Training
 
 _CLUSTER_PSEUDO_ROLLOUTS = 6
@@ -30,7 +28,9 @@ class Rates:
     """The outcomes of the rollouts that bear each key, shrunk toward the base rate."""
 
     def __init__(self, keys: RaggedArray, count: int, outcomes: Floats, pseudo: int) -> None:
-        self._keys, self._outcomes, self._pseudo = keys, outcomes, pseudo
+        self._keys = keys
+        self._outcomes = outcomes
+        self._pseudo = pseudo
         rollouts, visited = keys.visits()
         # One more row, of zeros, serves the key -1.
         self._counts = np.zeros((count + 1, outcomes.shape[1]))
@@ -39,13 +39,12 @@ class Rates:
 
     def evidence(self, keys: Ints, without: int | None) -> Floats:
         """The log of each key's rate over the base rate."""
-        counts, totals = self._counts[keys], self._totals
+        counts = self._counts[keys]
+        totals = self._totals
         if without is not None:
             own = self._outcomes[without]
-            counts, totals = (
-                counts - np.outer(np.isin(keys, self._keys[without]), own),
-                totals - own,
-            )
+            counts = counts - np.outer(np.isin(keys, self._keys[without]), own)
+            totals = totals - own
         base = smoothed(totals)
         rates = (counts + self._pseudo * base) / (counts.sum(axis=1, keepdims=True) + self._pseudo)
         return np.asarray(np.log(rates / base))
@@ -55,7 +54,8 @@ class Direction:
     """A ridge regression of the outcome on a rollout's mean vector, applied to single steps."""
 
     def __init__(self, training: Training) -> None:
-        paths, vectors = training.wordings, training.clustering.corpus.vectors
+        paths = training.wordings
+        vectors = training.clustering.corpus.vectors
         shares = (1 / paths.lengths[paths.owners]).astype(np.float32)
         means = (
             sparse.csr_array((shares, paths.items, paths.bounds), (len(paths), len(vectors)))
@@ -71,21 +71,25 @@ class Direction:
         self._weights = self._pulls.T @ self._targets
 
     def evidence(self, vectors: Vectors, without: int | None) -> Floats:
-        weights, centre, count = self._weights, self._centre, len(self._rows)
+        weights = self._weights
+        centre = self._centre
+        count = len(self._rows)
         if without is not None:
             # The exact fit without one row, by the Sherman-Morrison formula.
-            row, pull = self._rows[without], self._pulls[without]
+            row = self._rows[without]
+            pull = self._pulls[without]
             left = self._targets[without] - row @ weights
             weights = weights - np.outer(pull, left / max(1 - row @ pull - 1 / count, 1e-9))
             centre = centre - row / max(count - 1, 1)
-        return np.asarray((vectors - centre) @ weights)
+        return np.asarray(vectors @ weights.astype(vectors.dtype) - centre @ weights)
 
 
 class Signs:
     """All signs of one training set. They give evidence by step, value and sign."""
 
     def __init__(self, training: Training) -> None:
-        self._training, outcomes = training, training.outcomes
+        self._training = training
+        outcomes = training.outcomes
         self._mentions = Mentions(training)
         self._direction = Direction(training)
         self._clusters = Rates(
@@ -95,17 +99,20 @@ class Signs:
         self._answers = Rates(ends, len(ends), outcomes, _ANSWER_PSEUDO_ROLLOUTS)
 
     def of_training(self, row: int) -> Floats:
-        corpus, wordings = self._training.clustering.corpus, self._training.wordings[row]
-        steps = [corpus.steps.texts[at] for at in wordings]
-        return self._all(steps, corpus.vectors[wordings], self._training.paths[row], row)
+        wordings = self._training.wordings[row]
+        vectors = self._training.clustering.corpus.vectors[wordings]
+        return self._all(
+            self._mentions.of_corpus(wordings), vectors, self._training.paths[row], row
+        )
 
     def of_prefix(self, prefixes: Prefixes) -> Floats:
-        return self._all(prefixes.steps, prefixes.vectors, prefixes.clusters, None)
+        readings = self._mentions.of_texts(prefixes.steps)
+        return self._all(readings, prefixes.vectors, prefixes.clusters, None)
 
     def _all(
-        self, steps: Sequence[str], vectors: Vectors, clusters: Ints, without: int | None
+        self, steps: Readings, vectors: Vectors, clusters: Ints, without: int | None
     ) -> Floats:
-        named, stances = self._mentions.read(steps, without)
+        named, stances = self._mentions.weigh(steps, without)
         return np.dstack(
             [
                 self._clusters.evidence(clusters, without),

@@ -30,7 +30,8 @@ class LanguageModel:
             raise InputError(
                 f"The llm methods need a language model. Name one with {option('model')}."
             )
-        rollouts, target = training.clustering.corpus.rollouts, training.target
+        rollouts = training.clustering.corpus.rollouts
+        target = training.target
         shown = np.random.default_rng(0).permutation(training.rollouts)[: self.examples]
         first = rollouts[training.rollouts[0]]
         context = {

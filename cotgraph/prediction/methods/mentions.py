@@ -1,36 +1,82 @@
 """Steps that name one of the answers, and how they stand toward it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import regex
+from scipy import sparse
 
-from cotgraph.data.arrays import Floats, Ints
+from cotgraph.data.arrays import Floats, Ints, RaggedArray
 from cotgraph.ingest.language import parse
+from cotgraph.prediction.corpus import Corpus
 from cotgraph.prediction.training import Training
 
 _PSEUDO_MENTIONS = 20
 _TOKEN = regex.compile(r"\b[A-Z]\b|\d+|(\p{Han}|\p{L}+)")
 
-Term = str | tuple[str, str]
-
-
-class Tally(dict[Term, float]):
-    def __missing__(self, term: Term) -> float:
-        return 0.0
+Term: TypeAlias = str | tuple[str, str]
+Facts: TypeAlias = frozenset[str]
 
 
 class _Reading(NamedTuple):
-    named: frozenset[str]
+    named: Facts
     states: bool
     denies: bool
     terms: tuple[Term, ...]
     """Its words and pairs of words, with every number and option letter blanked."""
+
+
+_NAMES_NOTHING = _Reading(frozenset(), False, False, ())
+
+
+class Readings(NamedTuple):
+    """What some texts name, and how. Each array has an entry for each text."""
+
+    named: Ints
+    """An index in the reader's `named_sets`."""
+    stances: Floats
+    """Whether it states an answer, and as -1 whether it denies."""
+    terms: RaggedArray
+
+    def take(self, texts: Ints) -> "Readings":
+        return Readings(self.named[texts], self.stances[texts], self.terms.take(texts))
+
+
+class _Reader:
+    """Reads texts into numbers. Every fit on one corpus shares its reader."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.finals = [parse(rollout.answer or "").named for rollout in corpus.rollouts]
+        names = set[str]().union(*self.finals)
+        letters = "".join(name for name in sorted(names) if name.isalpha())
+        # Parsing is slow, and where all answers are options, few steps have one of their letters.
+        are_options = len(letters) == len(names) > 0
+        self._may_name = re.compile(f"[{letters}](?![a-z])" if are_options else "")
+        self.named_sets: dict[Facts, int] = {}
+        self.terms: dict[Term, int] = {}
+        self.of_corpus = self.read(corpus.steps.texts)
+
+    def read(self, texts: Sequence[str]) -> Readings:
+        readings = [_reading(t) if self._may_name.search(t) else _NAMES_NOTHING for t in texts]
+        named = [self.named_sets.setdefault(each.named, len(self.named_sets)) for each in readings]
+        stances = [(each.states, -each.denies) for each in readings]
+        terms = [
+            self.terms.setdefault(term, len(self.terms)) for each in readings for term in each.terms
+        ]
+        bounds = np.cumsum([0, *(len(each.terms) for each in readings)])
+        return Readings(
+            np.array(named, np.int64),
+            np.array(stances, float).reshape(-1, 2),
+            RaggedArray(np.array(terms, np.int64), bounds),
+        )
+
+
+_readers: WeakKeyDictionary[Corpus, _Reader] = WeakKeyDictionary()
 
 
 class Mentions:
@@ -38,89 +84,82 @@ class Mentions:
 
     def __init__(self, training: Training) -> None:
         corpus = training.clustering.corpus
-        finals = [parse(corpus.rollouts[at].answer or "").named for at in training.rollouts]
+        if corpus not in _readers:
+            _readers[corpus] = _Reader(corpus)
+        self._reader = _readers[corpus]
+        finals = [self._reader.finals[at] for at in training.rollouts]
         self._answers = {facts: at for at, facts in enumerate(dict.fromkeys(finals)) if facts}
         self.ends = np.array([self._answers.get(facts, -1) for facts in finals], np.int64)
-        """Each rollout's answer, numbered as `read` numbers them; -1 if no step could name it."""
-        self._steps = [[corpus.steps.texts[at] for at in row] for row in training.wordings]
-        self._named: dict[frozenset[str], int] = {}
-        names = {name for facts in self._answers for name in facts}
-        letters = "".join(name for name in sorted(names) if name.isalpha())
-        # Parsing is slow, and where all answers are options, few steps have one of their letters.
-        self._may_name = re.compile(
-            f"[{letters}](?![a-z])" if len(letters) == len(names) > 0 else ""
-        )
+        """Each rollout's answer, numbered as `weigh` numbers them; -1 if no step could name it."""
+        self._answer_of_set = np.zeros(0, np.int64)
+        self._learn(training.wordings)
 
-    def read(self, steps: Sequence[str], without: int | None) -> tuple[Ints, Floats]:
+    def of_corpus(self, texts: Ints) -> Readings:
+        return self._reader.of_corpus.take(texts)
+
+    def of_texts(self, texts: Sequence[str]) -> Readings:
+        return self._reader.read(texts)
+
+    def weigh(self, steps: Readings, without: int | None) -> tuple[Ints, Floats]:
         """The one answer that each step names, or -1. And for each step three weights: it states
         that answer, it denies it (negative), and how much its wording foretells it."""
-        named = np.array([self._answer(step) for step in steps], np.int64)
-        stances = np.zeros((len(steps), 3))
-        surprise, weight = self._totals
-        own_surprise, own_weight = (Tally(), Tally()) if without is None else self._lessons[without]
-        for at in np.flatnonzero(named >= 0).tolist():
-            reading = _reading(steps[at])
-            foretells = sum(
-                (surprise[term] - own_surprise[term])
-                / (weight[term] - own_weight[term] + _PSEUDO_MENTIONS)
-                for term in reading.terms
-            )
-            stances[at] = (
-                reading.states,
-                -reading.denies,
-                foretells / np.sqrt(len(reading.terms) + 1),
-            )
-        return named, stances
+        named = self._named_answers(steps.named)
+        terms = np.minimum(steps.terms.items, len(self._surprise) - 1)
+        surprise = self._surprise[terms]
+        weight = self._weight[terms]
+        if without is not None:
+            own = slice(*self._own_weights.indptr[without : without + 2])
+            known = np.append(self._own_weights.indices[own], len(self._surprise))
+            places = np.searchsorted(known, terms)
+            is_own = known[places] == terms
+            surprise[is_own] -= self._own_surprises[own][places[is_own]]
+            weight[is_own] -= self._own_weights.data[own][places[is_own]]
+        foretells = np.bincount(
+            steps.terms.owners, surprise / (weight + _PSEUDO_MENTIONS), len(named)
+        )
+        stances = np.column_stack([steps.stances, foretells / np.sqrt(steps.terms.lengths + 1)])
+        return named, stances * (named >= 0)[:, None]
 
-    def _answer(self, step: str) -> int:
-        named = _reading(step).named if self._may_name.search(step) else frozenset()
-        if named not in self._named:
-            found = [at for facts, at in self._answers.items() if facts <= named]
-            self._named[named] = found[0] if len(found) == 1 else -1
-        return self._named[named]
-
-    @cached_property
-    def _lessons(self) -> list[tuple[Tally, Tally]]:
+    def _learn(self, wordings: RaggedArray) -> None:
         """For each rollout and term: how much more often than usual the named answer came true, and
         the weight of that. Both grow with the root of a term's count, as mentions in one rollout agree."""
-        mentions = [
-            [(step, at) for step in steps if (at := self._answer(step)) >= 0]
-            for steps in self._steps
-        ]
-        named = Counter(at for each in mentions for _, at in each)
-        came_true = Counter(
-            at for each, end in zip(mentions, self.ends, strict=True) for _, at in each if at == end
+        named = self._named_answers(self._reader.of_corpus.named[wordings.items])
+        is_mention = named >= 0
+        answers = named[is_mention]
+        rollouts = wordings.owners[is_mention]
+        came_true = answers == self.ends[rollouts]
+        usual = (np.bincount(answers, came_true) + 0.5) / (np.bincount(answers) + 1)
+        terms = self._reader.of_corpus.terms.take(wordings.items[is_mention])
+        # One more column, of zeros, serves every term that is new.
+        width = len(self._reader.terms) + 1
+        cells, cell_of = np.unique(
+            rollouts[terms.owners] * width + terms.items, return_inverse=True
         )
-        lessons = []
-        for each, end in zip(mentions, self.ends.tolist(), strict=True):
-            sums, counts = Tally(), Tally()
-            for step, at in each:
-                for term in _reading(step).terms:
-                    sums[term] += (at == end) - (came_true[at] + 0.5) / (named[at] + 1)
-                    counts[term] += 1
-            lessons.append(
-                (
-                    Tally({t: s / counts[t] ** 0.5 for t, s in sums.items()}),
-                    Tally({t: n**0.5 for t, n in counts.items()}),
-                )
-            )
-        return lessons
+        roots = np.sqrt(np.bincount(cell_of))
+        self._own_surprises = (
+            np.bincount(cell_of, (came_true - usual[answers])[terms.owners]) / roots
+        )
+        self._own_weights = sparse.csr_array(
+            (roots, np.divmod(cells, width)), (len(wordings), width)
+        )
+        self._surprise = np.bincount(cells % width, self._own_surprises, width).astype(float)
+        self._weight = np.bincount(cells % width, roots, width).astype(float)
 
-    @cached_property
-    def _totals(self) -> tuple[Tally, Tally]:
-        totals = Tally(), Tally()
-        for lesson in self._lessons:
-            for total, part in zip(totals, lesson, strict=True):
-                for term, value in part.items():
-                    total[term] += value
-        return totals
+    def _named_answers(self, named_sets: Ints) -> Ints:
+        """For each set of named facts, the one answer that it holds, or -1."""
+        new = []
+        for named in list(self._reader.named_sets)[len(self._answer_of_set) :]:
+            found = [at for facts, at in self._answers.items() if facts <= named]
+            new.append(found[0] if len(found) == 1 else -1)
+        self._answer_of_set = np.append(self._answer_of_set, np.array(new, np.int64))
+        return self._answer_of_set[named_sets]
 
 
 @lru_cache(maxsize=200_000)
 def _reading(text: str) -> _Reading:
     meaning = parse(text)
     if not meaning.named:
-        return _Reading(meaning.named, False, False, ())
+        return _NAMES_NOTHING
     words = [word.casefold() for word in _TOKEN.findall(text)]
     return _Reading(
         meaning.named,

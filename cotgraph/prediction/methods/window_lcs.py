@@ -85,7 +85,8 @@ def _scores(
 ) -> Floats:
     length = len(places)
     scores = np.zeros(len(bounds) - 1)
-    table, columns = np.zeros(length + 1), np.zeros(length + 1, np.int64)
+    table = np.zeros(length + 1)
+    columns = np.zeros(length + 1, np.int64)
     for rollout in range(len(scores)):
         path = items[bounds[rollout] : bounds[rollout + 1]]
         shared = np.flatnonzero(firsts[path + 1] > firsts[path])
@@ -121,12 +122,14 @@ def _longest_subsequence(
     for column in window:
         cluster = path[column]
         for at in range(firsts[cluster + 1] - 1, firsts[cluster] - 1, -1):
-            value, node = 0.0, places[at]
+            value = 0.0
+            node = places[at]
             while node > 0:
                 value = max(value, tree[node])
                 node -= node & -node
             value += len(tree) + weights[cluster]
-            best, node = max(best, value), places[at] + 1
+            best = max(best, value)
+            node = places[at] + 1
             while node < len(tree) and tree[node] < value:
                 tree[node] = value
                 node += node & -node
@@ -151,6 +154,7 @@ def _longest_run(
         for at in range(firsts[cluster + 1] - 1, firsts[cluster] - 1, -1):
             place = places[at]
             earlier = runs[place] if columns[place] == column - 1 else 0.0
-            runs[place + 1], columns[place + 1] = earlier + len(runs) + weights[cluster], column
+            runs[place + 1] = earlier + len(runs) + weights[cluster]
+            columns[place + 1] = column
             best = max(best, runs[place + 1])
     return best
