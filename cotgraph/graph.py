@@ -26,7 +26,7 @@ from cotgraph.levels import drawn_level
 from cotgraph.llm.endpoint import Endpoint
 from cotgraph.public import public
 from cotgraph.snapshot import Snapshot
-from cotgraph.store import console, graphs, querying
+from cotgraph.store import console, graphs, querying, studies
 from cotgraph.store.database import Database
 from cotgraph.store.py2neo_graph import py2neo_graph
 
@@ -104,6 +104,12 @@ class Graph:
     def clustered(self) -> bool:
         """False for a study's problem until something first needs its clusters."""
         return self._as_stored.stored.clustered
+
+    @property
+    def studies(self) -> list[str]:
+        """The names of the studies that include it."""
+        members = studies.members(self._open_database())
+        return [study for study, names in members.items() if self.name in names]
 
     @property
     def expected(self) -> str | None:

@@ -3,7 +3,7 @@
 A process serves one interface, and its worker threads raise errors too, so the choice is global.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
@@ -13,6 +13,13 @@ _FLAGS = {"n": "-n", "methods": "--method", "columns": "--column", "part": "--in
 """The options whose flag is not their name."""
 
 _current: Interface = "python"
+_control: Callable[[str, object], str | None] | None = None
+
+
+def name_controls(control: Callable[[str, object], str | None]) -> None:
+    """`control` words the dashboard's control for an option and its value; None if it has none."""
+    global _control
+    _control = control
 
 
 def use(interface: Interface) -> None:
@@ -44,14 +51,13 @@ def option(name: str, value: object = None) -> str:
     """An option by its Python name: `option("pool", True)` is `pool=True`, `--pool` or "Pool"."""
     dashes = "--no-" if value is False else "--"
     flag = _FLAGS.get(name) or dashes + name.replace("_", "-")
-    label = f'"{name.replace("_", " ").capitalize()}"'
-    if value is None:
-        return spelled(python=name, terminal=flag, dashboard=label)
-    if isinstance(value, bool):
-        return spelled(
-            python=f"{name}={value}", terminal=flag, dashboard=label if value else f"{label} off"
-        )
-    typed = " ".join(f"{k}={v}" for k, v in value.items()) if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        flag += "".join(f" {key}={each}" for key, each in value.items())
+    elif value is not None and not isinstance(value, bool):
+        flag += f" {value}"
+    control = _control and _control(name, value)
     return spelled(
-        python=f"{name}={value!r}", terminal=f"{flag} {typed}", dashboard=f"{label} set to {typed}"
+        python=name if value is None else f"{name}={value!r}",
+        terminal=flag,
+        dashboard=control or f"the command line's {flag}",
     )

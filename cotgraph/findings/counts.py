@@ -10,7 +10,7 @@ from cotgraph.findings.phrases.corpus import PARTS, Corpus
 from cotgraph.stats.intervals import wilson_over_problems
 from cotgraph.text import natural_order
 
-_COLUMNS = ["part", "group", "rollouts", "hits", "share", "low", "high", "rows"]
+_COLUMNS = ["part", "group", "rollouts", "hits", "value", "low", "high", "rows"]
 
 
 def parts_to_search(corpus: Corpus, part: str | None) -> list[str]:

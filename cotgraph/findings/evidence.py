@@ -38,10 +38,10 @@ def passages_at(snapshot: BaseSnapshot, places: Places, part: str | None = None)
     found = []
     for at, (rollout, steps) in enumerate(snapshot.texts_of(places.rollouts)):
         if places.offsets is not None:
-            found.append(_around_text(text_of(rollout, part or "reasoning"), *places.offsets[at]))
+            found.append(around_text(text_of(rollout, part or "reasoning"), *places.offsets[at]))
         else:
             assert places.steps is not None
-            found.append(_around_step(rollout.reasoning, steps, places.steps[at]))
+            found.append(around_step(rollout.reasoning, steps, places.steps[at]))
     passages = pd.DataFrame(found, table.index, columns=list(Passage._fields))
     return table.assign(part=part or "reasoning", index=places.steps).join(passages)
 
@@ -52,11 +52,11 @@ def spread_evenly(places: Places, count: int) -> Places:
     return places.among(places.rollouts[chosen])
 
 
-def _around_text(text: str, start: int, end: int) -> Passage:
+def around_text(text: str, start: int, end: int) -> Passage:
     return Passage(text[max(start - _REACH, 0) : start], text[start:end], text[end : end + _REACH])
 
 
-def _around_step(text: str, steps: Sequence[Step], index: int) -> Passage:
+def around_step(text: str, steps: Sequence[Step], index: int) -> Passage:
     step = steps[index]
     opening = steps[max(index - 2, 0)].start
     closing = steps[min(index + 1, len(steps) - 1)].end
