@@ -21,8 +21,9 @@ from cotgraph.stats.contrast import ENOUGH_PROBLEMS
 from cotgraph.stats.intervals import ALPHA, Interval, Z
 
 DRAWS = 255
-_HIGHEST_RATE = 6.0
-"""In uses by a rollout of usual length. Without a limit, one rollout in a loop would drown the rest."""
+_LENGTH_MARGIN = 0.5
+"""A much longer side passes the first test with nearly every feature, so the second stands alone
+there. Its t value must then be this much larger, or chance would carry one of thousands over."""
 
 
 class Design(NamedTuple):
@@ -49,6 +50,8 @@ class Design(NamedTuple):
     flipped: int
     """How many problems have their signs flipped; 0 if units are shuffled."""
     floor: float
+    length_gap: float
+    """The log of how many times as long the rollouts with a high outcome are."""
 
 
 def design(
@@ -111,8 +114,9 @@ def design(
 
     shares = 1 / np.bincount(unit)[unit]
     usual = rollouts.groupby("stratum")["length"].transform("median")
+    weights = excess[unit] * shares
     return Design(
-        weights=of_rollouts(excess[unit] * shares, 0.0),
+        weights=of_rollouts(weights, 0.0),
         units=of_rollouts(unit, -1),
         shares=of_rollouts(shares, 0.0),
         scales=of_rollouts(usual / rollouts["length"], 0.0),
@@ -125,6 +129,7 @@ def design(
         flipped=flipped,
         # Under shuffles, a few hits in a small group would otherwise set the bar for all features.
         floor=0.0 if flipped else float((excess**2).max()),
+        length_gap=float(weights @ np.log(rollouts["length"]) / weights[weights > 0].sum()),
     )
 
 
@@ -240,9 +245,7 @@ def _screen(
                 units[unit_count] = unit
                 unit_count += 1
             of_units[unit, 0] += plan.shares[row]
-            of_units[unit, 1] += plan.shares[row] * min(
-                counts[at] * plan.scales[row], _HIGHEST_RATE
-            )
+            of_units[unit, 1] += plan.shares[row] * counts[at] * plan.scales[row]
 
         stratum_count = 0
         block_count = 0
@@ -294,6 +297,8 @@ def _screen(
                 rate += of_blocks[block, 1] * plan.draws[block, draw]
             first = _t(totals[draw], squares, variance[0], plan.flipped)
             second = _t(rate, 0.0, variance[1], 0)
+            if draw == 0 and second * plan.length_gap > 0:
+                second /= 1 + _LENGTH_MARGIN * min(abs(plan.length_gap), 1.0)
             weaker = min(abs(first), abs(second)) if first * second > 0 else 0.0
             by_chance[draw] = max(by_chance[draw], weaker)
             if draw == 0:
