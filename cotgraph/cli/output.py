@@ -93,12 +93,13 @@ def print_findings(
         row = table.iloc[table.records.index(finding)]
         feature = finding.feature
         source = f"{feature.level_name} {feature.item_name}"
-        if finding.q >= 0:
-            source += f", q = {finding.q:.2g}"
-        elif finding.p >= 0:
-            source += f", p = {finding.p:.2g}"
+        name, chance = ("q", finding.q) if finding.q >= 0 else ("p", finding.p)
+        if chance >= 0:
+            source += f", {name} < 0.001" if chance < 0.001 else f", {name} = {chance:.2g}"
         if examples := row.get("examples"):
-            source += f"; seen in {', '.join(map(_rollout_name, examples))}"
+            group = finding.favoured.group
+            seen = "seen among the others in" if group and group.is_rest else "seen in"
+            source += f"; {seen} {', '.join(map(_rollout_name, examples))}"
         paragraphs.append(f"{words(finding)}\n{source}")
     print_paragraphs(title, paragraphs)
 

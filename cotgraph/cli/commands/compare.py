@@ -18,7 +18,7 @@ from cotgraph.cli.output import (
 )
 from cotgraph.errors import InputError
 from cotgraph.progress import note
-from cotgraph.text import counted
+from cotgraph.text import counted, printable
 
 if TYPE_CHECKING:
     from cotgraph.findings.table import FindingTable
@@ -76,8 +76,11 @@ def compare(
 
 def _print_differences(table: "FindingTable", limit: int) -> None:
     from cotgraph.findings.wording.notes import difference_counts
+    from cotgraph.findings.wording.phrases import turns_of_speech
 
     print_findings(table, table.leading[:limit], difference_counts(table.records))
+    if turns := turns_of_speech(table.records):
+        print("\nTurns of speech that differ too:", *map(printable, turns), sep="\n   ")
     if leads := [each for each in table.records if each.columns.get("lead")]:
         print_findings(table, leads, "Leads: the nearest misses")
     note("\n--format csv gives every row.")

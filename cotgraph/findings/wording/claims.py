@@ -23,7 +23,8 @@ def difference(finding: Finding) -> Words:
         f"{terms.figures(feature, side, other)} for {terms.group(rest)}."
     )
     statistics = terms.statistics(finding, effect, points=feature.measure is Measure.PRESENCE)
-    return Words(_hedged(finding, claim), details=(*terms.cautions(finding), statistics))
+    example = None if effect.value >= 0 else terms.as_in(finding.example, "As the others do in")
+    return Words(_hedged(finding, claim), example, (*terms.cautions(finding), statistics))
 
 
 def comparative(feature: Feature, *, more: bool) -> str:

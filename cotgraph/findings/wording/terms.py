@@ -37,12 +37,12 @@ def quoted(text: str) -> str:
     return f'"{shorten(plain_text(text), _LONGEST_QUOTE).rstrip(".,:;")}"'
 
 
-def as_in(example: str | None) -> str | None:
+def as_in(example: str | None, opening: str = "As in") -> str | None:
     """The line of an example, which is quoted as it was written."""
     if example is None:
         return None
     one_line = re.sub(r"\s*\n\s*", " ⏎ ", example.strip())
-    return f'As in: "{shorten(one_line, _LONGEST_EXAMPLE)}"'
+    return f'{opening}: "{shorten(one_line, _LONGEST_EXAMPLE)}"'
 
 
 def capital(text: str) -> str:
@@ -130,7 +130,7 @@ def amount(value: float) -> str:
         return f"{value:,.0f}"
     if abs(value) >= 1:
         return f"{value:.1f}".removesuffix(".0")
-    return f"{value + 0.0:.2g}"
+    return f"{round(value, 9) + 0.0:.2g}"
 
 
 def signed(value: float) -> str:
