@@ -1,6 +1,7 @@
 """How input is read, graded and split, with no database and no model."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -109,29 +110,31 @@ def rules_used(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def least_certain(rows: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The rollouts whose grading is most worth a look: a whole reply with no answer, or a weak rule."""
-    doubt = rows["found_by"].map({RULES["guess"]: 3.0, RULES["rival"]: 2.0}).fillna(0)
-    doubt[
-        rows["answer"].isna() & ~rows["truncated"] & rows["response"].str.strip().astype(bool)
-    ] = 2.5
-    doubt -= 0.9 * doubt.groupby(doubt).cumcount() * (doubt > 0) / count
-    chosen = rows.loc[doubt[doubt > 0].nlargest(count).index]
+    """The rollouts whose grading is most worth a look, taken in turn from each kind of doubt."""
+    has_whole_reply = ~rows["truncated"] & rows["response"].str.strip().astype(bool)
+    doubts = [
+        rows["found_by"].eq(RULES["guess"]),
+        rows["answer"].isna() & has_whole_reply,
+        rows["found_by"].eq(RULES["rival"]),
+    ]
+    turns = zip_longest(*(rows.index[doubt.fillna(False)][:count] for doubt in doubts))
+    chosen = rows.loc[[label for turn in turns for label in turn if label is not None][:count]]
     ending = ["…" + " ".join(text[-400:].split())[-160:] for text in chosen["response"]]
     return chosen[["id", "expected", "answer", "correct", "found_by"]].assign(response_ends=ending)
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each graph of a preview."""
-    return pd.DataFrame(
+    counts = pd.DataFrame(
         {
-            "graph": name,
-            "expected": group["expected"].iloc[0],
-            "rollouts": len(group),
-            "steps": group["steps"].map(len).sum(),
-            "correct": group["correct"].eq(True).sum(),
-            "wrong": group["correct"].eq(False).sum(),
-            "unanswered": unanswered_among(group).sum(),
-            "truncated": group["truncated"].sum(),
+            "rollouts": 1,
+            "steps": rows["steps"].map(len),
+            "correct": rows["correct"].eq(True),
+            "wrong": rows["correct"].eq(False),
+            "unanswered": unanswered_among(rows),
+            "truncated": rows["truncated"],
         }
-        for name, group in rows.groupby("graph", sort=False)
     )
+    totals = counts.groupby(rows["graph"], sort=False).sum()
+    expected = rows.drop_duplicates("graph").set_index("graph")[["expected"]]
+    return expected.join(totals).reset_index()

@@ -9,7 +9,10 @@ from cotgraph.cli.output import assignments
 
 Files: TypeAlias = Annotated[
     list[str],
-    typer.Argument(metavar="FILE...", help="Files or folders of rollouts; - is standard input."),
+    typer.Argument(
+        metavar="FILE...",
+        help="Files or folders of rollouts, or hf://datasets/...; - is standard input.",
+    ),
 ]
 Expected: TypeAlias = Annotated[
     str | None, typer.Option("--expected", metavar="ANSWER", help="The right answer.")
@@ -24,7 +27,11 @@ Grader: TypeAlias = Annotated[
 ]
 Columns: TypeAlias = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="FIELD=NAME", help="The column that holds a field."),
+    typer.Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="The column that holds a field. correct=NAME names the score that means right.",
+    ),
 ]
 Set: TypeAlias = Annotated[
     list[str] | None,

@@ -24,6 +24,7 @@ _DOUBTFUL_NAMES = ("step", "iteration")
 
 _WORD = r"(?:checkpoint|ckpt|global[_ -]?step|step|iteration|iter)"
 _NUMBER = re.compile(rf"(?:(?:.*[\W_])?{_WORD}[_ =-]?)?(\d{{1,15}}(?:\.\d{{1,15}})?)/?", re.I)
+_THOUSANDS = re.compile(r"(?<=\d)[,\s](?=\d{3}(?!\d))")
 _IN_PATH = re.compile(
     r"(?:^|[\W_])(?:(?:checkpoint|ckpt|global_step)[_=-]?|step[_=-])(\d{1,15})(?![^\W_])", re.I
 )
@@ -34,7 +35,7 @@ _VERL_FILE = re.compile(r"(\d{1,15})\.jsonl(?:\.\w+)?")
 def as_checkpoint(value: Scalar | None) -> int | float | None:
     """The number in 100, "100", "step_100" or "run/checkpoint-100". "final" has none."""
     if isinstance(value, str):
-        found = _NUMBER.fullmatch(value.strip()) if len(value) < 300 else None
+        found = _NUMBER.fullmatch(_THOUSANDS.sub("", value.strip())) if len(value) < 300 else None
         value = float(found[1]) if found else None
     if value is None or isinstance(value, bool):
         return None
@@ -56,6 +57,10 @@ def checkpoint_in_path(path: str, properties: Mapping[str, Scalar]) -> int | Non
     for part in (name, *reversed(folders)):
         found = found or _IN_PATH.search(part)
     return int(found[1]) if found else None
+
+
+def is_doubtful(name: str) -> bool:
+    return plain_name(name) in _DOUBTFUL_NAMES
 
 
 def checkpoint_property(rollouts: Sequence[Rollout]) -> str | None:

@@ -12,6 +12,7 @@ from cotgraph.ingest.read import scores as scoring
 from cotgraph.ingest.read.checkpoints import (
     checkpoint_in_path,
     checkpoint_property,
+    is_doubtful,
     with_checkpoint,
 )
 from cotgraph.ingest.read.columns import NAMES, column_option
@@ -20,12 +21,14 @@ from cotgraph.ingest.read.entries import (
     REPEATED,
     BadRecordError,
     BatchRequest,
+    Entry,
     Record,
     Refusal,
     Row,
     check_input_size,
 )
 from cotgraph.ingest.read.formats import evalscope
+from cotgraph.ingest.read.formats.tables import NoHeaderError
 from cotgraph.ingest.read.ids import ContentIds, short_id
 from cotgraph.ingest.read.options import ReadOptions
 from cotgraph.ingest.read.rollouts import LABELS, Remarks, to_rollout
@@ -94,6 +97,8 @@ def gather(
     _add_ids_and_checkpoints(files, options, account)
     kept: dict[object, Candidate] = {}
     for candidate in candidates:
+        if candidate.scores:
+            candidate.rollout = scoring.with_numbers(candidate.rollout, candidate.scores)
         _keep(candidate, kept, account)
     # Other files can lend one another prompts, ids and names, so they are read together each time.
     account.stamps += [
@@ -119,16 +124,12 @@ def _candidates(
 ) -> Iterator[Candidate]:
     account.names.append(stream.name)
     counts: Counter[str | None] = Counter()
-    for entry in stream.entries:
+    for entry in _unless_side_file(stream, account):
         if isinstance(entry, BatchRequest):
             requests[entry.custom_id][stream.name] = entry.prompt
             account.remarks["requests"].add(stream.name)
         elif isinstance(entry, Refusal):
-            if stream.folder and _is_side_file(entry, stream):
-                account.remarks["passed over"].add(PurePath(stream.name).name)
-                account.first.setdefault("side file", entry)
-            else:
-                account.refuse(entry)
+            account.refuse(entry)
         elif rollout := _rollout(entry, options, account):
             account.rows += 1
             check_input_size(account.rows, 0)
@@ -150,10 +151,37 @@ def _candidates(
             )
 
 
-def _is_side_file(refusal: Refusal, stream: Stream) -> bool:
-    """A harness writes its settings and its totals as single JSON objects, with no reply in them."""
+def _unless_side_file(stream: Stream, account: InputAccount) -> Iterator[Entry]:
+    """A stream's entries, or none if it is a file of a folder in which nothing can be a reply."""
+    entries = iter(stream.entries)
+    if stream.folder is None:
+        yield from entries
+        return
+    held: list[Refusal] = []
+    try:
+        for entry in entries:
+            if not (isinstance(entry, Refusal) and _is_no_reply(entry, stream)):
+                yield from held
+                yield entry
+                yield from entries
+                return
+            held.append(entry)
+    except NoHeaderError as error:
+        if error.cause.has_prose:
+            raise
+        held.append(Refusal(stream.name, INVALID, str(error.cause)))
+    if held:
+        account.remarks["passed over"].add(PurePath(stream.name).name)
+        account.first.setdefault("side file", held[0])
+
+
+def _is_no_reply(refusal: Refusal, stream: Stream) -> bool:
+    """A harness writes its metrics as numbers, and its settings as single JSON objects."""
+    if refusal.no_text is None:
+        return False
     is_whole_file = refusal.place in (stream.name, f"{stream.name}, line 1")
-    return refusal.textless and is_whole_file and stream.name.lower().endswith(".json")
+    is_settings = is_whole_file and stream.name.lower().endswith(".json")
+    return is_settings or not refusal.no_text.has_prose
 
 
 def _scores_of(row: Row, rollout: Rollout) -> Scores | None:
@@ -259,7 +287,7 @@ def _add_verdicts(
             if scores.by_harness and len(scores.names) > 1 and "correct" not in options.columns:
                 account.remarks["deciding"].add(deciding)
             for each in group:
-                score = each.rollout.properties.get(deciding)
+                score = scoring.as_score(each.rollout.properties.get(deciding))
                 if not scoring.is_grade(score):
                     raise InputError(
                         f"{each.place} has {str(score)[:40]} as its {deciding}, which says neither "
@@ -270,10 +298,15 @@ def _add_verdicts(
         elif not scoring.asks_for_grading(options):
             for each in group:
                 # An agent's last words are prose, which its own judge reads better than a rule.
-                if each.rollout.correct is None and (scores.by_harness or each.rollout.parts):
+                is_judged = scores.by_harness or each.rollout.parts
+                if each.rollout.correct is not None:
+                    continue
+                if is_judged or scoring.is_rubric(each.rollout.expected):
                     each.rollout = scoring.left_ungraded(each.rollout)
                     account.remarks["undecided"].update(scores.names)
                     account.remarks["scales"].update(scales)
+                elif each.rollout.expected is not None:
+                    account.remarks["beside expected"].update(scales)
 
 
 def _add_ids_and_checkpoints(
@@ -282,13 +315,13 @@ def _add_ids_and_checkpoints(
     column = options.columns.get("checkpoint")
     if column is None:
         column = checkpoint_property([each.rollout for found in files for each in found])
-        if column not in (None, "checkpoint"):
-            account.remarks["checkpoint"].add(str(column))
     ids = ContentIds()
     for found in files:
         step = None
         if column != "":
             step = checkpoint_in_path(found[0].stream.name, found[0].rollout.properties)
+        if column and step is None and is_doubtful(column) and "checkpoint" not in options.columns:
+            account.remarks["checkpoint"].add(column)
         rollouts = [candidate.rollout for candidate in found]
         for candidate, own_id in zip(found, ids.of_file(rollouts, step), strict=True):
             candidate.rollout = with_checkpoint(replace(candidate.rollout, id=own_id), column, step)

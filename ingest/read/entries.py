@@ -29,6 +29,10 @@ class BadRecordError(Exception):
 class NoTextError(BadRecordError):
     """Nothing in the record is known to hold a reasoning or a response."""
 
+    def __init__(self, complaint: str, *, has_prose: bool) -> None:
+        super().__init__(complaint)
+        self.has_prose = has_prose
+
 
 @dataclass(frozen=True)
 class Row:
@@ -60,7 +64,7 @@ class Refusal:
     place: str
     why: str
     detail: str = ""
-    textless: bool = False
+    no_text: NoTextError | None = None
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,8 @@ def failed(place: str, error: object) -> Row | Refusal:
 
 
 def invalid(place: str, error: BadRecordError) -> Refusal:
-    return Refusal(place, INVALID, str(error), textless=isinstance(error, NoTextError))
+    no_text = error.with_traceback(None) if isinstance(error, NoTextError) else None
+    return Refusal(place, INVALID, str(error), no_text)
 
 
 def check_input_size(rollouts: int, size: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from cotgraph.ingest.read.columns import column_option, field_columns, plain_name
 from cotgraph.ingest.read.entries import NoTextError, Record
-from cotgraph.ingest.read.formats.messages import decoded, is_message, messages_in
+from cotgraph.ingest.read.formats.messages import decoded, is_message, messages_in, role_of
 
 _NOT_SAID_BY_MODEL = re.compile(
     r"system|prompt|instruction|question|input|query|problem|task|policy|context|passage|rubric"
@@ -21,17 +21,22 @@ def no_text(record: Record, noun: str = "field") -> NoTextError:
     names = [name for name in record if name]
     listed = ", ".join(name[:40] for name in names[:20]) + (", ..." if names[20:] else "")
     complaint = f"has no reasoning or response {noun} (it has: {listed or 'nothing'})."
-    if is_message(record):
+    if role_of(record):
         return NoTextError(
             f"{complaint} It is one message. Write a conversation on each line of JSON, "
-            'as {"messages": [...]}.'
+            'as {"messages": [...]}.',
+            has_prose=True,
         )
     taken = field_columns(names, {}).values()
     merits = dict(_merits({name: record[name] for name in names if name not in taken}, ""))
     if not merits:
-        return NoTextError(f"{complaint} None of them looks like a model's words.")
+        return NoTextError(
+            f"{complaint} None of them looks like a model's words.", has_prose=_has_prose(record)
+        )
     likeliest = max(merits, key=merits.__getitem__)
-    return NoTextError(f"{complaint} Name it with {column_option('reasoning', likeliest)}.")
+    return NoTextError(
+        f"{complaint} Name it with {column_option('reasoning', likeliest)}.", has_prose=True
+    )
 
 
 def _merits(record: Record, prefix: str) -> Iterator[tuple[str, tuple[bool, int]]]:
@@ -56,6 +61,13 @@ def _words_of_transcript(value: object) -> int:
     if not (isinstance(value, list) and value and all(map(is_message, value))):
         return 0
     return sum(1 + _words(each.text) for each in messages_in(value) if each.role == "assistant")
+
+
+def _has_prose(value: object, depth: int = 0) -> bool:
+    if isinstance(value, Mapping | list):
+        inner = value.values() if isinstance(value, Mapping) else value
+        return depth > 2 * _DEEPEST or any(_has_prose(each, depth + 1) for each in inner)
+    return isinstance(value, str) and _words(value) > 1
 
 
 def _words(text: str) -> int:

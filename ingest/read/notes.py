@@ -160,6 +160,11 @@ def _on_remarks(account: InputAccount) -> Iterator[str]:
 def _on_scores(account: InputAccount, rollouts: Sequence[Rollout]) -> Iterator[str]:
     if names := sorted(account.remarks["deciding"]):
         yield f"correct is {some(names, 5)}. {column_option('correct', 'NAME')} takes another score."
+    if names := sorted(account.remarks["beside expected"]):
+        yield (
+            f"{some(names)} holds more than 0 and 1, so it stays a number, and correct comes from "
+            "the expected answer."
+        )
     ungraded = sum(rollout.properties.get(UNGRADED) is True for rollout in rollouts)
     if not ungraded:
         return

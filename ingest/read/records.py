@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from cotgraph.ingest.read.columns import TEXT_FIELDS, renamed
+from cotgraph.ingest.read.columns import TEXT_FIELDS, field_columns, renamed
 from cotgraph.ingest.read.entries import (
     RESAMPLED,
     BadRecordError,
@@ -89,12 +89,12 @@ def _names_text(context: Context) -> bool:
 
 def _opens_conversation(record: object) -> bool:
     """A row of the user's own may have a role too, but it keeps its text under another name."""
-    return (
-        isinstance(record, Mapping)
-        and role_of(record) in ("system", "developer", "user")
-        and any(name in record for name in ("content", "parts", "value", "message"))
-        and not any(record.get(name) for name in ("response", "completion", "output", "messages"))
-    )
+    if not isinstance(record, Mapping) or role_of(record) not in ("system", "developer", "user"):
+        return False
+    filled = [str(name) for name, value in record.items() if value is not None]
+    has_content = any(name in filled for name in ("content", "parts", "value", "message"))
+    has_reply = "messages" in filled or not field_columns(filled, {}).keys().isdisjoint(TEXT_FIELDS)
+    return has_content and not has_reply
 
 
 def _conversations(found: tables.Found) -> tables.Found:
@@ -198,7 +198,7 @@ def _fields(place: str, record: Record, context: Context) -> Iterator[Entry]:
 
 def _of_agent(fields: Record, key: str) -> Record:
     """Beside a list of turns and a reward, `answer` is the data set's, and a task is a problem."""
-    own = dict(fields)
+    own = {**fields, key: mini_swe.with_commands(fields[key])}
     if own.get("expected") is None and (key in TEXT_FIELDS or "reward" in own):
         own["expected"] = own.pop("answer", None)
     tasks = [own[name] for name in ("task_id", "instance_id") if own.get(name) is not None]

@@ -19,6 +19,10 @@ def is_nested(value: object) -> bool:
     return isinstance(value, list | tuple | set | dict | bytes)
 
 
+def is_gap(text: str) -> bool:
+    return text.strip().lower() in _GAPS
+
+
 def scalar(value: object) -> Scalar | None:
     """A storable value, or None for a gap. A number that does not fit becomes text."""
     if isinstance(value, Decimal):

@@ -1,5 +1,6 @@
 """Which of the input's scores says that a rollout is right. Every score stays a property."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from functools import lru_cache
 from cotgraph.data.records import Rollout, Scalar
 from cotgraph.ingest.read.columns import plain_name
 from cotgraph.ingest.read.options import ReadOptions
+from cotgraph.ingest.read.scalars import is_gap
 
 UNGRADED = "ungraded"
 """The property of a rollout that the input scores, but not as right or wrong. We do not grade it."""
@@ -37,6 +39,10 @@ _MEANS_RIGHT = re.compile(
 )
 """The names that harnesses give to a score of right and wrong."""
 
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LONGEST_ANSWER = 25
+"""In words."""
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -54,8 +60,36 @@ def usual_scores(columns: tuple[str, ...]) -> Scores | None:
     return Scores(names, by_harness=False) if names else None
 
 
+def as_score(value: Scalar | None) -> Scalar | None:
+    """A score that is written as text, such as "0.50" or "n/a", as a number or a gap."""
+    if not isinstance(value, str):
+        return value
+    if is_gap(value):
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        return value
+    return number if math.isfinite(number) else value
+
+
+def with_numbers(rollout: Rollout, scores: Scores) -> Rollout:
+    """The rollout with numbers for the scores that were text, so that they have means."""
+    if not any(isinstance(rollout.properties.get(name), str) for name in scores.names):
+        return rollout
+    values = {n: as_score(v) if n in scores.names else v for n, v in rollout.properties.items()}
+    return replace(rollout, properties={n: v for n, v in values.items() if v is not None})
+
+
+def is_rubric(expected: str | None) -> bool:
+    """Whether a target is what a judge or a reward function reads: prose, or tests in JSON."""
+    text = expected or ""
+    return text.startswith(('{"', '[{"')) or len(_WORD.findall(text[:1000])) > _LONGEST_ANSWER
+
+
 def verdict_of(value: Scalar | None) -> bool | None:
     """Right for 1, true or C, and wrong for 0, false, I or N."""
+    value = as_score(value)
     if value in (0, 1):
         return bool(value)
     return None if value is None else _LETTERS.get(value)
@@ -74,7 +108,7 @@ def scales_among(scores: Scores, rollouts: Sequence[Rollout]) -> set[str]:
     return {
         name
         for name in scores.names
-        for value in {rollout.properties.get(name) for rollout in rollouts}
+        for value in {as_score(rollout.properties.get(name)) for rollout in rollouts}
         if value not in (None, PARTIAL) and verdict_of(value) is None
     }
 
@@ -90,7 +124,7 @@ def deciding_score(
         return binary[0] if binary and not asks_for_grading(options) else None
     if "reward" in binary:
         return "reward"
-    values = {name: [each.properties.get(name) for each in rollouts] for name in binary}
+    values = {name: [as_score(each.properties.get(name)) for each in rollouts] for name in binary}
     lettered = [name for name in binary if any(isinstance(each, str) for each in values[name])]
     well_named = [name for name in binary if _MEANS_RIGHT.fullmatch(plain_name(name))]
     likely = [name for name in well_named if name in lettered] or lettered or well_named

@@ -56,7 +56,8 @@ def _print_overview(rows: "pd.DataFrame") -> None:
     if len(doubtful := least_certain(rows, SHOWN_DOUBTFUL)):
         print_table(doubtful, "table", "The least certain. Check these")
     first = rows.head(SHOWN_ROLLOUTS)
-    brief = first[["id", "model", "answer", "correct", "truncated"]].assign(
+    shown = ["id", "model", "checkpoint", "answer", "correct", "truncated"]
+    brief = first.filter(shown).assign(
         steps=first["steps"].map(len),
         reasoning=[" ".join(text[:200].split())[:60] for text in first["reasoning"]],
     )

@@ -18,7 +18,8 @@ def read_text(place: str, text: str) -> Iterator[Entry]:
         content, _, reply = piece.partition("<|end|>")
         said.append({"role": role, "content": content})
         if "<|message|>" in reply:
-            rollout, asked = {"response": reply}, len(said)
+            rollout = {"response": reply}
+            asked = len(said)
             final = reply.partition("<|channel|>final<|message|>")[2].partition("<|")[0]
             said.append({"role": "assistant", "content": final})
     if rollout is None:

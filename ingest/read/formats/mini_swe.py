@@ -19,12 +19,16 @@ _OUTPUT_TAGS = re.compile(r"\A\s*<output>\n?|</output>\s*\Z")
 
 
 def is_trajectory(record: Record) -> bool:
-    if str(record.get("trajectory_format")).startswith("mini-swe-agent"):
-        return True
-    is_bare = record.keys() <= {"messages", "info", "instance_id"}
-    return is_bare and any(
-        _exit_status(each) is not None for each in objects(record.get("messages"))
-    )
+    is_named_so = str(record.get("trajectory_format")).startswith("mini-swe-agent")
+    return is_named_so and "messages" in record
+
+
+def with_commands(messages: object) -> object:
+    """Messages with their commands as calls, if they are this harness's. Others stay as they are."""
+    given = objects(decoded(messages))
+    if any(_exit_status(each) is not None for each in given):
+        return [_with_command(each) for each in given if each.get("role") != "exit"]
+    return messages
 
 
 def read_trajectory(place: str, record: Record) -> Entry:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.columns import TEXT_FIELDS, field_columns
-from cotgraph.ingest.read.entries import INVALID, Refusal
+from cotgraph.ingest.read.entries import INVALID, NoTextError, Refusal
 from cotgraph.ingest.read.hints import no_text
 from cotgraph.ingest.read.scalars import typed
 from cotgraph.progress import note
@@ -23,6 +23,10 @@ _DELIMITERS = ",;\t|"
 
 class NoHeaderError(InputError):
     """No row names a column that is looked for."""
+
+    def __init__(self, name: str, cause: NoTextError) -> None:
+        super().__init__(f"{name} {cause}")
+        self.cause = cause
 
 
 def delimited(lines: Iterator[str], name: str, chosen: Mapping[str, str]) -> Found:
@@ -104,8 +108,11 @@ def _with_decimal_points(rows: Iterable[Cells], name: str) -> Iterator[Cells]:
                 row[index] = cell if ambiguous else cell.replace(",", ".")
                 if ambiguous not in told:
                     told.add(ambiguous)
-                    how = "is left as it is, not read" if ambiguous else "and its like are read"
-                    note(f"{name}, line {number}: {cell} {how} with a decimal comma.")
+                    place = f"{name}, line {number}"
+                    if ambiguous:
+                        note(f"{place}: {cell} is left as it is, not read with a decimal comma.")
+                    else:
+                        note(f"{place}: {cell} and its like are read with a decimal comma.")
         yield number, row
 
 
@@ -126,7 +133,7 @@ def _header_index(head: list[Sequence[object]], name: str, chosen: Mapping[str, 
     start = widths.index(max(widths))
     sample = chain(*head[start + 1 : start + 2], [""] * len(head[start]))
     example = dict(zip(map(_shown, head[start]), sample, strict=False))
-    raise NoHeaderError(f"{name} {no_text(example, 'column')}")
+    raise NoHeaderError(name, no_text(example, "column"))
 
 
 def _names(cells: Sequence[object], place: str) -> list[str]:

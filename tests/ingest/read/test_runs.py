@@ -36,6 +36,7 @@ def verl(step, scores=(1, 0), **others):
         ("Global Step", 100.0, 100),
         ("step", "step_100", 100),
         ("ckpt", "runs/a/checkpoint-100/", 100),
+        ("step", "1,200", 1200),
         ("step", "verify", None),
         ("step", 0.1, None),
         ("step", True, None),
@@ -104,6 +105,18 @@ def test_a_folder_of_verl_dumps_needs_no_option(write):
     assert {each.correct for each in found} == {None}
     assert {each.properties["score"] for each in found} == {0, 0.1, 1}
     assert found[0].properties["input_expected"] == '{"target": 24}'
+
+
+def test_metrics_in_a_folder_are_passed_over_but_text_under_another_name_is_not(write, capsys):
+    write(verl(1), "run/1.jsonl")
+    write("step,loss\n1,0.5\n", "run/metrics.csv")
+    run = write([{"step": 1, "loss": 0.5}] * 2, "run/metrics.jsonl").parent
+    assert read(run).kept == 4
+    assert "metrics.csv, metrics.jsonl" in capsys.readouterr().err
+    write([{"loss": 0.5}, ROW], "run/more.jsonl")
+    assert "more.jsonl, line 1" in refusal(run)
+    write([{"said": "Six twos make twelve."}] * 2, "run/more.jsonl")
+    assert "--column reasoning=said" in refusal(run)
 
 
 def test_a_folder_of_trl_dumps_needs_no_option(write):

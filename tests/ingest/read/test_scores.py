@@ -132,3 +132,16 @@ def test_partial_credit_in_a_named_column_is_neither_right_nor_wrong(write):
 def test_verls_own_accuracy_beside_a_shaped_reward_decides():
     rows = [{"output": "4", "gts": "4", "score": 2 * acc - 1, "acc": acc} for acc in (True, False)]
     assert verdicts(rows) == [True, False]
+
+
+def test_scores_that_are_written_as_text_are_numbers():
+    rows = [{"output": "4", "score": score} for score in ("1.0", "0", "n/a")]
+    assert verdicts(rows) == [True, False, None]
+    assert rollouts({"output": "4", "reward": "0.50"})[0].properties["reward"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("target", "want"), [('{"inputs": ["1"], "outputs": ["4"]}', None), ("4", True)]
+)
+def test_beside_a_scale_only_a_short_answer_is_graded_against(target, want):
+    assert verdicts({"output": "Answer: 4", "gts": target, "score": 0.9}) == [want]
