@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from cotgraph.compiled import compiled
 from cotgraph.data.arrays import Floats, Ints
@@ -187,15 +187,11 @@ class Bar:
         if margin <= 0:
             return effect._replace(low=min(effect.value - reach * max(self.height / Z, 1), 0.0))
 
-        def excess(errors: float) -> float:
-            passed = special.log_ndtr(margin - errors)
-            return float(special.log_ndtr(-errors) - passed - np.log(ALPHA / 2))
-
-        errors = max(self.height, Z)
-        if excess(errors) < 0:
-            errors = optimize.brentq(excess, 0, errors)
+        errors = np.linspace(Z, max(self.height, Z), 200)
+        is_ruled_out = special.ndtr(-errors) <= ALPHA / 2 * special.ndtr(margin - errors)
+        fewest = errors[is_ruled_out].min(initial=errors[-1])
         surely = effect.value * margin / abs(statistic)
-        return effect._replace(low=min(effect.low, max(effect.value - reach * errors / Z, surely)))
+        return effect._replace(low=min(effect.low, max(effect.value - reach * fewest / Z, surely)))
 
 
 def smallest_found(plan: Design, bar: Bar) -> float | None:

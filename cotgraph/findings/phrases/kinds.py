@@ -40,6 +40,8 @@ _CHINESE_TURNS = (
     "如果么吗呢吧啊嗯好然后现首先其次最可能要需让来看一下对于从到把被"
 )
 _WORDING = frozenset(map(stem, [*FUNCTION_WORDS, *_TURNS_OF_SPEECH.split(), *_CHINESE_TURNS]))
+_OPENERS = frozenset(["think", "solve", "solving", "tackle", "break", "figure"])
+"""Only in these forms: "the user thinks" and "it breaks the tests" say something."""
 _LOOSE_ENDS = frozenset(
     tokens("a an the of to in on at for from by with as and or but that is are was were be i we it")
 )
@@ -71,7 +73,7 @@ def may_have_content(token: str) -> bool:
     """By the word alone: it is no function word, number, lone letter or turn of speech."""
     if token == NUMBER or not is_word(token) or (len(token) == 1 and token.isascii()):
         return False
-    return stem(token) not in _WORDING
+    return stem(token) not in _WORDING and token not in _OPENERS
 
 
 def content_of(uses: Uses) -> list[str]:

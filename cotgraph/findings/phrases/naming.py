@@ -95,7 +95,8 @@ class NamedPhrase:
                 if not (kinds.has_loose_end(longer.phrase) or kinds.is_lone_word(longer.phrase)):
                     known |= _stems(longer)
                     found.append(quoting.written(longer))
-        return found
+        plain = [each.casefold() for each in found]
+        return [each for each in found if sum(each.casefold() in other for other in plain) == 1]
 
 
 def name_phrases(

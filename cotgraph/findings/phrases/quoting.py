@@ -15,7 +15,7 @@ _MOST_WORDS = 9
 _MOST_TOKENS = 24
 _LONGEST_EXAMPLE = 220
 _BRACKETS = ("()", "[]", "{}", "<>")
-_WEAK_ENDS = FUNCTION_WORDS | {"\\", "^"}
+_WEAK_ENDS = FUNCTION_WORDS | {"\\", "^", NUMBER}
 _WEAK_STARTS = frozenset(
     ["'s", "'d", "'m", "'ll", "'re", "'ve", *tokens("^ is are was of to and or that")]
 )
