@@ -174,6 +174,8 @@ class Period:
     latest: Scalar
     is_gradual: bool
     has_same_problems: bool
+    is_return: bool = False
+    """The series has been at its new level before."""
     undone: "Period | None" = None
     """That of a later change which takes most of this one back."""
 

@@ -175,7 +175,13 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
     if feature.level is levels.PHRASE:
         size *= (abs(after.mean - before.mean) / max(after.mean + before.mean, 1e-9)) ** 2
         example, remarks = phrases.described(run, index.corpus, behaviour, shift)
-    undone = _undoing(run, move, (after.mean + before.mean) / 2)
+    half_way = (after.mean + before.mean) / 2
+    undone = _undoing(run, move, half_way)
+    period = replace(
+        _period(run, shift),
+        is_return=_is_return(run, move, half_way),
+        undone=undone and _period(run, undone),
+    )
     return Finding(
         question=Question.CHANGE,
         feature=feature,
@@ -190,7 +196,7 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
         significant=effect.excludes_zero and (effect.value > 0) == shift.rises,
         by_problem=by_problem,
         strength=size * _weight(feature) / feature.level.weight,
-        period=_period(run, shift, undone and _period(run, undone)),
+        period=period,
     )
 
 
@@ -204,7 +210,13 @@ def _undoing(run: Run, move: Move, half_way: float) -> Shift | None:
     return None
 
 
-def _period(run: Run, shift: Shift, undone: Period | None = None) -> Period:
+def _is_return(run: Run, move: Move, half_way: float) -> bool:
+    earlier = [each for each in move.others if each.after <= move.shift.before]
+    levels_before = [_sides(run, move.behaviour, each)[1].mean for each in earlier]
+    return any((level > half_way) == move.shift.rises for level in levels_before)
+
+
+def _period(run: Run, shift: Shift) -> Period:
     values = run.values
     return Period(
         over=run.timeline.name,
@@ -218,7 +230,6 @@ def _period(run: Run, shift: Shift, undone: Period | None = None) -> Period:
         latest=values[shift.latest],
         is_gradual=shift.after - shift.before > _LONGEST_JUMP,
         has_same_problems=run.is_paired,
-        undone=undone,
     )
 
 

@@ -27,7 +27,7 @@ from cotgraph.findings.wording import changes as wording
 from cotgraph.progress import note, quietly, stage
 from cotgraph.snapshot import BaseSnapshot, StudySnapshot
 
-_VERSION = 1
+_VERSION = 2
 _COLUMNS = [
     *("model", "before", "after", "shape", "level", "item", "text", "part", "example"),
     *("rate_before", "rate_after", "effect", "low", "high", "p", "significant", "along", "finding"),

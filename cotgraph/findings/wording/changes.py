@@ -58,6 +58,8 @@ def _move(finding: Finding) -> str:
 
 def _verb(finding: Finding) -> str:
     after, before = finding.sides
+    if finding.period and finding.period.is_return:
+        return f"once again {comparative(finding.feature, more=finding.rises)}"
     if finding.feature.level is levels.PHRASE:
         if before.mean <= _HARDLY * after.mean:
             return f"begin to {terms.predicate(finding.feature)}"
