@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from cotgraph.compiled import compiled
 from cotgraph.embeddings import Vectors
 from cotgraph.ingest.clusters.conflicts import Conflicts, texts_conflict
+from cotgraph.ingest.clusters.similar_pairs import similar_earlier, sketch
 from cotgraph.progress import stage
 
 BYTES_A_PAIR = 24
@@ -36,12 +37,17 @@ def matching_pairs(
     blocks: list[tuple[int, Neighbours]] = []
     covered = 0
     with stage("Finding similar steps", len(vectors) ** 2 // 10**6 or None) as advance:
+        sketches = sketch(vectors)
         for first in range(0, len(vectors), _BLOCK):
             end = min(first + _BLOCK, len(vectors))
-            products = vectors[first:end] @ vectors[:end].T
-            block = Neighbours(*_earlier_matches(products, first, conflicts, cutoff(threshold)))
-            fitting = int(np.searchsorted(block.bounds, max_pairs, side="right"))
-            blocks.append((first, block._replace(bounds=block.bounds[:fitting])))
+            rows, texts, similarities = similar_earlier(
+                vectors, sketches, first, end, cutoff(threshold)
+            )
+            agree = ~_in_conflict(conflicts, rows, texts)
+            bounds = np.searchsorted(rows[agree], np.arange(first, end + 1))
+            fitting = int(np.searchsorted(bounds, max_pairs, side="right"))
+            block = Neighbours(bounds[:fitting], texts[agree].astype(np.int32), similarities[agree])
+            blocks.append((first, block))
             max_pairs -= len(block.texts)
             covered = first + fitting - 1
             advance(end**2 // 10**6 - first**2 // 10**6)
@@ -51,24 +57,13 @@ def matching_pairs(
 
 
 @compiled
-def _earlier_matches(
-    products: Vectors, first: int, conflicts: Conflicts, threshold: np.float32
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-    most = 0
-    for row in range(len(products)):
-        for other in range(first + row):
-            most += products[row, other] >= threshold
-    bounds = np.zeros(len(products) + 1, np.int64)
-    texts, similarities = np.empty(most, np.int32), np.empty(most, np.float32)
-    count = 0
-    for row in range(len(products)):
-        for other in range(first + row):
-            similarity = products[row, other]
-            if similarity >= threshold and not texts_conflict(conflicts, first + row, other):
-                texts[count], similarities[count] = other, similarity
-                count += 1
-        bounds[row + 1] = count
-    return bounds, texts[:count].copy(), similarities[:count].copy()
+def _in_conflict(
+    conflicts: Conflicts, first: NDArray[np.int64], second: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    found = np.empty(len(first), np.bool_)
+    for at in range(len(first)):
+        found[at] = texts_conflict(conflicts, first[at], second[at])
+    return found
 
 
 def _both_ways(blocks: list[tuple[int, Neighbours]], count: int) -> Neighbours:
@@ -90,9 +85,9 @@ def _scatter(block: Neighbours, first: int, whole: Neighbours, free: NDArray[np.
         text = first + row
         for at in range(block.bounds[row], block.bounds[row + 1]):
             other = block.texts[at]
-            whole.texts[free[text]], whole.texts[free[other]] = other, text
-            whole.similarities[free[text]] = whole.similarities[free[other]] = block.similarities[
-                at
-            ]
+            whole.texts[free[text]] = other
+            whole.texts[free[other]] = text
+            whole.similarities[free[text]] = block.similarities[at]
+            whole.similarities[free[other]] = block.similarities[at]
             free[text] += 1
             free[other] += 1

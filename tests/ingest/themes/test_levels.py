@@ -121,7 +121,7 @@ def test_usage_and_algorithms_carry_accuracy(goats):
 
 def test_relabelling_and_recounting_embed_nothing(build, cli, tmp_path, monkeypatch):
     graph = build(made_up.goats(), "relabelled")
-    monkeypatch.delattr(embeddings.encoder, "_vectors")
+    monkeypatch.delattr(embeddings.encoder, "_unit_vectors")
     with pytest.raises(CotgraphError, match="level=theme"):
         graph.query("back_edges")
     assert "--cues" in cli("strategies", "relabelled").err
