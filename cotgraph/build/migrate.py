@@ -1,12 +1,19 @@
 """Opening a store, and the part of its migration that reads the rollouts' texts."""
 
+from collections.abc import Sequence
+from itertools import chain
+
+from cotgraph.data.records import Rollout
 from cotgraph.data.settings import Connection
 from cotgraph.errors import InputError
 from cotgraph.progress import note
 from cotgraph.snapshot import Snapshot
-from cotgraph.store import change, graphs
-from cotgraph.store.database import Database
+from cotgraph.store import change, graphs, read, studies
+from cotgraph.store.database import Database, Transaction
+from cotgraph.store.graphs import StoredGraph
 from cotgraph.text import shorten, unlisted
+
+_CHECKPOINT_NAMES = ("checkpoint", "input_checkpoint")
 
 
 def open_database(connection: Connection) -> Database:
@@ -21,6 +28,39 @@ def _complete(database: Database) -> None:
         except InputError:
             # Another process is migrating too, and has changed the graph.
             _add_roles(database, row["name"])
+    # A property that varies only between problems shows what it is only in their whole study.
+    for study in studies.all_studies(database):
+        _add_checkpoints(database, study.first_graphs(None))
+    for graph in graphs.all_graphs(database):
+        _add_checkpoints(database, [graph])
+
+
+def _add_checkpoints(database: Database, stored: Sequence[StoredGraph]) -> None:
+    """Read checkpoints from properties such as `step`, as an ingest now does.
+
+    A checkpoint is part of what tells rollouts apart, so an append would otherwise store them twice.
+    """
+    from cotgraph.ingest.read.checkpoints import checkpoint_property, with_checkpoint
+
+    by_graph = [list(map(Rollout.from_flat, rows)) for rows in read.label_rows(database, stored)]
+    rollouts = list(chain.from_iterable(by_graph))
+    if any(rollout.checkpoint is not None for rollout in rollouts):
+        return
+    name = checkpoint_property(rollouts)
+    if name is None or all(with_checkpoint(each, name) is each for each in rollouts):
+        return
+
+    def write(transaction: Transaction) -> None:
+        transaction.run("lock")
+        for graph, own in zip(stored, by_graph, strict=True):
+            flat = [with_checkpoint(rollout, name).flat() for rollout in own]
+            rows = [{key: row.get(key) for key in _CHECKPOINT_NAMES} for row in flat]
+            transaction.run("update_rollouts", build=graph.build, rows=rows)
+        transaction.run(
+            "revise_graphs", rows=[{"build": each.build, "fields": {}} for each in stored]
+        )
+
+    database.write(write)
 
 
 def _add_roles(database: Database, name: str) -> None:

@@ -169,6 +169,7 @@ class Database:
                 return
             stored = self._format
             if stored:
+                self.require_space(0, 0)
                 note(f"Bringing the store from format {stored} to {FORMAT} (once).")
             self._format = FORMAT  # The migration's own writes come here too.
             try:

@@ -43,3 +43,35 @@ def contents(graph):
         traces.paths.items.tolist(),
         sorted(edges.to_csv(index=False).splitlines()),
     )
+
+
+def unclustered_contents(workspace, name):
+    """All that a graph has before it is clustered. It is read past cotgraph, which would cluster."""
+    statements = [
+        "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(a:Answer {graph: $graph}) "
+        "RETURN r {.*, graph: 0, cotgraph_build: 0, cluster_path: 0, theme_path: 0, theme_starts: 0}, "
+        "a.value, a.correct, a.rollouts ORDER BY r.ordinal",
+        "MATCH (r:Rollout {graph: $graph})-[:HAS_STEP]->(s) RETURN r.ordinal, properties(s), "
+        "[(s)-[:THEN]->(n) | n.index], [(s)-[:USES]->(u {graph: $graph}) | u.id] "
+        "ORDER BY r.ordinal, s.index",
+        "MATCH (n:Role|Strategy {graph: $graph}) RETURN n {.*, graph: 0, cotgraph_build: 0, "
+        "position: round(n.position, 6)}, COLLECT { MATCH (n)-[e:SWITCH]->(m) "
+        "RETURN [m.id, properties(e)] ORDER BY m.id } ORDER BY labels(n), n.id",
+        "MATCH (g:Graph {name: $graph}) RETURN g.expected, g.rollouts, g.steps, g.unanswered, "
+        "g.truncated, g.text_bytes, g.strategies",
+    ]
+    run = workspace.database.driver.execute_query
+    found = [[record.values() for record in run(each, graph=name).records] for each in statements]
+    assert all(found)
+    return found
+
+
+def strays(workspace):
+    """Nodes that belong to no graph."""
+    [[count]] = workspace.database.driver.execute_query(
+        "MATCH (n) WHERE n:CotgraphDraft OR (n:Step AND NOT (n)<--(:Rollout)) "
+        "OR (n.cotgraph_build IS NOT NULL AND NOT n:Study AND ("
+        "NOT EXISTS { (:Graph {cotgraph_build: n.cotgraph_build}) } "
+        "OR (n.graph IS NULL AND NOT n:Graph|CotgraphIdeaSet|CotgraphQuotation))) RETURN count(n)"
+    ).records
+    return count

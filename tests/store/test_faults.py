@@ -13,15 +13,16 @@ import pytest
 
 import cotgraph
 from cotgraph import server
+from cotgraph.build import store_study
 from cotgraph.embeddings import local_encoder
 from cotgraph.errors import DatabaseError, InputError
 from cotgraph.ingest import build as building
-from cotgraph.store import graphs, write
+from cotgraph.store import graphs, studies, write
 from cotgraph.store.database import Transaction
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
 from tests.llm.stand_in import StandIn
-from tests.store.checks import assert_reconciles, contents
+from tests.store.checks import assert_reconciles, contents, strays
 
 OLD, NEW = made_up.goats()[:10], made_up.goats()
 BUILD_STAGES = ["split_all", "embed_steps", "cluster_texts", "find_themes"]
@@ -33,14 +34,6 @@ WRITE_STAGES = [
     "name_nodes",
     "publish",
 ]
-
-
-def strays(workspace):
-    """Nodes that belong to no graph."""
-    return workspace.query(
-        "MATCH (n) WHERE n:CotgraphDraft OR (n:Step AND NOT (n)<--(:Rollout)) "
-        "OR (n.cotgraph_build IS NOT NULL AND n.graph IS NULL AND NOT n:Graph|Study) RETURN count(n)"
-    ).iloc[0, 0]
 
 
 def after(patch, stage, act):
@@ -135,10 +128,79 @@ def test_an_ingest_of_many_problems_that_failed_is_finished_by_the_same_call(
     rows, published = made_up.pens(5)[:6] + made_up.pens(6)[:6], iter([1, 0])
     options = {"embedder": SMALL_EMBEDDER, "judge": "none", "themes": 1, "replace": replace}
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        after(patch, "publish", lambda: 1 / next(published))
+        after(patch, "close_draft", lambda: 1 / next(published))
         workspace.ingest_all(rows, "halted", **options)
     assert workspace.ingest_all(rows, "halted", **options)["rollouts"].tolist() == [6, 6]
     workspace.remove("halted")
+
+
+def die_in_study(home, stage, times, method, arguments):
+    """Die once a statement has run so many times. Each problem has a transaction of its own."""
+    store_study._CHARACTERS_A_BATCH = 1
+    studies._ROLLOUTS_A_BATCH = 1
+    os.environ["COTGRAPH_HOME"] = home
+    left = iter(range(times - 1, -1, -1))
+    after(pytest.MonkeyPatch(), stage, lambda: next(left) or os.kill(os.getpid(), signal.SIGKILL))
+    getattr(cotgraph.connect(), method)(**arguments)
+
+
+@pytest.fixture
+def kill(doomed, shared_home):
+    def kill(stage, times, method, **arguments):
+        given = (str(shared_home), stage, times, method, arguments)
+        process = doomed.Process(target=die_in_study, args=given)
+        process.start()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+
+    return kill
+
+
+def three_problems(rows):
+    return [{**row, "problem": name} for name in "abc" for row in rows]
+
+
+@pytest.mark.parametrize("mode", ["new", "replace", "append"])
+def test_a_killed_ingest_of_a_study_says_so_and_is_finished_by_the_same_call(
+    workspace, kill, capsys, mode
+):
+    arguments = {"source": three_problems(NEW), "name": "cut"}
+    if mode != "new":
+        workspace.ingest_all(three_problems(OLD), "cut")
+        arguments[mode] = True
+    kill("create_rollouts", 2, "ingest_all", **arguments)
+    capsys.readouterr()
+    sizes = workspace.study("cut").traces().rollouts["problem"].value_counts().tolist()
+    assert sizes == ([40, 10, 10] if mode == "append" else [40])
+    assert "The ingest of cut is unfinished" in capsys.readouterr().err
+    assert workspace.ingest_all(**arguments)["rollouts"].tolist() == [40, 40, 40]
+    capsys.readouterr()
+    assert len(workspace.study("cut").graphs()) == 3 and not capsys.readouterr().err
+    workspace.remove("cut")
+    assert strays(workspace) == 0
+
+
+def test_a_killed_ingest_or_removal_of_a_study_leaves_nothing_that_remove_cannot_find(
+    workspace, kill
+):
+    before = workspace.graphs()["name"].tolist()
+    kill("create_rollouts", 3, "ingest_all", source=three_problems(OLD), name="gone")
+    kill("retire", 2, "remove", name="gone")
+    assert workspace.studies().set_index("name").loc["gone", "unfinished"] == "remove"
+    with pytest.raises(InputError, match="partly removed"):
+        workspace.ingest_all(three_problems(OLD), "gone", append=True)
+    workspace.remove("gone")
+    assert (workspace.graphs()["name"].tolist(), strays(workspace)) == (before, 0)
+
+
+def test_a_killed_clustering_leaves_the_problem_as_it_was(workspace, served, kill):
+    options = {"embedder": f"{served.url}#late", "judge": "none", "themes": 2}
+    kill("create_next", 2, "ingest_all", source=three_problems(OLD), name="late", **options)
+    assert workspace.studies().set_index("name").loc["late", "clustered"] == 1
+    assert len(workspace.study("late").traces().rollouts) == 30
+    assert contents(workspace.graph("late-b")) == contents(workspace.graph("late-a"))
+    workspace.remove("late")
+    assert strays(workspace) == 0
 
 
 def test_a_database_killed_in_mid_write_comes_back_with_the_old_graph(
