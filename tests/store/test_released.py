@@ -44,14 +44,14 @@ given = json.load(sys.stdin)
 workspace, options = cotgraph.connect(), given["options"]
 graph = workspace.ingest(given["goats"], "goats", cues=given["cues"], **options)
 if given["format"] > 1:
-    from cotgraph.pipeline.resample import store_file
+    from cotgraph.pipeline.resampling import store_file
 
     graph.tag("fingers", regex="fingers")
     graph.add_properties([{"ordinal": at, "score": at / 2} for at in range(38)])
     graph.themes(rename={0: "My own name"})
     graph.why()
     florist = workspace.ingest(example.ROLLOUTS, "florist", **options)
-    store_file(florist._snapshot, example.RESAMPLES)
+    store_file(florist._now, example.RESAMPLES)
     workspace.ingest(given["run"][:8], "run-3", **options)
     workspace.ingest_all(given["run"], "run", append=True, **options)
     workspace.study("run").tag("fingers", regex="fingers")
