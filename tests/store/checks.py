@@ -49,14 +49,14 @@ def unclustered_contents(workspace, name):
     """All that a graph has before it is clustered. It is read past cotgraph, which would cluster."""
     statements = [
         "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(a:Answer {graph: $graph}) "
-        "RETURN r {.*, graph: 0, cotgraph_build: 0, cluster_path: 0, theme_path: 0, theme_starts: 0}, "
+        "RETURN r {.*, graph: 0, cotgraph_build: 0, cluster_path: 0, theme_path: 0, theme_starts: 0} AS rollout, "
         "a.value, a.correct, a.rollouts ORDER BY r.ordinal",
         "MATCH (r:Rollout {graph: $graph})-[:HAS_STEP]->(s) RETURN r.ordinal, properties(s), "
         "[(s)-[:THEN]->(n) | n.index], [(s)-[:USES]->(u {graph: $graph}) | u.id] "
         "ORDER BY r.ordinal, s.index",
         "MATCH (n:Role|Strategy {graph: $graph}) RETURN n {.*, graph: 0, cotgraph_build: 0, "
-        "position: round(n.position, 6)}, COLLECT { MATCH (n)-[e:SWITCH]->(m) "
-        "RETURN [m.id, properties(e)] ORDER BY m.id } ORDER BY labels(n), n.id",
+        "position: round(n.position, 6)} AS node, COLLECT { MATCH (n)-[e:SWITCH]->(m) "
+        "RETURN [m.id, properties(e)] ORDER BY m.id } AS edges ORDER BY labels(n), n.id",
         "MATCH (g:Graph {name: $graph}) RETURN g.expected, g.rollouts, g.steps, g.unanswered, "
         "g.truncated, g.text_bytes, g.strategies",
     ]
