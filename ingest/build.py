@@ -28,6 +28,7 @@ from cotgraph.ingest.clusters.communities import Leiden
 from cotgraph.ingest.clusters.conflicts import Conflicts
 from cotgraph.ingest.clusters.judges import Judge
 from cotgraph.ingest.clusters.merging import VERDICT_COLUMNS, merge_clusters
+from cotgraph.ingest.clusters.opposite_steps import separate_opposites
 from cotgraph.ingest.clusters.placing import place
 from cotgraph.ingest.clusters.similarity import mean_by_label, nearest_others
 from cotgraph.ingest.leanings import find_leanings, put_forward
@@ -71,11 +72,7 @@ def build_graph(
     vectors = embed_steps(steps.texts, np.bincount(steps.wordings.items), services.encoder, basis)
     check_threshold(vectors, services.encoder, settings.threshold)
     _make_room(steps)
-    with stage("Reading what each step claims"):
-        conflicts = Conflicts.among(
-            steps.texts, check=settings.conflict_check, kinds=kinds_of(rollouts)
-        )
-    labels, verdicts = _cluster(steps, vectors, conflicts, settings, services)
+    labels, verdicts = _cluster(steps, vectors, kinds_of(rollouts), settings, services)
     _make_room(steps)
     paths = steps.wordings.map(labels)
     roles, leanings = roles_and_leanings(rollouts, steps, rollouts, kept)
@@ -180,12 +177,15 @@ def _make_room(steps: Steps) -> None:
 def _cluster(
     steps: Steps,
     vectors: Vectors,
-    conflicts: Conflicts,
+    kinds: Mapping[str, str],
     settings: BuildSettings,
     services: Services,
 ) -> tuple[Ints, pd.DataFrame]:
     """The final cluster of each distinct text, and the verdicts between those clusters."""
+    with stage("Reading what each step claims"):
+        conflicts = Conflicts.among(steps.texts, check=settings.conflict_check, kinds=kinds)
     labels = cluster_texts(vectors, conflicts, settings.threshold, settings.memory_gb)
+    labels, conflicts = separate_opposites(steps.texts, vectors, conflicts, labels, kinds, settings)
     verdicts = pd.DataFrame(columns=VERDICT_COLUMNS)
     if services.judge:
         labels, verdicts = merge_clusters(
