@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cotgraph.data.records import Rollout
 from cotgraph.errors import InputError
-from cotgraph.ingest.read import Problem
+from cotgraph.ingest.read import Problem, match_prompts
 from cotgraph.store.database import Database
 from cotgraph.store.studies import StoredStudy
 
@@ -31,8 +31,11 @@ class Members:
             return self._by_problem.get(rollout.problem)
         return self._by_prompt.get(rollout.prompt)
 
-    def of(self, problems: Sequence[Problem]) -> list[str | None]:
-        """The graph of each problem, if the study has one."""
+    def of(self, problems: Sequence[Problem], *, near: bool = False) -> list[str | None]:
+        """The graph of each problem, if the study has one.
+
+        With `near`, a prompt that only adds a hint or an instruction to a stored one finds it too.
+        """
         found = [self.find(problem.rollouts[0]) for problem in problems]
         seen = set()
         for name in filter(None, found):
@@ -41,7 +44,24 @@ class Members:
                     f"Several problems of the input belong to {name}. Give them a problem field."
                 )
             seen.add(name)
+        if near:
+            for at, name in self._near(problems, found):
+                if name not in seen:
+                    seen.add(name)
+                    found[at] = name
         return found
+
+    def _near(
+        self, problems: Sequence[Problem], found: Sequence[str | None]
+    ) -> Iterator[tuple[int, str]]:
+        firsts = {at: each.rollouts[0] for at, each in enumerate(problems) if found[at] is None}
+        new = {at: each.prompt for at, each in firsts.items() if each.prompt and not each.problem}
+        if not new:
+            return
+        known = [prompt for prompt in self._by_prompt if prompt]
+        for at, match in zip(new, match_prompts(list(new.values()), known), strict=True):
+            if match is not None:
+                yield at, self._by_prompt[known[match]]
 
     @cached_property
     def _by_problem(self) -> dict[str | None, str]:

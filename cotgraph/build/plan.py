@@ -17,6 +17,7 @@ from cotgraph.ingest.read.append import (
     one_expected,
     require_same_problem,
 )
+from cotgraph.ingest.read.problems import has_own_targets
 from cotgraph.ingest.steps.own import Splitter, with_own_steps
 from cotgraph.ingest.strategies.cues import Cues, load_cues
 from cotgraph.interface import option
@@ -187,7 +188,7 @@ def plan_append(
     """The job has the graph's rollouts, and then the new ones."""
     known = read.load_rollouts(database, old)
     require_same_problem(known, problem.rollouts, old.name)
-    expected = one_expected([old.expected, problem.expected], old.name)
+    expected = expected_together(old, problem)
     if request.grader not in (None, old.fields.get("grader")):
         note(
             f"{option('grader')} applies to the new rollouts only; "
@@ -219,6 +220,11 @@ def plan_append(
     elif len(rollouts) > len(known):
         note(f"Placing the new steps in the clusters of {old.name}. Every id stays.")
     return replace(job, in_place=not reason)
+
+
+def expected_together(old: StoredGraph, problem: Problem) -> str | None:
+    several = has_own_targets(problem.rollouts)
+    return one_expected([old.expected, problem.expected], old.name, several=several)
 
 
 def _has_calls(rollouts: Sequence[Rollout]) -> bool:

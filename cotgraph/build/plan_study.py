@@ -13,6 +13,7 @@ from cotgraph.build.plan import (
     MOST_BYTES_IN_PLACE,
     BuildRequest,
     check_name,
+    expected_together,
     has_own_steps,
     own_cues,
     plan_append,
@@ -22,10 +23,10 @@ from cotgraph.build.plan import (
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import MAX_ROLLOUTS, BuildSettings
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import grade
 from cotgraph.ingest.language import same_problem
 from cotgraph.ingest.read import Problem
-from cotgraph.ingest.read.append import add_batch, one_expected
+from cotgraph.ingest.read.append import add_batch, graded_alike
+from cotgraph.ingest.read.entries import MAX_INPUT_ROLLOUTS
 from cotgraph.interface import option
 from cotgraph.progress import note
 from cotgraph.store import graphs, read, studies, tags
@@ -33,8 +34,8 @@ from cotgraph.store.database import Database
 from cotgraph.store.graphs import StoredGraph
 from cotgraph.store.studies import StoredStudy
 
-MAX_STUDY_ROLLOUTS = 1_000_000
-MAX_STUDY_CHARACTERS = 2_000_000_000
+MAX_STUDY_ROLLOUTS = MAX_INPUT_ROLLOUTS
+MAX_STUDY_CHARACTERS = 4_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +180,7 @@ class _Planner:
 
     def plan(self, problems: Sequence[Problem]) -> StudyPlan:
         plan, request = self._plan, self._request
-        found = self._members.of(problems)
+        found = self._members.of(problems, near=request.append)
         if request.append and not self._prefixed:
             found = self._with_namesakes(problems, found)
         stored = graphs.named(self._database, [name for name in found if name])
@@ -330,7 +331,7 @@ class _Planner:
         if (
             rollouts[: len(known)] != known
             or export.adds_to(old, rules, new)
-            or one_expected([old.expected, problem.expected], old.name) != old.expected
+            or expected_together(old, problem) != old.expected
             or (job.settings, list(job.strategies)) != (old.settings, strategies)
             or (request.splitter and not self._plan.defaults.own_steps)
             or sum(len(rollout.reasoning) for rollout in new) > MOST_BYTES_IN_PLACE
@@ -366,7 +367,7 @@ def _spelled_as(
     stored = [Rollout(answer=answer) for answer in answers]
     if all(each.expected == expected and each.answer in {None, *answers} for each in rollouts):
         return list(rollouts)
-    graded = grade([*stored, *rollouts], expected, lambda response: None)
+    graded = graded_alike([*stored, *rollouts], expected)
     spelling = {new.answer: old.answer for new, old in zip(graded, stored, strict=False)}
     return [
         replace(each, answer=spelling.get(each.answer, each.answer))

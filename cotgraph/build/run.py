@@ -1,5 +1,6 @@
 """One ingest: read the input, plan a graph or a study, store it, and count."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,16 +9,18 @@ from typing import Any
 import pandas as pd
 
 from cotgraph.build import cluster, naming, prefetch
+from cotgraph.build.headlines import study_headlines
 from cotgraph.build.naming import Grading, Members
 from cotgraph.build.plan import BuildRequest, plan_graph
-from cotgraph.build.plan_study import StudyDefaults, plan_study
+from cotgraph.build.plan_study import StudyDefaults, StudyPlan, plan_study
 from cotgraph.build.restore import restore
 from cotgraph.build.store_study import store_study
+from cotgraph.data.cache import digest
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
-from cotgraph.ingest.read import Problem, Reading, ReadOptions, Source, read
+from cotgraph.ingest.read import Problem, Reading, ReadOptions, Source, read, source_name
 from cotgraph.ingest.read.notes import count_sentence
 from cotgraph.interface import option
 from cotgraph.progress import note
@@ -32,6 +35,8 @@ _COUNTS = ["read", "stored", "unanswered", "truncated", "refused"]
 _SIZES = ["rollouts", "steps", "clusters", "themes"]
 _ALREADY = "already in the graph"
 _HEADLINES = 3
+_ALWAYS_SEARCHED = 5000
+"""A study of up to so many rollouts is searched for findings even after a small append."""
 
 
 def ingest(
@@ -58,8 +63,10 @@ def ingest(
         request = replace(request, grader=options.grader)
     target = None
     if request.append:
-        target = _AppendTarget(open_database(), name, None, options)
-    reading = read(source, options, target.options_for if target else None)
+        target = _AppendTarget(open_database(), name, _stem(source), options)
+    key = _reading_key(options, request)
+    read_before = target.files_read(key) if target else set()
+    reading = read(source, options, target.options_for if target else None, read_before)
     exports = restore(reading.problems, request.settings)
     problems = [export.problem for export in exports]
     reading = replace(reading, problems=problems)
@@ -69,7 +76,8 @@ def ingest(
             f"The input holds {len(problems)} problems: {some([each.name for each in problems], 5)}. "
             "Choose one with problem=NAME, or build all with ingest_all."
         )
-    if len(problems) == 1 and not (target and target.takes_as_study(problems[0])):
+    to_study = read_before or len(problems) > 1 or (target and target.takes_as_study(problems[0]))
+    if not to_study:
         return _ingest_graph(reading, request, open_database, name or problems[0].name, scheduler)
     database = open_database()
     _require_space(database, problems)
@@ -79,10 +87,24 @@ def ingest(
     else:
         study_name, members = _choose_study(database, name, reading, append=request.append)
     plan = plan_study(database, members, study_name, problems, request, prefixed=name is not None)
-    study = store_study(database, plan, request, scheduler)
+    files_read = {"files": sorted({*read_before, *reading.files}), "files_key": key}
+    study = store_study(database, plan, request, scheduler, files_read)
     table = _counts(database, reading, plan.graphs, plan.added)
-    table.attrs = {"study": study.name, "findings": _study_findings(study)}
+    table.attrs = {"study": study.name, **_conclusion(study, plan)}
     return table
+
+
+def _stem(source: Source) -> str | None:
+    """What the input will be called, if that is known before it is read."""
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    return source_name(source) if isinstance(first, str | os.PathLike) else "rollouts"
+
+
+def _reading_key(options: ReadOptions, request: BuildRequest) -> str | None:
+    """Equal for ingests that make the same of a file. None if a file must always be read again."""
+    if request.rebuild or request.splitter or callable(options.grader):
+        return None
+    return digest(repr((options, request.settings, request.strategies, request.cluster))).hex()
 
 
 class _AppendTarget:
@@ -99,6 +121,13 @@ class _AppendTarget:
             self.members = Members(studies.find(database, name))
         elif stem:
             self.members = Members(studies.find(database, _first_free(database, stem)))
+
+    def files_read(self, key: str | None) -> set[str]:
+        """The stamps of the files that the study holds already, if they were read in this way."""
+        study = self.members.study
+        if study is None or key is None or study.fields.get("files_key") != key:
+            return set()
+        return set(study.fields.get("files", ()))
 
     def options_for(self, problem: str, rollout: Rollout, problems: int) -> ReadOptions:
         """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
@@ -184,10 +213,23 @@ def _ingest_graph(
     return table
 
 
-def _study_findings(study: StoredStudy) -> list[str]:
-    """What an ingest of a study ends on."""
-    StudySnapshot(study.database, study)
-    return []
+def _conclusion(study: StoredStudy, plan: StudyPlan) -> dict[str, Any]:
+    """The study's `findings`, whether it is a `training_run`, and what to `compare_by`."""
+    from cotgraph.findings.study.stored import varied_properties
+    from cotgraph.findings.trend.runs import is_training_run
+
+    added = [rollout for rollouts in plan.added.values() for rollout in rollouts]
+    total = study.totals["rollouts"]
+    # A search reads the whole study, and an append must cost in proportion to what it adds.
+    if total > max(_ALWAYS_SEARCHED, 2 * len(added)):
+        is_run = any(rollout.checkpoint is not None for rollout in added)
+        return {"findings": [], "training_run": is_run, "compare_by": None}
+    snapshot = StudySnapshot(study.database, study)
+    return {
+        "findings": study_headlines(snapshot, _HEADLINES),
+        "training_run": is_training_run(snapshot.traces),
+        "compare_by": next(iter(varied_properties(snapshot.traces)), None),
+    }
 
 
 def _require_space(database: Database, problems: Sequence[Problem]) -> None:

@@ -1,6 +1,6 @@
 """Carrying out a study's plan. Many problems are split, labelled and written at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
@@ -35,9 +35,16 @@ _A_PROBLEM = 1500
 
 
 def store_study(
-    database: Database, plan: StudyPlan, request: BuildRequest, scheduler: str | None
+    database: Database,
+    plan: StudyPlan,
+    request: BuildRequest,
+    scheduler: str | None,
+    files_read: Mapping[str, object],
 ) -> StoredStudy:
-    """If this is killed, the study is marked unfinished, and the same ingest finishes it."""
+    """If this is killed, the study is marked unfinished, and the same ingest finishes it.
+
+    `files_read` are properties that the study gets once all is stored.
+    """
     if request.endpoint.dry_run:
         jobs = [*(each.job for each in plan.unclustered), *plan.clustered]
         cluster.run_jobs(database, jobs, scheduler)
@@ -59,7 +66,7 @@ def store_study(
     if request.cluster:
         stored = list(graphs.named(database, plan.graphs).values())
         cluster.all_clustered(database, stored, request.endpoint, scheduler)
-    studies.update(study, unfinished=None)
+    studies.update(study, unfinished=None, **files_read)
     return studies.get(database, plan.name)
 
 

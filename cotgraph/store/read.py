@@ -194,9 +194,7 @@ def _sharing_prompts(rollouts: Rows, prompts: dict[str | None, str | None]) -> R
 
 
 def _rollout(row: Mapping[str, Any]) -> Rollout:
-    flat = {name: row[name] for name in sorted(row.keys() - STORED_NAMES)}
-    results = tuple(json.loads(row["cotgraph_results"])) if "cotgraph_results" in row else ()
-    return Rollout.from_flat(flat, _parts(row), results)
+    return Rollout.from_flat(row, _parts(row), tuple(row.get("cotgraph_results", ())))
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -49,7 +49,6 @@ class Labelled:
     steps: Steps
     levels: Sequence[Labelling]
     leanings: Leanings
-    tags: Sequence[Mark] = ()
 
 
 class RolloutRows:
@@ -83,7 +82,7 @@ class RolloutRows:
                 "steps": length,
                 "cotgraph_offsets": self._offsets[own].ravel().tolist(),
                 "cotgraph_parts": json.dumps(rollout.parts) if rollout.parts else None,
-                "cotgraph_results": json.dumps(rollout.results) if rollout.results else None,
+                "cotgraph_results": list(rollout.results) or None,
             },
         }
         if rollout.parts:
@@ -91,6 +90,9 @@ class RolloutRows:
             inside = np.searchsorted(ends, self._offsets[own, 0], "right").tolist()
             row["turns"] = [rollout.parts[part].turn for part in inside]
             row["tools"] = [rollout.parts[part].tool or None for part in inside]
+            results = [at for at, p in enumerate(rollout.parts) if p.kind in ("result", "error")]
+            whole = dict(zip(results, rollout.results, strict=False))
+            row["results"] = [whole.get(part) for part in inside]
         return row
 
 

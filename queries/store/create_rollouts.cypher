@@ -9,7 +9,8 @@ CALL (rollout, row, offsets) {
   UNWIND range(0, size(row.texts) - 1) AS index
   CREATE (rollout)-[:HAS_STEP]->(step:Step {
     index: index, start: offsets[2 * index], end: offsets[2 * index + 1], text: row.texts[index],
-    role: row.roles[index], leaning: row.leanings[index], turn: row.turns[index], tool: row.tools[index]
+    role: row.roles[index], leaning: row.leanings[index], turn: row.turns[index], tool: row.tools[index],
+    result: row.results[index]
   })
   RETURN collect(step) AS steps
 }

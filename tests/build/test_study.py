@@ -140,6 +140,39 @@ def test_appending_gives_the_study_of_all_rollouts(workspace):
     assert workspace.study("grown").version == version
 
 
+def test_a_grown_folder_is_appended_without_opening_its_old_files(workspace, write):
+    def dump(step, prompts):
+        rows = [
+            {"input": prompt, "output": f"<think>Try {at} at {step}.</think>7", "score": at % 2}
+            for prompt in prompts
+            for at in range(4)
+        ]
+        return write(rows, f"dumps/{step}.jsonl")
+
+    first = dump(1, ["What is 3 + 4?", "What is 9 - 2?"])
+    dump(2, ["What is 1 + 6?", "What is 8 - 1?"])
+    assert workspace.ingest_all(first.parent).attrs["study"] == "dumps"
+    assert workspace.ingest_all(first.parent, append=True).empty
+    dump(3, ["What is 3 + 4?", "What is 5 + 2?"])
+    counts = workspace.ingest_all(first.parent, append=True)
+    assert counts[["read", "rollouts"]].to_numpy().tolist() == [[4, 8], [4, 4]]
+    dump(4, ["What is 7 + 0?"])
+    assert workspace.ingest_all(first.parent, append=True).attrs["study"] == "dumps"
+    rollouts = workspace.study("dumps").traces().rollouts
+    assert rollouts["checkpoint"].value_counts().to_dict() == {1: 8, 2: 8, 3: 8, 4: 4}
+    # What is removed is no longer taken for read, and nor is what is to be read otherwise.
+    workspace.remove(counts["graph"][1])
+    assert workspace.ingest_all(first.parent, append=True)["stored"].sum() == 4
+    assert workspace.ingest_all(first.parent, append=True, cues=made_up.CUES)["read"].sum() == 28
+
+
+def test_an_ingest_ends_on_the_studys_findings_and_on_none_of_a_problem(workspace):
+    rows = [row for pens in range(3, 12) for row in made_up.pens(pens)]
+    findings = workspace.ingest_all(rows, "told").attrs["findings"]
+    assert "9 of 9 problems" in findings[0] and not any("told-" in each for each in findings)
+    assert clustered(workspace, "told") == 0
+
+
 def test_an_appended_answer_is_spelled_as_the_stored_one(workspace):
     rows = [{"problem": name, "reasoning": "Hm.", "response": "\\boxed{0.50}"} for name in "ab"]
     workspace.ingest_all(rows, "spelt")
@@ -148,7 +181,8 @@ def test_an_appended_answer_is_spelled_as_the_stored_one(workspace):
     assert workspace.study("spelt").traces().rollouts["answer"].tolist() == [stored] * 3
 
 
-def test_a_new_problem_gets_the_studys_grader_settings_cues_and_tags(workspace):
+@pytest.mark.parametrize("name", ["taught", None])
+def test_a_new_problem_gets_the_studys_grader_settings_cues_and_tags(workspace, name):
     def rows(name):
         reasoning = (
             "The pens are all alike, and so I count on my fingers, which takes a long while."
@@ -156,10 +190,10 @@ def test_a_new_problem_gets_the_studys_grader_settings_cues_and_tags(workspace):
         return [{"problem": name, "reasoning": reasoning, "response": "<7> or 9", "expected": 7}]
 
     options = {"grader": r"regex:<(\d+)>", "cues": made_up.CUES, "split": "sentences"}
-    workspace.ingest_all(rows("a") + rows("b"), "taught", **options)
-    study = workspace.study("taught")
+    counts = workspace.ingest_all(rows("a") + rows("b"), name, **options)
+    study = workspace.study(counts.attrs["study"])
     study.tag("fingers", regex="fingers")
-    workspace.ingest_all(rows("c"), "taught", append=True)
+    workspace.ingest_all(rows("c"), name, append=True)
     traces = study.traces()
     assert (
         traces.rollouts[["correct", "fingers", "steps"]].to_numpy().tolist()

@@ -55,6 +55,7 @@ if given["format"] > 1:
     workspace.ingest(given["run"][:8], "run-3", **options)
     workspace.ingest_all(given["run"], "run", append=True, **options)
     workspace.study("run").tag("fingers", regex="fingers")
+    workspace.ingest_all(given["unnamed"], "unnamed", **options)
     workspace.study("pair", ["goats", "florist"])
 names = workspace.graphs()["name"]
 found = {name: [workspace.graph(name).query(each).to_json() for each in given["queries"]] for name in names}
@@ -65,6 +66,10 @@ RUN = [
     row | {"global_step": 10 * (1 + at % 2)}
     for pens in (3, 4)
     for at, row in enumerate(made_up.pens(pens)[:12])
+]
+UNNAMED = [
+    {"prompt": row["prompt"], "reasoning": row["reasoning"], "step": row["global_step"]}
+    for row in RUN
 ]
 
 
@@ -114,6 +119,7 @@ def test_its_store_opens_whole(released, store_format, tmp_path, monkeypatch):
         "format": store_format,
         "goats": GOATS[:38],
         "run": RUN,
+        "unnamed": UNNAMED,
         "cues": made_up.CUES,
         "options": {"embedder": SMALL_EMBEDDER, "judge": "none", "themes": 4},
         "queries": queries,
@@ -164,6 +170,9 @@ def assert_has_format_2(workspace, before):
     rollouts = workspace.study("run").traces().rollouts
     assert rollouts["checkpoint"].tolist() == [10, 20] * 12 and rollouts["fingers"].sum() == 6
     assert workspace.ingest_all(RUN, "run", append=True)["stored"].sum() == 0
+    later = [row | {"step": 30} for row in UNNAMED[::12]]
+    counts = workspace.ingest_all(UNNAMED + later, "unnamed", append=True)
+    assert counts[["stored", "rollouts"]].to_numpy().tolist() == [[1, 13], [1, 13]]
     # The study adopted run-3, and nothing in the store says so.
     workspace.remove("run")
     assert {"run-3", "run-4"} <= set(workspace.graphs()["name"])

@@ -8,8 +8,9 @@ import cotgraph
 from cotgraph.cli.output import AnyName, Format, Where, print_paragraphs, print_table
 from cotgraph.progress import note
 
-_PROBLEMS_SHOWN = 30
+_PROBLEMS_SHOWN = 15
 _FINDINGS_SHOWN = 5
+_MOST_ROLLOUTS_SEARCHED = 20_000
 
 
 def register(app: typer.Typer) -> None:
@@ -38,30 +39,48 @@ def list_graphs(
 
 
 def show(name: AnyName, where: Where = None, style: Format = "table") -> None:
-    """Show a graph's summary figures, or the problems of a study that are worth opening."""
-    from cotgraph.findings.summary import SIZE_METHOD
-
+    """Show a graph's summary figures, or a study's findings and the problems worth opening."""
     with cotgraph.connect() as workspace:
         opened = workspace.open(name)
-        summary = opened.summary(where=where)
-        if style != "table":
-            print_table(summary, style)
-        elif isinstance(opened, cotgraph.Study):
-            first = summary.head(_PROBLEMS_SHOWN)
-            print_table(
-                first.drop(columns="finding"),
-                style,
-                f"{len(first)} of {len(summary)} problems, by interest",
-            )
-            found = summary.dropna(subset="finding").head(_FINDINGS_SHOWN)
-            print_paragraphs(
-                None, [f"{graph}: {text}" for graph, text in found[["graph", "finding"]].to_numpy()]
-            )
+        if isinstance(opened, cotgraph.Study):
+            _show_study(opened, where, style)
         else:
-            print_table(summary.melt(var_name="figure"), style)
-            print_table(opened.query("answers", where=where).head(10), style, "Commonest answers")
-    if isinstance(opened, cotgraph.Graph):
-        note(SIZE_METHOD)
+            _show_graph(opened, where, style)
+
+
+def _show_graph(graph: "cotgraph.Graph", where: list[str] | None, style: str) -> None:
+    from cotgraph.findings.summary import SIZE_METHOD
+
+    summary = graph.summary(where=where)
+    if style == "table":
+        print_table(summary.melt(var_name="figure"), style)
+        print_table(graph.query("answers", where=where).head(10), style, "Commonest answers")
+    else:
+        print_table(summary, style)
+    note(SIZE_METHOD)
+
+
+def _show_study(study: "cotgraph.Study", where: list[str] | None, style: str) -> None:
+    summary = study.summary(where=where)
+    if style != "table":
+        print_table(summary, style)
+        return
+    if summary["rollouts"].sum() <= _MOST_ROLLOUTS_SEARCHED:
+        print_paragraphs(None, _headlines(study, where))
+    first = summary.head(_PROBLEMS_SHOWN)
+    # A problem is opened by its graph's name, which holds its own.
+    shown = first.drop(columns=["finding", "problem"], errors="ignore").dropna(axis=1, how="all")
+    print_table(shown, style, f"{len(first)} of {len(summary):,} problems, by interest")
+    found = summary.dropna(subset="finding").head(_FINDINGS_SHOWN)
+    print_paragraphs(
+        None, [f"{graph}: {text}" for graph, text in found[["graph", "finding"]].to_numpy()]
+    )
+
+
+def _headlines(study: "cotgraph.Study", where: list[str] | None) -> list[str]:
+    from cotgraph.build.headlines import study_headlines
+
+    return study_headlines(study._snapshot, _FINDINGS_SHOWN, where)
 
 
 def study(

@@ -1,6 +1,7 @@
 """cotgraph ingest, cotgraph merge"""
 
 import shlex
+from collections.abc import Hashable, Mapping
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -96,11 +97,17 @@ def ingest(
     else:
         for finding in counts.attrs["findings"]:
             note(finding)
-    quoted = shlex.quote(study or counts["graph"][0])
-    commands = (
-        ["show {}", "compare {} --by model"] if study else ["why {}", "routes {}", "leanings {}"]
-    )
-    note("\nFor more: " + "; ".join(f"cotgraph {each.format(quoted)}" for each in commands))
+    commands = _next_commands(study or counts["graph"][0], counts.attrs)
+    note("\nFor more: " + "; ".join(shlex.join(["cotgraph", *each]) for each in commands))
+
+
+def _next_commands(name: str, attrs: Mapping[Hashable, Any]) -> list[list[str]]:
+    if not attrs["study"]:
+        return [["why", name], ["routes", name], ["leanings", name]]
+    commands = [["trend", name]] if attrs["training_run"] else []
+    if attrs["compare_by"]:
+        commands.append(["compare", name, "--by", attrs["compare_by"]])
+    return [*commands, ["show", name]]
 
 
 @llm.with_endpoint
