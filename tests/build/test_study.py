@@ -108,9 +108,8 @@ def test_only_cypher_that_touches_clusters_makes_them(workspace, small_default_m
 
 
 def test_the_bulk_reads_agree_with_the_input(workspace):
-    rows = problems("ab", 3, checkpoint=10) + [
-        {"problem": "c", "reasoning": "🐐 bleats. Then 𝑥 = 1."}
-    ]
+    rows = problems("ab", 3, checkpoint=10)
+    rows.append({"problem": "c", "reasoning": "🐐 bleats. Then 𝑥 = 1."})
     workspace.ingest_all(rows, "bulk")
     snapshot = workspace.study("bulk")._snapshot
     [(_, last), (first, _)] = snapshot.texts_of([6, 0])

@@ -49,7 +49,8 @@ def unclustered_contents(workspace, name):
     """All that a graph has before it is clustered. It is read past cotgraph, which would cluster."""
     statements = [
         "MATCH (r:Rollout {graph: $graph})-[:ANSWERED]->(a:Answer {graph: $graph}) "
-        "RETURN r {.*, graph: 0, cotgraph_build: 0, cluster_path: 0, theme_path: 0, theme_starts: 0} AS rollout, "
+        "RETURN r {.*, graph: 0, cotgraph_build: 0, cluster_path: 0, "
+        "theme_path: 0, theme_starts: 0} AS rollout, "
         "a.value, a.correct, a.rollouts ORDER BY r.ordinal",
         "MATCH (r:Rollout {graph: $graph})-[:HAS_STEP]->(s) RETURN r.ordinal, properties(s), "
         "[(s)-[:THEN]->(n) | n.index], [(s)-[:USES]->(u {graph: $graph}) | u.id] "
