@@ -1,8 +1,8 @@
 """How often the search of phrases is wrong, what it finds, and how long it takes.
 
-    python benchmarks/phrases.py errors DATA     nulls, planted phrases and coverage, on real rollouts
-    python benchmarks/phrases.py speed DATA      the index and a search, on opinion and ten times that
-    python benchmarks/phrases.py commands STUDY BY OTHER     `compare` on a stored study, cold and warm
+    python -m benchmarks.phrases errors DATA     nulls, planted phrases and coverage, on real rollouts
+    python -m benchmarks.phrases speed DATA      the index and a search, on opinion and ten times that
+    python -m benchmarks.phrases commands STUDY BY OTHER     `compare` on a stored study, cold and warm
 
 DATA is the folder of real data that the tests find through COTGRAPH_TEST_DATA.
 """
@@ -107,7 +107,8 @@ def errors(data):
 
     for name, rollouts in (("hints", hints), ("opinion", opinion)):
         cells = pd.DataFrame([(r.problem, r.properties["condition"]) for r in rollouts])
-        joined, is_long = [], []
+        joined = []
+        is_long = []
         for rows in cells.groupby([0, 1]).indices.values():
             for short, *others in random.permutation(rows)[: len(rows) // 4 * 4].reshape(-1, 4):
                 text = "\n".join(rollouts[at].reasoning for at in others)
@@ -127,7 +128,7 @@ def errors(data):
         claimed += any(map(is_planted, search(PhraseIndex.of(planted(hints, has)), group).found))
     print(f"planted in one problem of twelve: claimed in {claimed} of 12", flush=True)
 
-    for share in (0.1, 0.04):
+    for share in (0.1, 0.03):
         first = found = covered = plainly = 0
         for _ in range(50):
             group = coin(index)

@@ -50,6 +50,10 @@ class Design(NamedTuple):
     flipped: int
     """How many problems have their signs flipped; 0 if units are shuffled."""
     floor: float
+    rollouts: int
+    rollout_factor: float
+    """As a stratum's factor, for all rollouts. If one side's problems have fewer rollouts, they
+    more often lack a rare feature altogether, which the variance between problems does not show."""
     length_gap: float
     """The log of how many times as long the rollouts with a high outcome are."""
 
@@ -82,7 +86,7 @@ def design(
     if rollouts.empty:
         return None
     rows = rollouts.index.to_numpy()
-    unit = np.arange(len(rows))
+    unit: NDArray[Any] = np.arange(len(rows))
     if unpaired:
         unit = rollouts.groupby(["stratum", "problem", "outcome"]).ngroup().to_numpy()
     units = rollouts.groupby(unit).first()
@@ -129,6 +133,8 @@ def design(
         flipped=flipped,
         # Under shuffles, a few hits in a small group would otherwise set the bar for all features.
         floor=0.0 if flipped else float((excess**2).max()),
+        rollouts=len(rows),
+        rollout_factor=float(weights @ weights) / (len(rows) - 1) if unpaired else 0.0,
         length_gap=float(weights @ np.log(rollouts["length"]) / weights[weights > 0].sum()),
     )
 
@@ -149,10 +155,9 @@ class Screen:
     """For each draw, the largest statistic of any feature."""
 
 
-def screen(counts: "sparse.csc_array[Any]", plan: Design, among: Ints | None = None) -> Screen:
-    """Test every column of a matrix of rollouts by features, or only those `among` these."""
-    columns = np.arange(counts.shape[1]) if among is None else among
-    return Screen(*_screen(counts.indptr, counts.indices, counts.data, columns, plan))
+def screen(counts: "sparse.csc_array[Any]", plan: Design) -> Screen:
+    """Test every column of a matrix of rollouts by features."""
+    return Screen(*_screen(counts.indptr, counts.indices, counts.data, plan))
 
 
 @dataclass(frozen=True)
@@ -219,19 +224,26 @@ def _t(total: float, squares: float, variance: float, problems: int) -> float:
 
 @compiled
 def _screen(
-    starts: Ints, rows: Ints, counts: Ints, columns: Ints, plan: Design
+    starts: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any], plan: Design
 ) -> tuple[Floats, Floats]:
     """Each sum is a pair: for presence, and for the rate. Only what a feature touches is visited."""
     statistics = np.zeros(len(starts) - 1)
     by_chance = np.zeros(DRAWS + 1)
     totals = np.zeros(DRAWS + 1, np.float32)
-    of_units, units = np.zeros((len(plan.strata), 2)), np.empty(len(plan.strata), np.int64)
-    of_strata, strata = np.zeros((len(plan.strata), 2)), np.empty(len(plan.strata), np.int64)
-    of_blocks, blocks = np.zeros((len(plan.draws), 2)), np.empty(len(plan.draws), np.int64)
+    of_units = np.zeros((len(plan.strata), 2))
+    units = np.empty(len(plan.strata), np.int64)
+    of_strata = np.zeros((len(plan.strata), 2))
+    strata = np.empty(len(plan.strata), np.int64)
+    of_blocks = np.zeros((len(plan.draws), 2))
+    blocks = np.empty(len(plan.draws), np.int64)
     latest = np.full(len(plan.draws), -1)
-    variance, sums = np.zeros(2), np.zeros(2)
-    for feature in columns:
+    variance = np.zeros(2)
+    sums = np.zeros(2)
+    for feature in range(len(statistics)):
         unit_count = 0
+        hits = 0
+        rates = 0.0
+        rate_squares = 0.0
         for at in range(starts[feature], starts[feature + 1]):
             row = rows[at]
             unit = plan.units[row]
@@ -241,14 +253,19 @@ def _screen(
                 units[unit_count] = unit
                 unit_count += 1
             of_units[unit, 0] += plan.shares[row]
-            of_units[unit, 1] += plan.shares[row] * counts[at] * plan.scales[row]
+            rate = counts[at] * plan.scales[row]
+            of_units[unit, 1] += plan.shares[row] * rate
+            hits += 1
+            rates += rate
+            rate_squares += rate * rate
 
         stratum_count = 0
         block_count = 0
         variance[:] = 0
         sums[:] = 0
         for unit in units[:unit_count]:
-            stratum, block = plan.strata[unit], plan.blocks[unit]
+            stratum = plan.strata[unit]
+            block = plan.blocks[unit]
             if of_strata[stratum, 0] == 0:
                 strata[stratum_count] = stratum
                 stratum_count += 1
@@ -274,6 +291,10 @@ def _screen(
                 of_strata[stratum, measure] = 0
         if variance[0] < 1e-9:
             continue
+        variance[0] = max(variance[0], plan.rollout_factor * (hits - hits**2 / plan.rollouts))
+        variance[1] = max(
+            variance[1], plan.rollout_factor * (rate_squares - rates**2 / plan.rollouts)
+        )
 
         totals[:] = 0
         squares = 0.0

@@ -15,7 +15,8 @@ def unpaired_contrast(
 ) -> Contrast:
     """As `contrast`, on each problem's mean, for strata that hold many problems.
 
-    The interval is never narrower than Welch's. No problem has an effect of its own.
+    The interval is never narrower than Welch's, or than that over rollouts.
+    No problem has an effect of its own.
     """
     assert problems is not None
     compared = side | other
@@ -25,6 +26,8 @@ def unpaired_contrast(
     is_side = side[compared][firsts]
     unit_strata = pd.factorize(strata[compared][firsts])[0]
     test = contrast(means.to_numpy(), is_side, ~is_side, unit_strata)
+
+    of_rollouts = contrast(values, side, other, strata)
 
     cells = means.groupby([unit_strata, is_side])
     usual = cells if cells.ngroups < len(means) / 1.5 else means.groupby(is_side)
@@ -37,6 +40,8 @@ def unpaired_contrast(
         freedom = error**4 / (parts**2 / (counts - 1)).sum(axis=0)
         reach = np.fmax(test.high - test.effect, special.stdtrit(freedom, 1 - ALPHA / 2) * error)
         p = np.fmax(test.p, 2 * special.stdtr(freedom, -np.abs(test.effect / error)))
+    reach = np.fmax(reach, of_rollouts.high - of_rollouts.effect)
+    p = np.fmax(p, of_rollouts.p)
     return test._replace(
         low=test.effect - reach,
         high=test.effect + reach,

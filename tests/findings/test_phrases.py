@@ -53,6 +53,18 @@ def test_coin_flips_of_whole_problems_seldom_give_a_phrase():
     assert sum(bool(search(index, each, unpaired=True).found) for each in flips) <= 8
 
 
+def test_a_group_with_fewer_rollouts_a_problem_does_not_seem_to_avoid_rare_words():
+    random = np.random.default_rng(19)
+    index = PhraseIndex.of(rollouts_of(random, 60, 4))
+    problems = index.corpus.problems
+    hits = 0
+    for _ in range(50):
+        group = (random.permutation(60) < 30)[problems]
+        is_left_out = group & (np.arange(480) % 8 != random.integers(8))
+        hits += bool(search(index, np.where(is_left_out, np.nan, group), unpaired=True).found)
+    assert hits <= 4
+
+
 def test_a_group_that_is_only_longer_gives_nothing_of_substance():
     rollouts = rollouts_of(np.random.default_rng(2), 100, 8)
     joined = []

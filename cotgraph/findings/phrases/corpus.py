@@ -57,7 +57,8 @@ def prompt_of(rollout: Rollout) -> str:
 
 
 def _only(rollout: Rollout, kinds: Collection[str]) -> str:
-    pieces, end = [], 0
+    pieces = []
+    end = 0
     for part in rollout.parts:
         text = rollout.reasoning[part.start : part.end]
         if part.kind in kinds and text != rollout.response.strip():
@@ -204,7 +205,7 @@ class Corpus:
         rows = np.repeat(np.arange(len(prompts)), prompts.lengths + 1)
         words = sparse.csr_array((np.ones(len(rows), bool), (rows, prompts.tokens)))
         asked = sparse.csr_array((np.ones(len(self), bool), (self.problems, self.prompt_rows)))
-        return asked @ words
+        return sparse.csr_array(asked @ words)
 
     def in_prompt(self, phrase: str | Phrase) -> Bools:
         """Whether each rollout's own prompt holds a phrase."""
@@ -238,7 +239,8 @@ def _batch(texts: pa.LargeStringArray, numbers: dict[str, int]) -> tuple[NDArray
     """What stands between two spaces mostly recurs, so each such piece is tokenised only once."""
     split = pc.split_pattern(texts, " ")
     encoded = split.flatten().dictionary_encode()
-    distinct, pieces = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    distinct = encoded.dictionary.to_pylist()
+    pieces = encoded.indices.to_numpy()
     scanned = [scan(piece) for piece in distinct]
     table = np.array(
         [

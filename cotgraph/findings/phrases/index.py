@@ -108,7 +108,9 @@ def _table(corpus: Corpus, stream: Stream, sizes: Ints) -> PhraseTable:
     bounds = np.array([0, len(positions)])
     phrases = np.full((1, _MOST_TOKENS), -1, np.int32)
     room = np.array([_ROOM])
-    found, in_rollouts, in_prompts = [], [], []
+    found = []
+    in_rollouts = []
+    in_prompts = []
     for offset in range(_MOST_TOKENS):
         positions, rows, bounds, parents, last = _lengthen(
             tokens[offset:], positions, rows, bounds, room, sizes, problem_of_row, least
@@ -150,21 +152,23 @@ def _lengthen(
     Phrase `i` has the places `bounds[i]:bounds[i + 1]` of `positions` and `rows`, problem after
     problem. The longer phrases come back in that form, each with its parent and its last token.
     """
-    new_positions, new_rows = np.empty_like(positions), np.empty_like(rows)
+    new_positions = np.empty_like(positions)
+    new_rows = np.empty_like(rows)
     most = len(positions) // least + 1
-    new_bounds, parents, last = (
-        np.zeros(most + 1, np.int64),
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-    )
-    uses, problems = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
-    latest, slot = np.full(len(sizes), -1), np.full(len(sizes), -1)
+    new_bounds = np.zeros(most + 1, np.int64)
+    parents = np.empty(most, np.int64)
+    last = np.empty(most, np.int64)
+    uses = np.zeros(len(sizes), np.int64)
+    problems = np.zeros(len(sizes), np.int64)
+    latest = np.full(len(sizes), -1)
+    slot = np.full(len(sizes), -1)
     seen = np.empty(len(sizes), np.int64)
     kept = 0
     for phrase in range(len(room)):
         distinct = 0
         for at in range(bounds[phrase], bounds[phrase + 1]):
-            token, problem = tokens[positions[at]], problem_of_row[rows[at]]
+            token = tokens[positions[at]]
+            problem = problem_of_row[rows[at]]
             if uses[token] == 0:
                 seen[distinct] = token
                 distinct += 1
@@ -201,7 +205,8 @@ def _count_runs(
     rows: Int32s, bounds: Ints, phrases: Ints, first: int, count: int
 ) -> tuple[NDArray[np.uint8], Int32s, Int32s]:
     """The arrays of a sparse matrix of `count` rows from `first` on, with a column for each phrase."""
-    counts, indices = np.empty(len(rows), np.uint8), np.empty(len(rows), np.int32)
+    counts = np.empty(len(rows), np.uint8)
+    indices = np.empty(len(rows), np.int32)
     starts = np.zeros(len(phrases) + 1, np.int32)
     size = 0
     for column, phrase in enumerate(phrases):

@@ -197,7 +197,7 @@ def _candidates(index: PhraseIndex, tests: Sequence[Passed]) -> list[NamedPhrase
 
 def _scores(index: PhraseIndex, test: Passed) -> Floats:
     table = index.parts[test.part]
-    ours, theirs = ((table.counts[:, test.columns] > 0).T @ test.split.shares.T).T
+    ours, theirs = np.asarray(test.split.shares @ (table.counts[:, test.columns] > 0))
     scores = (ours - theirs) ** 2 / (ours + theirs)
     # To repeat a prompt that both sides had says less than words of a rollout's own.
     prompts = np.array(
@@ -206,7 +206,7 @@ def _scores(index: PhraseIndex, test: Passed) -> Floats:
             for each in test.split.shares
         ]
     )
-    in_both = ((table.in_prompts[:, test.columns] > 0).T @ prompts.T).min(axis=1)
+    in_both = np.asarray(prompts @ (table.in_prompts[:, test.columns] > 0)).min(axis=0)
     scores[in_both > 0.8 * np.maximum(ours, theirs)] *= 0.5
     return np.asarray(scores * np.where(test.statistics < 0, test.reverse_weight, 1))
 
@@ -233,7 +233,8 @@ def _fold(candidate: NamedPhrase, named: Sequence[NamedPhrase]) -> bool:
 
 def _stems(uses: Uses) -> set[str]:
     """What two phrases must share to be about one thing: a word, or two characters in a row."""
-    content, phrase = kinds.content_of(uses), uses.phrase
+    content = kinds.content_of(uses)
+    phrase = uses.phrase
     stems = {stem(word) for word in content if not is_unspaced(word)}
     for pair in pairwise(phrase):
         if all(map(is_unspaced, pair)) and set(pair) & set(content):

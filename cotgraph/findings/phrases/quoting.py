@@ -14,7 +14,7 @@ _NEARLY_ALL = 0.93
 _MOST_WORDS = 9
 _MOST_TOKENS = 24
 _LONGEST_EXAMPLE = 220
-_BRACKETS = ("()", "[]", "{}", "<>")
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"), ("<", ">"))
 _WEAK_ENDS = FUNCTION_WORDS | {"\\", "^", NUMBER}
 _WEAK_STARTS = frozenset(
     ["'s", "'d", "'m", "'ll", "'re", "'ve", *tokens("^ is are was of to and or that")]
@@ -36,7 +36,8 @@ def grown(seed: Uses, fewest: float = 0.0) -> Uses:
     `fewest` is the least share of the difference that would still pass the test.
     """
     least = max(_share_to_keep(seed), fewest) * seed.gap
-    uses, added_before = seed, 0
+    uses = seed
+    added_before = 0
     while word_count(uses.phrase) < _MOST_WORDS and len(uses.numbers) < _MOST_TOKENS:
         options = [(longer, offset) for offset in (-1, 1) if (longer := _longer(uses, offset))]
         longer, offset = max(options, key=lambda option: option[0].gap, default=(None, 0))
@@ -72,7 +73,8 @@ def _longer(uses: Uses, offset: int) -> Uses | None:
 
 def _trimmed(phrase: Phrase, seed_first: int, seed_end: int) -> tuple[int, int]:
     """The bounds of a phrase without the loose ends that it has gained."""
-    first, end = 0, len(phrase)
+    first = 0
+    end = len(phrase)
     while True:
         kept = phrase[first:end]
         if end > seed_end and (kept[-1] in _WEAK_ENDS or _dangles(kept, -1)):

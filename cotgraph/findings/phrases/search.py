@@ -52,6 +52,7 @@ def search_phrases(
     strata: Ints,
     answers: Answers,
     *,
+    problems: Ints | None = None,
     shows_reasoning: Bools | None = None,
     unpaired: bool = False,
 ) -> PhraseSearch | None:
@@ -63,17 +64,20 @@ def search_phrases(
             A rollout with NaN takes no part.
         strata: What is held fixed.
         answers: How the rollouts ended.
+        problems: The units of the test, if they are not the corpus's problems.
         shows_reasoning: The others take no part in the search of the reasoning.
         unpaired: The groups share no problems. A phrase must then pass both as it is, and without
             the rollouts whose own prompt holds it.
     """
+    if problems is None:
+        problems = index.corpus.problems
     tested = []
     for part, table in index.parts.items():
         lengths = table.lengths
         if part == REASONING and shows_reasoning is not None:
             lengths = lengths * shows_reasoning
         for source, outcome in enumerate(outcomes):
-            plan = design(outcome, strata, index.corpus.problems, lengths, unpaired=unpaired)
+            plan = design(outcome, strata, problems, lengths, unpaired=unpaired)
             if plan is not None:
                 tested.append(_Tested(source, part, plan, _screened(table, plan, unpaired)))
     if not tested:

@@ -132,7 +132,8 @@ class Uses:
     def sample(self, size: int) -> Ints:
         """The position of the first use in each of some of these rollouts, spread evenly."""
         firsts = self.stream.firsts(self.ours)
-        return firsts[np.linspace(0, len(firsts) - 1, min(size, len(firsts))).astype(int)]
+        chosen: Ints = np.linspace(0, len(firsts) - 1, min(size, len(firsts))).astype(np.int64)
+        return firsts[chosen]
 
     def sentence_around(self, position: int) -> tuple[int, int]:
         """The positions of the first token of a sentence, and of the stop that ends it."""

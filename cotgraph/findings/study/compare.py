@@ -70,7 +70,7 @@ def compare_study(
     findings = [_with_matters(each, slopes[column_of[each.feature]]) for each in findings]
     lengths = scope.widened(traces.lengths, traces.rows.max() + 1, 0)
     findings = [_of_style(each) if _tells_little(each, lengths) else each for each in findings]
-    if texts is not None:
+    if texts is not None and by not in ("problem", "prompt"):  # Those would only give their topics.
         findings += phrases_of_groups(texts, scope, groups, tested, candidate_groups(tested))
     directions = excess / (np.linalg.norm(excess, axis=0) + 1e-12)
 

@@ -48,7 +48,8 @@ def phrases_of_groups(
     others = [] if groups.name in OUTCOMES else outcomes_beside(scope.traces, groups.name)
     findings = []
     for named in (*search.found, *search.leads):
-        uses, group = named.uses, candidates[named.passed.source]
+        uses = named.uses
+        group = candidates[named.passed.source]
         has = _presence(uses, scope)
         sides = tested.against_the_rest(group)
         side, other = (
@@ -107,6 +108,7 @@ def _search(
         [scope.widened(each.values, size, np.nan) for each in outcomes],
         scope.widened(scope.strata.codes, size, 0),
         kinds.Answers.of(texts.whole.rollouts, are_explained=are_explained),
+        problems=scope.widened(scope.strata.problems, size, 0),
         shows_reasoning=scope.widened(scope.shows_reasoning, size, False),
         unpaired=scope.unpaired,
     )
@@ -136,7 +138,8 @@ def _finding(
     other: Side,
     most: float,
 ) -> Finding:
-    uses, stream = named.uses, named.uses.stream
+    uses = named.uses
+    stream = named.uses.stream
     is_lead = named in search.leads
     effect = search.bar.widened(test.interval(0), named.statistic).clipped(-most, most)
     firsts = stream.firsts(uses.positions)
@@ -180,7 +183,8 @@ def _in_all(finding: Finding, side: Side, other: Side) -> Iterator[Note]:
 
 def _remarks(named: NamedPhrase, search: PhraseSearch, scope: Scope, users: Ints) -> Iterator[Note]:
     """`users` are the rollouts that the claim counts as having the phrase."""
-    uses, stream = named.uses, named.uses.stream
+    uses = named.uses
+    stream = named.uses.stream
     corpus, split = uses.corpus, uses.split
     for earlier in takewhile(lambda each: each is not named, search.found):
         both = int((uses.has & earlier.uses.has).sum())

@@ -81,7 +81,8 @@ def _of_behaviours(scope: Scope, outcomes: Sequence[Outcome], target: str) -> li
     if not measured:
         return []
     values = np.column_stack([each.values for each in measured])
-    has, lacks = values == 1, values == 0
+    has = values == 1
+    lacks = values == 0
     usual_length = pd.Series(traces.lengths).groupby(strata.codes).transform("median").to_numpy()
     by_length = crossed(strata.codes, (traces.lengths > usual_length).astype(np.int64))
     findings = []

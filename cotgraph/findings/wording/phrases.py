@@ -100,7 +100,9 @@ def turns_of_speech(findings: Sequence[Finding], most: int = 5) -> list[str]:
     """The phrases that differ between groups and are only wording, a short line each."""
     lines = []
     for finding in findings:
-        feature, side, other = finding.feature, finding.side, finding.other
+        feature = finding.feature
+        side = finding.side
+        other = finding.other
         is_wording = feature.level is PHRASE and feature.kind is Kind.WORDING
         if is_wording and finding.significant and other is not None:
             if finding.favoured is other:
