@@ -58,7 +58,8 @@ def _from_labels(vectors: Vectors, known: NDArray[np.int64]) -> tuple[_Clusters,
     sums = sum_by_label(vectors[: len(known)], known)
     clusters.means[:count] = sums / clusters.sizes[:count, None].astype(np.float32)
     for text, cluster in enumerate(known):
-        clusters.earlier[text], clusters.newest[cluster] = clusters.newest[cluster], text
+        clusters.earlier[text] = clusters.newest[cluster]
+        clusters.newest[cluster] = text
     return clusters, count
 
 
@@ -87,7 +88,8 @@ def _place(
             founders[count - old_count] = row
             count += 1
         clusters.labels[text] = chosen
-        clusters.earlier[text], clusters.newest[chosen] = clusters.newest[chosen], text
+        clusters.earlier[text] = clusters.newest[chosen]
+        clusters.newest[chosen] = text
         clusters.sizes[chosen] += 1
         clusters.means[chosen] += (vectors[text] - clusters.means[chosen]) / clusters.sizes[chosen]
     return count

@@ -85,8 +85,10 @@ def claims_conflict(conflicts: Conflicts, a: int, b: int) -> bool:
     if a == b:
         return False
     facts = conflicts.facts
-    i, i_end = conflicts.bounds[a], conflicts.bounds[a + 1]
-    j, j_end = conflicts.bounds[b], conflicts.bounds[b + 1]
+    i = conflicts.bounds[a]
+    i_end = conflicts.bounds[a + 1]
+    j = conflicts.bounds[b]
+    j_end = conflicts.bounds[b + 1]
     slot_only_in_a = -1
     slot_only_in_b = -2
     while i < i_end or j < j_end:

@@ -59,7 +59,8 @@ def _nearest(
     least: NDArray[np.float32],
 ) -> int:
     """The most similar cluster that is wholly in a list, or -1. A tie goes to `preferred`."""
-    best, best_similarity = -1, np.float32(-2)
+    best = -1
+    best_similarity = np.float32(-2)
     for at in range(len(texts)):
         cluster = label[texts[at]]
         worst = min(least[cluster], similarities[at]) if seen[cluster] else similarities[at]
@@ -68,7 +69,8 @@ def _nearest(
         if seen[cluster] == size[cluster] and (
             worst > best_similarity or (worst == best_similarity and cluster == preferred)
         ):
-            best, best_similarity = cluster, worst
+            best = cluster
+            best_similarity = worst
     for text in texts:
         seen[label[text]] = 0
     return best
@@ -83,15 +85,20 @@ def _intersect(
     kept: int,
     gone: int,
 ) -> None:
-    i, j, out = bounds[kept], bounds[gone], bounds[kept]
+    i = bounds[kept]
+    j = bounds[gone]
+    out = bounds[kept]
     while i < ends[kept] and j < ends[gone]:
         if texts[i] < texts[j]:
             i += 1
         elif texts[i] > texts[j]:
             j += 1
         else:
-            texts[out], similarities[out] = texts[i], min(similarities[i], similarities[j])
-            i, j, out = i + 1, j + 1, out + 1
+            texts[out] = texts[i]
+            similarities[out] = min(similarities[i], similarities[j])
+            i = i + 1
+            j = j + 1
+            out = out + 1
     ends[kept] = out
 
 

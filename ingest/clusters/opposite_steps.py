@@ -129,7 +129,8 @@ def _words(texts: Sequence[str], labels: Ints) -> pd.DataFrame:
     before = np.where(row.places > 0, np.roll(codes, 1), -1)
     after = np.where(np.roll(row.places, -1) > 0, np.roll(codes, -1), -1)
     telling = (stems != "")[codes]
-    owners, kept = row.owners[telling], codes[telling]
+    owners = row.owners[telling]
+    kept = codes[telling]
     hashes = pd.util.hash_array(stems).view(np.int64)[kept]
     totals = np.zeros(len(texts), np.int64)
     np.add.at(totals, owners, hashes)

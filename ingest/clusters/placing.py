@@ -59,7 +59,7 @@ def _assign_apart(
     conflicts = Conflicts.among(texts, check=settings.conflict_check, kinds=kinds)
     labels = assign(vectors, conflicts, settings.threshold, known)
     unchanged = np.flatnonzero(~np.isin(labels, labels[len(known) :]))
-    skipped = {*kinds, *(texts[at] for at in unchanged)}
+    skipped = {*kinds, *(texts[at] for at in unchanged.tolist())}
     conflicts, mixed = find_opposites(texts, conflicts, labels, skipped, settings)
     return assign(vectors, conflicts, settings.threshold, known) if len(mixed) else labels
 

@@ -45,7 +45,7 @@ def similar_earlier(
         for start in range(0, end, _TILE)
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = list(pool.map(lambda tile: _reaching(vectors, *tile, threshold), tiles))
+        found = list(pool.map(lambda tile: _reaching(vectors, tile, threshold), tiles))
     rows, others, products = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(rows, kind="stable")
     return rows[order], others[order], products[order]
@@ -61,8 +61,9 @@ def _candidates(
 
 @compiled
 def _reaching(
-    vectors: Vectors, rows: Ints, others: Ints, threshold: np.float32
+    vectors: Vectors, candidates: tuple[Ints, Ints], threshold: np.float32
 ) -> tuple[Ints, Ints, NDArray[np.float32]]:
+    rows, others = candidates
     products = np.full(len(rows), -np.inf, np.float32)
     for at in range(len(rows)):
         if others[at] < rows[at]:

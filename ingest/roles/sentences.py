@@ -24,7 +24,9 @@ class Sentences(NamedTuple):
 
 def sentences_of(rollouts: Sequence[Rollout], steps: Steps) -> Sentences:
     """A step opens a sentence after a full stop, a line break or a wider gap than one space."""
-    wordings, starts, ends = steps.wordings, steps.starts.items, steps.ends.items
+    wordings = steps.wordings
+    starts = steps.starts.items
+    ends = steps.ends.items
     stops = matches([text[-8:] for text in steps.texts], _SENTENCE_END)[wordings.items]
     gaps = starts - np.roll(ends, 1)
     opens = (wordings.places == 0) | np.roll(stops, 1) | (gaps > 1)

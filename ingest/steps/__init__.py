@@ -84,7 +84,9 @@ def _too_many() -> InputError:
 def gather(rollouts: Iterable[Sequence[Step]]) -> Steps:
     """Texts come commonest first, then shuffled, in an order that the rollouts' has no part in."""
     numbers: dict[str, int] = {}
-    wordings, starts, ends = [], [], []
+    wordings = []
+    starts = []
+    ends = []
     total = 0
     for steps in rollouts:
         total += len(steps)

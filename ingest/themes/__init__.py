@@ -119,7 +119,8 @@ def _undirected(sources: Ints, targets: Ints, count: int) -> Links:
 def _search(communities: Callable[[float], Ints], visits: Floats, count: int) -> Ints:
     """The partition whose number of sizeable communities comes nearest to `count`, from above."""
     tried = []
-    low, high = 0.0, np.inf
+    low = 0.0
+    high = np.inf
     resolution = 1.0
     for _ in range(_TRIES):
         labels = communities(resolution)
