@@ -96,3 +96,10 @@ def test_no_conflict_is_lost_and_no_cluster_holds_one(texts):
         assert (
             texts_conflict(before, a, b) <= texts_conflict(after, a, b) <= (labels[a] != labels[b])
         )
+
+
+def test_a_build_keeps_apart_opposites_that_the_embedder_joins(build):
+    step = "After weighing all the evidence of the witnesses the jury finds the defendant {}."
+    rows = [{"reasoning": step.format(word)} for word in ("guilty", "innocent")] * 3
+    assert len(build(rows, "jury", judge="none", themes=1).traces().clusters) == 1
+    assert len(build(rows, "judged-jury", judge="local", themes=1).traces().clusters) == 2
