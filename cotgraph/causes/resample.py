@@ -1,4 +1,4 @@
-"""Resampling prefixes, and keeping what was measured in the graph."""
+"""`resample`: continuations of prefixes that are drawn at random, or end in a cluster."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +9,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from cotgraph.causes.storing import storing
 from cotgraph.data.filter import Where
 from cotgraph.data.records import Rollout, Scalar
 from cotgraph.data.settings import BuildSettings, PathLike, Split
@@ -98,16 +99,29 @@ def resample(
         ...     via="prefill", endpoint=endpoint,
         ... )
     """
-    options, how = (
-        ReadOptions(**fields_of(ReadOptions, locals())),
-        ResampleOptions(**fields_of(ResampleOptions, locals())),
+    options = ReadOptions(
+        expected=expected,
+        grader=grader,
+        columns=columns or {},
+        set=set or {},
+        where=where,
+        problem=problem,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+    )
+    how = ResampleOptions(
+        model=model,
+        any_model=any_model,
+        via=via,
+        template=template,
+        probe=probe,
+        sampling=sampling,
+        endpoint=endpoint,
     )
     require_count("n", n)
     require_count("prefixes", prefixes)
-    split, graph = (
-        BuildSettings(split=split).split,
-        source._snapshot if isinstance(source, Stored) else None,
-    )
+    split = BuildSettings(split=split).split
+    graph = source._snapshot if isinstance(source, Stored) else None
     if graph:
         rollouts, answer = _of_graph(graph, options)
         grader = graph.stored.fields.get("grader", grader) if grader == "auto" else grader
@@ -127,12 +141,10 @@ def resample(
     else:
         raise InputError(f"{option('cluster')} belongs to a graph. Give the graph, and no files.")
     # Outcomes that are graded against another answer would not fit beside the graph's own.
-    with storing(
-        graph if graph and answer == graph.stored.expected else None, Path(out), resampler
-    ):
-        counts = resampler.run(
-            chosen, n, Path(out), {"split": split} if cluster is None else {"cluster": cluster}
-        )
+    keeping = graph if graph and answer == graph.stored.expected else None
+    choice: dict[str, object] = {"split": split} if cluster is None else {"cluster": cluster}
+    with storing(keeping, Path(out), resampler):
+        counts = resampler.run(chosen, n, Path(out), choice)
     return from_rows(counts, counts[0])
 
 
@@ -142,65 +154,6 @@ def resampler_for(
     sampling = inherited(model.sampling or Sampling(), rollouts)
     grading.check(rollouts)
     return Resampler(model, sampling, grading, rollouts)
-
-
-@contextmanager
-def storing(graph: Snapshot | None, out: Path, resampler: Resampler) -> Iterator[None]:
-    """Put what the file holds into the graph, even if the run is stopped half-way."""
-    try:
-        yield
-    finally:
-        if graph and resampler.file_is_ours:
-            store_file(graph, out)
-
-
-def store_file(graph: Snapshot, path: Path) -> None:
-    """Store the counts of each prefix in a file of `resample`, `pivot` or `confirm`."""
-    ordinals = {rollout.key: at for at, rollout in enumerate(graph.records)}
-    outcomes: dict[tuple[int, int, str, str], dict[int, Row]] = {}
-    for row in OutputFile(path, "prefix").rows():
-        settings, ordinal = (
-            row["settings"],
-            ordinals.get((row["model"], row["prompt"], row["rollout"])),
-        )
-        drawn = settings.get("drawn") or ("cluster" if "cluster" in settings else "random")
-        for each in row["outcomes"] if ordinal is not None else ():
-            key = (
-                ordinal,
-                len(row["prefix"]),
-                settings["model"],
-                "pivot check" if each.get("fresh") else drawn,
-            )
-            outcomes.setdefault(key, {})[each["seed"]] = each  # type: ignore[arg-type]
-    given = list({each["answer"] for own in outcomes.values() for each in own.values()} - {None})
-    spelled = dict(
-        zip(given, (each.answer for each in spelled_like(given, graph.records)), strict=True)
-    )
-    rows = [
-        dict(zip(("ordinal", "end", "model", "drawn"), key, strict=True))
-        | _counts(list(own.values()), spelled)
-        for key, own in outcomes.items()
-    ]
-    if (
-        rows
-        and (stored := graphs.get(graph.database, graph.stored.name)).build == graph.stored.build
-    ):
-        change.write_prefixes(graph.database, stored, rows)
-
-
-def _counts(outcomes: Sequence[Row], spelled: Mapping[str, str | None]) -> Row:
-    graded = [each["correct"] for each in outcomes if each["correct"] is not None]
-    answers = Counter(
-        spelled[each["answer"]] for each in outcomes if each["answer"] is not None
-    ).most_common()
-    return {
-        "continuations": len(outcomes),
-        "graded": len(graded),
-        "said_anyway": sum(each.get("says_next_step", 0) for each in outcomes) or None,
-        "p_correct": sum(graded) / len(graded) if graded else None,
-        "answers": [answer for answer, _ in answers],
-        "answer_counts": [count for _, count in answers],
-    }
 
 
 def _of_graph(graph: Snapshot, options: ReadOptions) -> tuple[list[Rollout], str | None]:

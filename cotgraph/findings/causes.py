@@ -1,29 +1,36 @@
 """Whether saying an idea changes the outcome, by continuations from just before and after it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import stats
+from scipy import special
 
-from cotgraph.data.arrays import Floats, Steps
-from cotgraph.findings import sentences
-from cotgraph.findings.idea_inputs import IdeaInputs
-from cotgraph.stats.intervals import ALPHA
+from cotgraph import levels
+from cotgraph.data.arrays import Floats, Ints, Steps
+from cotgraph.data.records import Rollout
+from cotgraph.findings.finding import Finding, Question, Side
+from cotgraph.findings.prefixes import PrefixCounts, Setup
+from cotgraph.findings.why import ANSWER_TARGETS
+from cotgraph.findings.wording import causes as wording
+from cotgraph.stats.intervals import ALPHA, Interval, Z
 
+COLUMNS = [
+    *("finding", "cause", "idea", "text", "agreement", "outcome", "association", "model"),
+    *("before", "after", "effect", "low", "high", "rollouts", "said_anyway"),
+    *("continuations", "unanswered", "instead"),
+]
 FEWEST_ROLLOUTS = 3
 
 
-class Effect(NamedTuple):
-    before: float
-    after: float
-    effect: float
-    low: float
-    high: float
-    rollouts: int
-    said_anyway: float = 0
-    """The share of the continuations from before the step that say the idea all the same."""
+class _Pair(NamedTuple):
+    """One rollout's prefixes on the two sides of its step."""
+
+    ordinal: int
+    before: list[PrefixCounts]
+    after: list[PrefixCounts]
 
 
 def around(steps: Steps, ordinal: int, index: int) -> tuple[int, int]:
@@ -32,93 +39,140 @@ def around(steps: Steps, ordinal: int, index: int) -> tuple[int, int]:
     return int(ends[index - 1]) if index else 0, int(ends[index])
 
 
-def causal_effect(hits: Floats, sizes: Floats) -> Effect:
+def prompt_groups(rollouts: Sequence[Rollout], ordinals: Sequence[int] | Ints) -> list[int]:
+    """For each ordinal, a number for its prompt and checkpoint, counted through the whole graph.
+
+    Where most rollouts have a prompt of their own, as with a simulated user, all prompts are one.
+    """
+    is_varied = 2 * len({each.prompt for each in rollouts}) > len(rollouts)
+    keys = [(None if is_varied else each.prompt, each.checkpoint) for each in rollouts]
+    numbers = {key: at for at, key in enumerate(dict.fromkeys(keys))}
+    return [numbers[keys[at]] for at in ordinals]
+
+
+def causal_effect(hits: Floats, sizes: Floats) -> Interval:
     """Each array has a row for each rollout, with its counts before and after. The rollout is the unit."""
-    hits, sizes = (each[(sizes > 0).all(axis=1)] for each in (hits, sizes))
-    if (count := len(hits)) < FEWEST_ROLLOUTS:
-        return Effect(np.nan, np.nan, np.nan, np.nan, np.nan, count)
-    rates = hits / sizes
-    jumps = rates[:, 1] - rates[:, 0]
+    count = len(hits)
+    if count < FEWEST_ROLLOUTS:
+        return Interval(np.nan, np.nan, np.nan)
+    jumps = np.diff(hits / sizes)[:, 0]
     # A few rollouts can agree by chance, so the error is at least that of the draws themselves.
     usual = (hits.sum(axis=0) + 1) / (sizes.sum(axis=0) + 2)
     smoothed = (hits + usual) / (sizes + 1)
-    of_draws = (
-        stats.norm.isf(ALPHA / 2) * np.sqrt((smoothed * (1 - smoothed) / sizes).sum()) / count
-    )
-    reach = max(of_draws, stats.t.isf(ALPHA / 2, count - 1) * jumps.std(ddof=1) / np.sqrt(count))
-    effect = float(jumps.mean())
-    before, after = rates.mean(axis=0).tolist()
-    return Effect(before, after, effect, max(effect - reach, -1), min(effect + reach, 1), count)
+    of_draws = Z * np.sqrt((smoothed * (1 - smoothed) / sizes).sum()) / count
+    of_rollouts = special.stdtrit(count - 1, 1 - ALPHA / 2) * jumps.std(ddof=1) / np.sqrt(count)
+    reach = max(of_draws, of_rollouts)
+    return Interval(jumps.mean(), jumps.mean() - reach, jumps.mean() + reach).clipped()
 
 
-def verdict(cause: Effect, association: float) -> str:
+def verdict(effect: Interval, association: float, said_anyway: float) -> str:
     """`confirmed` if surely of the association's sign, `refuted` if surely under a third of its size.
 
     The two sides differ only in the continuations that do not say the idea anyway.
     """
-    low, high = sorted([np.sign(association) * cause.low, np.sign(association) * cause.high])
-    least = abs(association) * (1 - cause.said_anyway) / 3
-    return "confirmed" if low > 0 else "refuted" if high < least and least >= 0.02 else "open"
+    _, low, high = effect.reversed() if association < 0 else effect
+    least = abs(association) * (1 - said_anyway) / 3
+    if low > 0 and association != 0:
+        return "confirmed"
+    return "refuted" if high < least and least >= 0.02 else "open"
 
 
-def verdict_sentence(cause: Effect, said: str) -> str:
-    if np.isnan(cause.effect):
-        return f"Fewer than {FEWEST_ROLLOUTS} rollouts have graded continuations on both sides."
-    return (
-        f"Resampled in {cause.rollouts} rollouts, {cause.after:.0%} of the continuations from just after "
-        f"the step {said}, against {cause.before:.0%} from just before it: "
-        f"a {'fall' if cause.effect < 0 else 'rise'} of "
-        f"{sentences.interval(cause.effect, cause.low, cause.high)}. From before it, "
-        f"{cause.said_anyway:.0%} say the like "
-        f"anyway{', so the choice is made earlier' * (cause.said_anyway > 0.8)}."
+def tests_of(
+    association: Finding,
+    rollouts: Sequence[Rollout],
+    steps: Steps,
+    prefixes: Sequence[PrefixCounts],
+) -> list[Finding]:
+    """What `confirm` measured at a finding's places: a finding for each setup and prompt."""
+    places = association.places
+    assert places is not None and places.steps is not None
+    drawn: dict[tuple[Setup, int, int], list[PrefixCounts]] = defaultdict(list)
+    for each in prefixes:
+        if each.drawn == "confirm":
+            drawn[each.setup, each.ordinal, each.end].append(each)
+    prompts = prompt_groups(rollouts, places.rollouts)
+    pairs: dict[tuple[Setup, int], list[_Pair]] = defaultdict(list)
+    for setup in dict.fromkeys(key[0] for key in drawn):
+        for ordinal, index, prompt in zip(places.rollouts, places.steps, prompts, strict=True):
+            before, after = (drawn.get((setup, ordinal, end)) for end in around(steps, ordinal, index))
+            if before and after:
+                pairs[setup, prompt].append(_Pair(ordinal, before, after))
+    has_several_prompts = max(prompt_groups(rollouts, range(len(rollouts)))) > 0
+    return [
+        cause_finding(association, setup, own, names_prompt=has_several_prompts)
+        for (setup, _), own in pairs.items()
+    ]
+
+
+def cause_finding(
+    association: Finding, setup: Setup, pairs: Sequence[_Pair], *, names_prompt: bool = False
+) -> Finding:
+    outcome = association.outcome
+    assert outcome and association.effect and association.places
+    sides = [side for pair in pairs for side in (pair.before, pair.after)]
+    hits = np.array([sum(each.hits(outcome) for each in side) for side in sides]).reshape(-1, 2)
+    sizes = np.array([sum(each.trials(outcome) for each in side) for side in sides]).reshape(-1, 2)
+    usable = (sizes > 0).all(axis=1)
+    ordinals = np.array([pair.ordinal for pair in pairs], np.int64)[usable]
+    effect = causal_effect(hits[usable], sizes[usable])
+    rates = hits[usable] / sizes[usable]
+    before, after = Side(ordinals, rates[:, 0]), Side(ordinals, rates[:, 1])
+
+    earlier = [each for pair in pairs for each in pair.before]
+    said_anyway = sum(each.said_anyway for each in earlier) / max(
+        sum(each.continuations for each in earlier), 1
+    )
+    continuations = sum(each.continuations for side in sides for each in side)
+    cause = verdict(effect, association.effect.value, said_anyway)
+    return Finding(
+        question=Question.CAUSE,
+        feature=association.feature,
+        side=after,
+        other=before,
+        outcome=outcome,
+        places=association.places.among(ordinals),
+        effect=effect,
+        significant=cause == "confirmed",
+        columns={
+            "cause": cause,
+            "idea": int(association.feature.item),
+            "association": association.effect.value,
+            "model": setup.model,
+            "setup": setup,
+            "prompt_of": int(pairs[0].ordinal) if names_prompt else None,
+            "before": before.mean,
+            "after": after.mean,
+            "rollouts": len(ordinals),
+            "said_anyway": said_anyway,
+            "continuations": continuations,
+            "unanswered": continuations - sum(each.answered for side in sides for each in side),
+        },
     )
 
 
-def measured(
-    material: IdeaInputs, idea: int, outcome: str, prefixes: Sequence[Mapping[str, Any]]
-) -> Effect:
-    """An idea's effect on an outcome such as `correct = true`, from the prefixes that `confirm` stored."""
-    name, _, value = outcome.partition(" = ")
-    steps = material.ideas.steps(material.ideas.row(idea), material.steps.wordings, closing=False)
-    drawn = {
-        (row["ordinal"], row["model"], row["end"]): row
-        for row in prefixes
-        if row["drawn"] == "confirm"
-    }
-    counts, anyway = [], np.zeros(2)
-    for ordinal, model in dict.fromkeys(key[:2] for key in drawn):
-        ends = (
-            around(material.steps, ordinal, steps[ordinal][0]) if len(steps[ordinal]) else (-1, -1)
-        )
-        if all(pair := [drawn.get((ordinal, model, end)) for end in ends]):
-            counts.append([_counts(row, name, value) for row in pair if row])
-            anyway += [(pair[0] or {}).get(each) or 0 for each in ("said_anyway", "continuations")]
-    found = causal_effect(*np.array(counts, float).reshape(-1, 2, 2).transpose(2, 0, 1))
-    return found._replace(said_anyway=float(anyway[0] / max(anyway[1], 1)))
+def with_verdict(
+    finding: Finding, rollouts: Sequence[Rollout], steps: Steps, prefixes: Sequence[PrefixCounts]
+) -> Finding:
+    """A finding of `why`, marked as confirmed or refuted where all of its tests agree on that."""
+    assert finding.outcome
+    if finding.feature.level is not levels.IDEA or finding.outcome.property not in ANSWER_TARGETS:
+        return finding
+    # What one of the graph's models does says nothing of another's rollouts.
+    counted = {model_name(rollouts[at].model) for side in finding.sides for at in side.rollouts}
+    absent = {model_name(each.model) for each in rollouts} - counted
+    own = [each for each in prefixes if model_name(each.setup.model) not in absent]
+    tests = [each for each in tests_of(finding, rollouts, steps, own) if len(each.side) >= FEWEST_ROLLOUTS]
+    if not tests:
+        return finding
+    decided = {each.columns["cause"] for each in tests} - {"open"}
+    return replace(
+        finding,
+        along=tuple(tests),
+        remarks=(*finding.remarks, *map(wording.as_a_cause, tests)),
+        columns={**finding.columns, "cause": decided.pop() if len(decided) == 1 else "open"},
+    )
 
 
-def with_verdicts(
-    findings: pd.DataFrame,
-    prefixes: Sequence[Mapping[str, Any]],
-    material: Callable[[], IdeaInputs],
-) -> pd.DataFrame:
-    """The rows of `why`, each marked as confirmed, refuted or open."""
-    findings["cause"] = "open"
-    if not any(row["drawn"] == "confirm" for row in prefixes):
-        return findings
-    for at, row in zip(findings.index, findings.to_dict("records"), strict=True):
-        name, _, value = row["outcome"].partition(" = ")
-        if pd.notna(row["idea"]) and name in ("correct", "answer"):
-            cause = measured(material(), row["idea"], row["outcome"], prefixes)
-            if cause.rollouts >= FEWEST_ROLLOUTS:
-                findings.loc[at, "cause"] = found = verdict(cause, row["effect"])
-                said = verdict_sentence(cause, sentences.outcome(name, value))
-                findings.loc[at, "finding"] = f"{row['finding']} {said} As a cause, it is {found}."
-    return findings
-
-
-def _counts(prefix: Mapping[str, Any], name: str, value: str) -> tuple[float, int]:
-    if name == "correct":
-        return (prefix.get("p_correct") or 0) * prefix["graded"], prefix["graded"]
-    answers = dict(zip(prefix["answers"], prefix["answer_counts"], strict=True))
-    return answers.get(value, 0), sum(answers.values())
+def model_name(model: str | None) -> str:
+    """A model's name without its publisher or folder, which differ from server to server."""
+    return (model or "").rstrip("/").rpartition("/")[2].casefold()

@@ -1,55 +1,83 @@
 """The parts of a sentence that can be quoted alone. The word rules are English."""
 
 import re
-from itertools import combinations
+from itertools import combinations_with_replacement
 
 from cotgraph.ingest.language.content import has_content
 from cotgraph.text import plain_text
 
-_LONGEST, _MOST_JOINTS = 160, 6
+_LONGEST, _MOST_JOINTS, _WORDS_OF_A_CLAUSE = 160, 6, 6
 _OPENER = re.compile(
     r"(?:(?:step \d+[:.]|(?:so|but|and|wait|hmm+|okay|ok|now|then|thus|therefore|hence|however|also"
-    r"|alternatively|first|second|next|finally|again|well|because|since|this means(?: that)?"
+    r"|alternatively|first|second|next|finally|again|well|this means(?: that)?"
     r"|that means(?: that)?|which means(?: that)?|we know that|note that|i think(?: that)?"
     r"|i (?:remember|recall) that|let me think)\b[,:.]?)\s+)+",
     re.IGNORECASE,
 )
-_JOINT = re.compile(r"[,;:] (?![^()]*\))| (?=(?:because|so|but|which)\b)(?![^()]*\))| (?=\([a-z])")
-_DEPENDS = re.compile(
-    r"(?:if|when|while|unless|although|though|whether|as|or|which|who|where|with|without|like|such"
-    r"|plus|not|it|its|this|that|these|those|they|their|he|she|his|her|is|are|was|has|have)\b"
-    r"|(?:each |all )?\w+ing\b|[^\w\"'(]",
+_JOINT = re.compile(
+    r"(?:[,;:] | (?=(?:because|since|so|but|which)\b))(?![^()]*\))| (?=\((?:[a-z]{2}|\d+ ))"
+)
+_REASON = re.compile(r"^(?:because|since) ", re.IGNORECASE)
+_GIVES_A_REASON = re.compile(r",? (?:\(|(?:because|since|so|but|which)\b)")
+_REFERS_BACK = re.compile(
+    r"(?:it|its|this|that|these|those|they|their|which|who|or|together|both|the other|is|are|was|has"
+    r"|have|does|doesn)\b|[^\w\"']|.*\b(?:these|those|they|of them|his|this side)\b",
     re.IGNORECASE,
 )
-_LEADS_IN = re.compile(r"(?:if|when|unless|to|for|in|from|given|according)\b", re.IGNORECASE)
+_DEPENDS = re.compile(
+    r"(?:while|although|though|whether|as|where|with|without|like|such|plus|not|he|she|his|her)\b"
+    r"|(?:each |all )?\w+ing\b",
+    re.IGNORECASE,
+)
+_LEADS_IN = re.compile(r"(?:if|when|unless|since|because|to|for|in|on|from|given|according)\b[^,:]*$", re.I)
+_SUPPOSES = re.compile(r"\b(?:if|unless|suppose|assum\w+)\b|\?$", re.IGNORECASE)
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|could|may|might|must|should|will"
     r"|would|equals|needs?|gives|makes|means|says|said)\b|n['’]t\b|=",
     re.IGNORECASE,
 )
+_LABELS_A_VALUE = re.compile(r"[^:]+: \d[^:]*")
 _ENDS_SENTENCE = re.compile(r"[.?!。？！][\"'”’)]*$")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)]) ")
 
 
 def clauses(sentence: str) -> list[str]:
     """The sentence and its runs of clauses that make sense alone, without "So" or "Wait, but"."""
-    text = _without_opener(plain_text(sentence))
-    found = []
-    if _is_sentence(sentence, text):
-        found.append(text)
-    # A clause of a question or of a supposition is not asserted.
-    if not text.endswith("?") and not re.search(r"\b(?:if|unless|suppose)\b", text, re.IGNORECASE):
-        joints = list(_JOINT.finditer(text))[:_MOST_JOINTS]
-        starts = [0, *(joint.end() for joint in joints)]
-        ends = [*(joint.start() for joint in joints), len(text)]
-        for first, last in combinations(range(len(starts) + 1), 2):
-            part = _without_opener(text[starts[first] : ends[last - 1]]).rstrip(",;: ")
-            if _is_clause(part, last_piece=text[starts[last - 1] : ends[last - 1]]):
+    plain = plain_text(sentence)
+    text = _without_opener(plain)
+    # A list's items are often no sentences, so there a verb must show.
+    is_sentence = bool(
+        _ENDS_SENTENCE.search(text) and not plain[:1].islower() and not _LIST_ITEM.match(sentence)
+    )
+    found = [text] if is_sentence or _is_clause(text, text) else []
+    if not _SUPPOSES.search(text):  # No clause of a question or a supposition is asserted.
+        pieces = _pieces(text)
+        for first, last in combinations_with_replacement(range(len(pieces)), 2):
+            part = _without_opener(text[pieces[first][0] : pieces[last][1]]).rstrip(",;: ")
+            if first == last:
+                part = _REASON.sub("", part)
+            is_main = first == 0 and is_sentence and _GIVES_A_REASON.match(text, pieces[last][1])
+            has_verb = _is_clause(part, text[slice(*pieces[last])])
+            if has_verb or (is_main and len(part.split()) >= _WORDS_OF_A_CLAUSE):
                 found.append(part)
-    return [
-        each
-        for each in dict.fromkeys(found)
-        if len(each) <= _LONGEST and each.count("(") == each.count(")") and has_content(each)
-    ]
+    return [each for each in dict.fromkeys(found) if _stands_alone(each)]
+
+
+def _pieces(text: str) -> list[tuple[int, int]]:
+    """The start and the end of each clause. A comma within a list of things ends none."""
+    joints = list(_JOINT.finditer(text))[:_MOST_JOINTS]
+    starts = [0, *(joint.end() for joint in joints)]
+    ends = [*(joint.start() for joint in joints), len(text)]
+    pieces = [(0, ends[0])]
+    for start, end in zip(starts[1:], ends[1:], strict=True):
+        before, after = text[slice(*pieces[-1])], text[start:end]
+        is_comma = text[pieces[-1][1]] == "," and not _GIVES_A_REASON.match(text, pieces[-1][1])
+        both_stand = _VERB.search(after) and (_VERB.search(before) or _LEADS_IN.match(before))
+        if is_comma and not both_stand:
+            pieces[-1] = pieces[-1][0], end
+        else:
+            pieces.append((start, end))
+    return pieces
 
 
 def _without_opener(text: str) -> str:
@@ -57,17 +85,14 @@ def _without_opener(text: str) -> str:
     return text[opener.end() :] if opener else text
 
 
-def _is_sentence(given: str, text: str) -> bool:
-    begins = not plain_text(given)[:1].islower()
-    refers_back = re.match(r"(?:it|this|that|these|those|they|which|or)\b", text, re.IGNORECASE)
-    only_supposes = re.match(r"(?:if|when|unless)\b[^,]*$", text, re.IGNORECASE)
-    return bool(begins and _ENDS_SENTENCE.search(text) and not refers_back and not only_supposes)
-
-
 def _is_clause(text: str, last_piece: str) -> bool:
-    if _DEPENDS.match(text) or not _VERB.search(last_piece):
-        return False
-    if _LEADS_IN.match(text) and "," not in text:
+    has_verb = _VERB.search(last_piece) or _LABELS_A_VALUE.fullmatch(text)
+    return bool(has_verb and not _DEPENDS.match(text))
+
+
+def _stands_alone(text: str) -> bool:
+    if len(text) > _LONGEST or text.count("(") != text.count(")") or text.endswith((":", ",")):
         return False
     last_word = text.rstrip(".").rpartition(" ")[2]
-    return not _VERB.fullmatch(last_word) and last_word not in ("that", "be", "of", "to", "as")
+    breaks_off = _VERB.fullmatch(last_word) or last_word in ("that", "be", "of", "to", "as", "and")
+    return has_content(text) and not (breaks_off or _REFERS_BACK.match(text) or _LEADS_IN.match(text))

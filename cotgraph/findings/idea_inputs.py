@@ -4,17 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from cotgraph.data.arrays import Bools, GraphTraces, RaggedArray, Steps
-from cotgraph.data.filter import Where
+from cotgraph.data.arrays import GraphTraces, RaggedArray, Steps
 from cotgraph.data.records import Rollout
 from cotgraph.findings.finding import Feature
 from cotgraph.findings.ideas import Ideas
-from cotgraph.findings.passages import name_of
 from cotgraph.findings.quotations import Quotation
 from cotgraph.levels import IDEA
-from cotgraph.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -32,14 +27,6 @@ class IdeaInputs:
     def wordings(self) -> RaggedArray:
         return self.steps.wordings.take(self.traces.rows)
 
-    @cached_property
-    def shows_reasoning(self) -> Bools:
-        """For each rollout of `traces`: some step of it has content, and is more than the answer."""
-        reasons = self.ideas.has_content & ~self.ideas.states_answer
-        return (
-            np.bincount(self.wordings.owners, reasons[self.wordings.items], len(self.wordings)) > 0
-        )
-
     def feature(self, row: int) -> Feature | None:
         """An idea with its checked quotation. None if no wording fits its passages."""
         quotation = self.quotation(row)
@@ -52,14 +39,3 @@ class IdeaInputs:
             is_expression=bool(self.ideas.is_expression[row]),
             agreement=quotation.agreement,
         )
-
-    def name(self, row: int) -> str:
-        if self.ideas.is_expression[row]:
-            return self.ideas.text(row, self.steps.texts)
-        return name_of(self.rollouts, self.steps, int(self.ideas.names[row]))
-
-
-def idea_inputs(graph: Snapshot, where: Where = None) -> IdeaInputs:
-    from cotgraph.build.ideas import idea_inputs as made
-
-    return made(graph, where)

@@ -1,32 +1,29 @@
-"""A rollout's measured curve and its pivots, from the prefixes that are stored."""
+"""A rollout's measured curve and its pivots, from the counts of its prefixes."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cotgraph import levels
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import require
-from cotgraph.findings import sentences
-from cotgraph.findings.idea_inputs import idea_inputs
+from cotgraph.findings.finding import Feature, Finding, Group, Places, Question, Side
+from cotgraph.findings.idea_inputs import IdeaInputs
+from cotgraph.findings.prefixes import PrefixCounts, Setup, stored_prefixes
 from cotgraph.snapshot import Snapshot
 from cotgraph.stats import curves
 from cotgraph.stats.curves import Counts
-from cotgraph.store import read
+from cotgraph.stats.intervals import Interval
 
-_COLUMNS = [
+COLUMNS = [
     *("step", "text", "before", "after", "effect", "low", "high", "confirmed", "continuations"),
-    *(
-        "unanswered_before",
-        "unanswered_after",
-        "from_unanswered",
-        "cluster",
-        "idea",
-        "other_rollouts",
-        "finding",
-    ),
+    *("unanswered_before", "unanswered_after", "from_unanswered"),
+    *("cluster", "idea", "other_rollouts", "model", "finding"),
 ]
+_IDEAS_TRIED = 3
 
 
 def places(graph: Snapshot, ordinal: int) -> list[int]:
@@ -36,103 +33,91 @@ def places(graph: Snapshot, ordinal: int) -> list[int]:
     return [0, *graph.steps.ends[ordinal].tolist()]
 
 
-def outcome_of(rollout: Rollout) -> str:
+def outcome_of(rollout: Rollout) -> Group:
     """What a continuation must do to be a hit."""
-    return "end right" if rollout.expected is not None else f"answer {rollout.answer}"
+    if rollout.expected is None:
+        return Group("answer", rollout.answer)
+    return Group("correct", "true")
 
 
-def curve(graph: Snapshot, ordinal: int) -> pd.DataFrame:
+def own_prefixes(graph: Snapshot, ordinal: int, setup: Setup | None = None) -> list[PrefixCounts]:
+    """A rollout's prefixes of one setup: by default that which `pivot`, or else any test, drew most."""
+    own = [each for each in stored_prefixes(graph) if each.ordinal == ordinal]
+    if own and setup is None:
+        drawn: Counter[Setup] = Counter()
+        for each in [each for each in own if each.drawn == "pivot"] or own:
+            drawn[each.setup] += each.continuations
+        setup = drawn.most_common(1)[0][0]
+    return [each for each in own if each.setup == setup]
+
+
+def curve(graph: Snapshot, ordinal: int, setup: Setup | None = None) -> pd.DataFrame:
     """Empty unless the rollout was measured at two places or more."""
-    counts = _counts(graph, ordinal, _own_prefixes(graph, ordinal))
+    counts = _counts(graph, ordinal, own_prefixes(graph, ordinal, setup))
     table = curves.curve(counts) if len(counts.sizes) > 1 else pd.DataFrame(columns=["steps"])
     texts = [graph.steps.texts[at] for at in graph.steps.wordings[ordinal]]
-    return table.assign(text=pd.Series(["", *texts]))[
-        : None if np.count_nonzero(counts.sizes) > 1 else 0
-    ]
+    table = table.assign(text=pd.Series(["", *texts]))
+    return table if np.count_nonzero(counts.sizes) > 1 else table[:0]
 
 
-def pivots(graph: Snapshot, ordinal: int, model: str | None = None) -> pd.DataFrame:
-    prefixes = _own_prefixes(graph, ordinal, model)
-    search, fresh = (
-        _counts(graph, ordinal, [row for row in prefixes if row["drawn"] == drawn])
-        for drawn in ("pivot", "pivot check")
+def measured_jumps(graph: Snapshot, ordinal: int, prefixes: Sequence[PrefixCounts]) -> pd.DataFrame:
+    """The steps that the search chose, as its fresh draws measure them."""
+    search = _counts(graph, ordinal, [each for each in prefixes if each.drawn == "pivot"])
+    fresh = _counts(graph, ordinal, [each for each in prefixes if each.drawn == "pivot check"])
+    return curves.jumps(search, fresh) if fresh.sizes.any() else pd.DataFrame()
+
+
+def pivot_finding(
+    inputs: IdeaInputs, ordinal: int, setup: Setup, jump: Mapping[Any, Any]
+) -> Finding:
+    """`jump` is a row of `measured_jumps`, and `inputs` have all of the graph's rollouts."""
+    step, paths = jump["step"], inputs.traces.paths
+    text = int(inputs.steps.wordings[ordinal][step])
+    cluster = int(paths[ordinal][step])
+    idea = _idea_of(inputs, text)
+    if idea is None:
+        sharing = paths.owners[paths.items == cluster]
+    else:
+        row = inputs.ideas.row(int(idea.item))
+        sharing = inputs.ideas.steps(row, inputs.wordings, closing=True).owners
+    rollouts = np.array([ordinal])
+    return Finding(
+        question=Question.PIVOT,
+        feature=Feature(level=levels.CLUSTER, item=str(cluster), text=inputs.steps.texts[text]),
+        side=Side(rollouts, np.array([jump["after"]])),
+        other=Side(rollouts, np.array([jump["before"]])),
+        outcome=outcome_of(inputs.rollouts[ordinal]),
+        places=Places(rollouts, np.array([step])),
+        effect=Interval(jump["effect"], jump["low"], jump["high"]).clipped(),
+        significant=bool(jump["confirmed"]),
+        columns={
+            **{name: cell for name, cell in jump.items() if name not in ("effect", "low", "high")},
+            "cluster": cluster,
+            "idea": int(idea.item) if idea else None,
+            "quotation": idea.text if idea else None,
+            "other_rollouts": np.setdiff1d(sharing, rollouts).tolist(),
+            "model": setup.model,
+            "setup": setup,
+        },
     )
-    if not fresh.sizes.any() or (table := curves.jumps(search, fresh)).empty:
-        return pd.DataFrame(columns=_COLUMNS).astype({"confirmed": bool})
-    material, wordings = idea_inputs(graph), graph.steps.wordings[ordinal][table["step"]]
-    table["text"] = [graph.steps.texts[at] for at in wordings]
-    table["cluster"] = graph.traces.paths[ordinal][table["step"]]
-    ideas, sharing = [], []
-    for text, cluster in zip(wordings.tolist(), table["cluster"], strict=True):
-        rows = np.flatnonzero(
-            (material.ideas.texts[:, [text]].toarray()[:, 0] > 0) & (material.ideas.ids % 10 == 1)
-        )
-        row = min(
-            rows.tolist(),
-            key=lambda row: (material.ideas.ids[row] // 10 != cluster, row),
-            default=None,
-        )
-        steps = (
-            None if row is None else material.ideas.steps(row, graph.steps.wordings, closing=True)
-        )
-        owners = (
-            graph.traces.paths.owners[graph.traces.paths.items == cluster]
-            if steps is None
-            else steps.owners
-        )
-        ideas.append(None if row is None else int(material.ideas.ids[row]))
-        sharing.append(np.setdiff1d(owners, [ordinal]).tolist())
-    table = table.assign(idea=pd.Series(ideas, dtype="Int64"), other_rollouts=sharing)
-    said = outcome_of(graph.records[ordinal])
-    return table.assign(finding=[_sentence(row, said) for row in table.to_dict("records")])[
-        _COLUMNS
-    ]
 
 
-def _sentence(row: Mapping[Any, Any], said: str) -> str:
-    sides = (
-        f"{row['after']:.0%} of the continuations from just after it {said}, "
-        f"against {row['before']:.0%} from just before"
-    )
-    change = (
-        f"a {'fall' if row['effect'] < 0 else 'rise'} of "
-        f"{sentences.interval(row['effect'], row['low'], row['high'])}"
-    )
-    state = "is a pivot" if row["confirmed"] else "is not confirmed as a pivot"
-    text = (
-        f"Step {row['step']}, {sentences.quoted(row['text'])}, {state}: {sides}; {change}, "
-        f"on {row['continuations']:,} fresh draws."
-    )
-    if row["unanswered_before"] + row["unanswered_after"]:
-        text += f" {row['unanswered_before']} before it and {row['unanswered_after']} after it gave no answer"
-        text += ", and the jump comes only from those." if row["from_unanswered"] else "."
-    return f"{text} {len(row['other_rollouts']):,} other rollouts say the like."
+def _idea_of(inputs: IdeaInputs, text: int) -> Feature | None:
+    """The narrowest idea that holds a text, and can be quoted."""
+    ideas = inputs.ideas
+    rows = np.flatnonzero((ideas.texts[:, [text]].toarray()[:, 0] > 0) & ~ideas.is_expression)
+    narrowest_first = rows[np.argsort(ideas.members.lengths[rows], kind="stable")]
+    features = map(inputs.feature, narrowest_first[:_IDEAS_TRIED].tolist())
+    return next(filter(None, features), None)
 
 
-def _own_prefixes(graph: Snapshot, ordinal: int, model: str | None = None) -> list[dict[str, Any]]:
-    """Those that one model continued: by default the one that continued most."""
-    rows = [
-        row for row in read.load_prefixes(graph.database, graph.stored) if row["ordinal"] == ordinal
-    ]
-    if rows and model is None:
-        model = str(pd.DataFrame(rows).groupby("model")["continuations"].sum().idxmax())
-    return [row for row in rows if row["model"] == model]
-
-
-def _counts(graph: Snapshot, ordinal: int, prefixes: Sequence[Mapping[str, Any]]) -> Counts:
+def _counts(graph: Snapshot, ordinal: int, prefixes: Sequence[PrefixCounts]) -> Counts:
     """An unanswered continuation counts as one that is no hit."""
-    rollout, place_of = (
-        graph.records[ordinal],
-        {end: at for at, end in enumerate(places(graph, ordinal))},
-    )
+    place_of = {end: at for at, end in enumerate(places(graph, ordinal))}
+    outcome = outcome_of(graph.records[ordinal])
     counts = np.zeros((3, len(place_of)), np.int64)
-    for row in (each for each in prefixes if each["end"] in place_of):
-        answers = dict(zip(row["answers"], row["answer_counts"], strict=True))
-        right = round(row.get("p_correct", 0) * row["graded"])
-        hits = answers.get(rollout.answer, 0) if rollout.expected is None else right
-        counts[:, place_of[row["end"]]] += (
-            hits,
-            row["continuations"],
-            row["continuations"] - sum(answers.values()),
-        )
+    for each in prefixes:
+        if each.end in place_of:
+            unanswered = each.continuations - each.answered
+            counts[:, place_of[each.end]] += each.hits(outcome), each.continuations, unanswered
     return Counts(*counts)

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +17,25 @@ from cotgraph.data.records import Rollout
 from cotgraph.embeddings.entailment import entails
 from cotgraph.findings.clauses import clauses
 from cotgraph.findings.passages import sentence
-from cotgraph.ingest.language import Prompts, parse
-from cotgraph.ingest.language.content import content_words
+from cotgraph.ingest.language import Prompts, parse, values
+from cotgraph.ingest.language.content import content_words, has_formula
 from cotgraph.text import plain_text
 
-LEAST_AGREEMENT = 0.7
-_MOST_READ, _CANDIDATES = 200, 8
+_LEAST_AGREEMENT = 0.7
+_MOST_READ, _CANDIDATES, _SCORED = 200, 8, 24
 _ROUNDS = ((6, 3), (16, 1))
 """How many passages have been put to the candidates by the end of a round, and how many stay."""
-_SCORED = 24
-_HOPELESS = 0.5
+_HOPELESS, _HANDICAP = 0.4, 0.025
+_WORD_COSTS = (0.55, 0.7, 0.4)
+"""A word counts for a candidate if more than this share of the passages hold it. Each cost ranks
+the candidates once, as no one cost suits both ideas with many synonyms and those with few."""
+_RAREST, _CORE = 0.15, 0.8
+"""A candidate has no word or result of fewer passages, and half of the words of more."""
+_FEWEST_WORDS = 3
+_LEAST_IN_COMMON = 0.3
+"""The share of a text's words that a passage must hold. With fewer, the judge's yes is mostly wrong."""
+_EACH = re.compile(r"\b(?:each|every|per|apiece)\b", re.IGNORECASE)
+_WORKING = re.compile(r" ?\([^()]*[=\d] [^()]*\d[^()]*\)|\b\d+(?: ?[-+*×x/] ?\d+)+ ?= ?")
 
 
 class Quotation(NamedTuple):
@@ -47,71 +57,149 @@ def quote(
         rollouts: All of the graph's.
         steps: Their steps.
         marked: For each rollout, the steps that say the idea.
-        typical: The idea's most typical text, whose results and options a quotation must state.
+        typical: The idea's most typical text, whose result and options a quotation must state.
         earlier: How the idea was quoted before. That stays if it still fits.
     """
     # An order that each rollout has by itself keeps the sample when a few rollouts come or go.
     ordinals = sorted(
         np.flatnonzero(marked.lengths).tolist(), key=lambda at: zlib.crc32(at.to_bytes(4))
     )
-    passages = [sentence(rollouts, steps, at, marked[at][0]) for at in ordinals[:_MOST_READ]]
-    if earlier and (kept := _scored(earlier, passages[:_SCORED])):
+    sentences = [sentence(rollouts, steps, at, marked[at][0]) for at in ordinals[:_MOST_READ]]
+    passages = [plain_text(each) for each in sentences]
+    # The passages that choose a wording flatter it, so it is scored on others as far as there are any.
+    scoring = passages[: _ROUNDS[-1][0] + _SCORED][-_SCORED:]
+    if earlier and earlier in clauses(earlier) and (kept := _scored(earlier, scoring)):
         return kept
     prompts = Prompts.of(rollout.prompt for rollout in rollouts)
-    best = _best(_candidates(passages, typical, prompts), passages)
-    if best is None:
-        return None
-    # The passages that chose it flatter it, so it is scored on others as far as there are any.
-    return _scored(best, passages[: _ROUNDS[-1][0] + _SCORED][-_SCORED:])
+    best = _best(_candidates(sentences, typical, prompts), passages)
+    return None if best is None else _scored(best, scoring)
 
 
-def _candidates(passages: list[str], typical: str, prompts: Prompts) -> list[str]:
-    """The clauses whose words the passages share most."""
-    words = [set(content_words(each)) for each in passages]
-    holding = Counter(word for own in words for word in own)
+def _candidates(sentences: list[str], typical: str, prompts: Prompts) -> list[str]:
+    """The clauses with most of the words that the sentences share, and fewest others."""
+    passages = [plain_text(each) for each in sentences]
+    holding = Counter(word for each in passages for word in _words(each))
+    stating = Counter(result for each in passages for result in set(parse(each).results))
+    core = {word for word, count in holding.items() if count >= _CORE * len(passages)}
+    core = {word for word in core if not word[0].isdigit()}
     meaning = parse(typical)
-    stated = {each.value for each in meaning.results if each not in prompts.quantities}
+    stated = {each.value for each in meaning.results[-1:] if each not in prompts.quantities}
     stated |= set(meaning.options)
-    scores: dict[frozenset[str], tuple[float, str]] = {}
-    for text in dict.fromkeys(clause for each in passages for clause in clauses(each)):
-        if not stated <= parse(text).named:
+    may_restate = prompts.restated_by(typical)
+    # "There is 1 child" is true of nearly any passage, and says nothing.
+    fewest = min(_FEWEST_WORDS, _substance(typical))
+    wordings: dict[frozenset[str], str] = {}
+    for text in sorted({each for own in sentences for each in clauses(own)}, key=_plainest_first):
+        counts = [holding[word] for word in _words(text)]
+        counts += [stating[result] for result in parse(text).results]
+        if min(counts, default=0) < _RAREST * len(passages):
             continue
-        own = frozenset(content_words(text))
-        score = sum(holding[word] / len(passages) - 0.6 for word in own) - len(text) / 500
-        scores[own] = max(scores.get(own, (score, text)), (score, text))
-    return [text for _, text in sorted(scores.values(), reverse=True)[:_CANDIDATES]]
+        if _substance(text) < fewest or 2 * len(core & _words(text)) < len(core):
+            continue
+        if stated <= parse(text).named and (may_restate or not prompts.restated_by(text)):
+            wordings.setdefault(_words(text), text)
+    shared = np.array([sum(holding[word] for word in own) for own in wordings]) / len(sentences)
+    sizes = np.array([len(own) for own in wordings])
+    rankings = [np.argsort(cost * sizes - shared, kind="stable") for cost in _WORD_COSTS]
+    in_turns = dict.fromkeys(np.column_stack(rankings).ravel().tolist())
+    texts = list(wordings.values())
+    return [texts[at] for at in in_turns][:_CANDIDATES]
+
+
+def _substance(text: str) -> int:
+    """How many content words it has, with all of its numbers as one."""
+    return len({"0" if word[0].isdigit() else word for word in _words(text)})
+
+
+def _plainest_first(text: str) -> tuple[bool, int, str]:
+    return not text.endswith("."), len(text), text
 
 
 def _best(candidates: list[str], passages: list[str]) -> str | None:
+    """Of candidates that fit about equally, the first has most of what the passages share."""
+    handicaps = dict(zip(candidates, _HANDICAP * np.arange(len(candidates)), strict=True))
     for count, staying in _ROUNDS:
         if not candidates:
             break
-        shares = _say(passages[:count], candidates).mean(axis=1)
-        order = np.argsort(-shares, kind="stable")[:staying]
-        candidates = [candidates[at] for at in order if shares[at] >= _HOPELESS]
+        said = _say(passages[:count], candidates)
+        shares = (said.mean(axis=1) + (said | _reword(passages[:count], candidates)).mean(axis=1)) / 2
+        order = np.argsort([handicaps[each] for each in candidates] - shares, kind="stable")
+        candidates = [candidates[at] for at in order[:staying] if shares[at] >= _HOPELESS]
     return candidates[0] if candidates else None
 
 
 def _scored(text: str, passages: list[str]) -> Quotation | None:
-    agreement = float(_say(passages, [text]).mean())
-    return Quotation(text, agreement) if agreement >= LEAST_AGREEMENT else None
+    agreement = float((_say(passages, [text]) | _reword(passages, [text])).mean())
+    return Quotation(text, agreement) if agreement >= _LEAST_AGREEMENT else None
+
+
+def _reword(passages: list[str], texts: list[str]) -> Bools:
+    """As `_say`, for passages that say a text with one other word."""
+    return np.array([[_differs_in_a_word(each, text) for each in passages] for text in texts])
+
+
+def _differs_in_a_word(passage: str, text: str) -> bool:
+    """The judge knows few synonyms. To it, "2 sisters have 1 child" is not "2 aunts have 1 child".
+
+    The passages of an idea take no opposite sides, so where the result with its unit and all other
+    numbers and words agree, one word may differ.
+    """
+    results = parse(text).results
+    if not results or results[-1] not in parse(passage).results or _ruled_out(passage, text):
+        return False
+    return len(_words(text)) > _FEWEST_WORDS and len(_words(text) - _words(passage)) <= 1
 
 
 def _say(passages: list[str], texts: list[str]) -> Bools:
     """A row for each text and a column for each passage: whether that passage says it."""
-    plain = [plain_text(each) for each in passages]
-    pairs = [(passage, text) for text in texts for passage in plain]
-    verdicts = {pair: True for pair in pairs if _holds(*pair)}
-    asked = [pair for pair in dict.fromkeys(pairs) if pair not in verdicts]
-    if asked:
-        verdicts.update(zip(asked, entails(asked), strict=True))
-    return np.array([verdicts[pair] for pair in pairs]).reshape(len(texts), len(passages))
+    pairs = [(passage, text) for text in texts for passage in passages]
+    possible = [pair for pair in dict.fromkeys(pairs) if not _ruled_out(*pair)]
+    said = {pair for pair in possible if _has_its_words(*pair)}
+    if asked := [pair for pair in possible if pair not in said]:
+        verdicts = entails([_for_judge(*pair) for pair in asked])
+        said.update(pair for pair, verdict in zip(asked, verdicts, strict=True) if verdict)
+    return np.array([pair in said for pair in pairs], bool).reshape(len(texts), len(passages))
 
 
-def _holds(passage: str, text: str) -> bool:
-    """The passage asserts these very words, which takes no judge."""
-    return _letters(text) in map(_letters, [passage, *clauses(passage)])
+def _ruled_out(passage: str, text: str) -> bool:
+    """The judge hardly sees a number, an option or "each", so a passage must have the text's."""
+    own, wanted = _words(passage), _words(text)
+    numbers = {word for word in wanted if word[0].isdigit()}
+    if not has_formula(text):  # "The 2 aunts have 1 child" is said without the 2.
+        numbers &= {result.value for result in parse(text).results[-1:]}
+    return bool(
+        numbers - own
+        or set(parse(text).options) - set(parse(passage).options)
+        or (_EACH.search(text) and not _EACH.search(passage))
+        or len(wanted & own) < _LEAST_IN_COMMON * len(wanted)
+    )
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"\s+|\.$", "", text.casefold())
+def _has_its_words(passage: str, text: str) -> bool:
+    """Some clause of the passage has a text's stance, results and words, which takes no judge."""
+    meaning = parse(text)
+    for part in [passage, *clauses(passage)]:
+        said = parse(part)
+        if (said.denies, said.mood) != (meaning.denies, meaning.mood) or meaning.named - said.named:
+            continue
+        # The order of words tells who does what to whom, but not in a sum.
+        if _words(text) <= _words(part) and (has_formula(text) or _in_order(text, part)):
+            return True
+    return False
+
+
+def _in_order(text: str, passage: str) -> bool:
+    remaining = iter(content_words(values.in_digits(passage)))
+    return all(word in remaining for word in content_words(values.in_digits(text)))
+
+
+def _for_judge(passage: str, text: str) -> tuple[str, str]:
+    """Sums confuse the judge, so it reads "have 5 - 3 = 2 children" as "have 2 children"."""
+    if not has_formula(text):
+        passage = _WORKING.sub("", passage)
+    return values.in_digits(passage), values.in_digits(text)
+
+
+@lru_cache(maxsize=10_000)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(content_words(values.in_digits(text)))

@@ -1,79 +1,85 @@
 """For each common answer, a typical real rollout cut down to its telling steps."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cotgraph.data.arrays import Floats, Ints
+from cotgraph import levels
+from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
+from cotgraph.findings.behaviours import shows_reasoning
+from cotgraph.findings.finding import Feature, Finding, Group, Places, Question, Side
 from cotgraph.findings.idea_inputs import IdeaInputs
-from cotgraph.findings.passages import sentence_at
+from cotgraph.findings.passages import sentence, sentence_at
+from cotgraph.findings.table import FindingTable, finding_table
+from cotgraph.findings.wording import notes
+from cotgraph.findings.wording.ideas import route_step
 from cotgraph.ingest.clusters.counts import answer_figures
+from cotgraph.progress import note
 from cotgraph.text import plain_text
 
 ByRollout: TypeAlias = "sparse.csc_array[np.float32]"
 """A row for each idea and a column for each rollout."""
 
 COLUMNS = [
-    "answer",
-    "correct",
-    "rollouts",
-    "ordinal",
-    "steps",
-    "indices",
-    "said_by",
-    "said_by_others",
-    "ordinals",
+    *("answer", "correct", "rollouts", "ordinal", "steps", "indices"),
+    *("said_by", "said_by_others", "quotations", "agreements", "counts", "ordinals"),
 ]
 _MOST_ANSWERS, _COMMON_SHARE, _FEWEST = 6, 0.03, 3
-_STEPS, _MOST_COMPARED = 5, 1500
+_STEPS, _MOST_COMPARED, _MOST_PASSED_OVER = 5, 1500, 4
 _FEWEST_A_WAY, _SMALLEST_WAY, _CLEARLY = 6, 0.2, 0.7
 _RESULT_BONUS = 1.5
 
 
-def find_routes(material: IdeaInputs) -> pd.DataFrame:
-    traces = material.traces
-    presence = material.ideas.presence(material.wordings, closing=True).tocsc()
+class _Step(NamedTuple):
+    index: int  # type: ignore[assignment]
+    first: int
+    last: int
+    """With `first`, the steps of its sentence."""
+    idea: int | None
+    """The row of the idea by which it is counted."""
+
+
+def route_table(routes: Sequence[Finding], whole: Traces) -> FindingTable:
+    return finding_table(routes, COLUMNS, whole)
+
+
+def find_routes(inputs: IdeaInputs) -> list[Finding]:
+    """A finding for each route. Its `along` has one for each step."""
+    traces = inputs.traces
+    reasons = shows_reasoning(traces)
+    if not reasons.all():
+        note(notes.without_reasoning(int((~reasons).sum())))
+    if not reasons.any():
+        return []
+    presence = inputs.ideas.presence(inputs.wordings, closing=True).tocsc()
     answers = traces.rollouts["answer"].fillna(NO_ANSWER).to_numpy()
-    models = pd.factorize(traces.rollouts["model"], use_na_sentinel=False)[0]
-    figures = answer_figures([material.rollouts[at] for at in traces.rollouts["ordinal"]])
-    common = figures["rollouts"] >= min(
-        max(_FEWEST, _COMMON_SHARE * len(answers)), figures["rollouts"].max()
-    )
-    rows = []
-    for answer, correct, _ in figures[
-        (common & (figures.index < _MOST_ANSWERS)) | figures["correct"].eq(True)
-    ].to_numpy():
-        own = np.flatnonzero((answers == answer) & (traces.paths.lengths > 0))
-        for way in _ways(material, presence, own) if len(own) else ():
-            route = _route(material, presence, way, answers != answer, models)
-            rows.append({"answer": answer, "correct": correct, "rollouts": len(way), **route})
-    return pd.DataFrame(rows, columns=COLUMNS)
+    figures = answer_figures([inputs.rollouts[at] for at in traces.rows[reasons]])
+    least = min(max(_FEWEST, _COMMON_SHARE * reasons.sum()), figures["rollouts"].max())
+    is_common = (figures["rollouts"] >= least) & (figures.index < _MOST_ANSWERS)
+    routes = []
+    for answer, correct, _ in figures[is_common | figures["correct"].eq(True)].to_numpy():
+        own = np.flatnonzero(reasons & (answers == answer))
+        others = reasons & (answers != answer)
+        for way in _ways(inputs, presence, own) if len(own) else ():
+            routes.append(_route(inputs, presence, way, others, answer, correct))
+    return routes
 
 
-def _profiles(material: IdeaInputs, presence: ByRollout, rollouts: Ints) -> Floats:
-    """A unit vector for each rollout, of the ideas that it says. A result counts for more than a phrase."""
-    weights = (
-        np.where(material.ideas.has_result, 1, 0.3)
-        * material.ideas.has_content[material.ideas.names]
-    )
-    profiles = presence[:, rollouts].toarray().T * weights.astype("f")
-    return np.asarray(profiles / np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-9))
-
-
-def _ways(material: IdeaInputs, presence: ByRollout, own: Ints) -> list[Ints]:
+def _ways(inputs: IdeaInputs, presence: ByRollout, own: Ints) -> list[Ints]:
     """The rollouts of one answer, in two parts if each states a result that the other hardly does."""
-    if len(own) < 2 * _FEWEST_A_WAY or not material.ideas.has_result.any():
+    if len(own) < 2 * _FEWEST_A_WAY or not inputs.ideas.has_result.any():
         return [own]
-    results = presence[:, own].tocsr()[np.flatnonzero(material.ideas.has_result)]
+    results = presence[:, own].tocsr()[np.flatnonzero(inputs.ideas.has_result)]
     sizes: Floats = np.asarray(results.sum(axis=1))
     least = max(_FEWEST_A_WAY, _SMALLEST_WAY * len(own))
-    says = results[
-        np.flatnonzero((sizes >= least) & (sizes <= len(own) - least))[:_MOST_COMPARED]
-    ].toarray()
-    both, sizes = says @ says.T, says.sum(axis=1)
+    splitting = np.flatnonzero((sizes >= least) & (sizes <= len(own) - least))[:_MOST_COMPARED]
+    says = results[splitting].toarray()
+    both = says @ says.T
+    sizes = says.sum(axis=1)
     # For each two results: how much commoner the second is without the first than with it.
     apart = (sizes - both) / (len(own) - sizes[:, None]) - both / sizes[:, None]
     if apart.max(initial=0) < _CLEARLY:
@@ -83,51 +89,111 @@ def _ways(material: IdeaInputs, presence: ByRollout, own: Ints) -> list[Ints]:
 
 
 def _route(
-    material: IdeaInputs, presence: ByRollout, way: Ints, others: Any, models: Ints
-) -> dict[str, Any]:
-    ideas, compared = material.ideas, way[:_MOST_COMPARED]
-    profiles = _profiles(material, presence, compared)
-    row = compared[(profiles @ profiles.mean(axis=0)).argmax()]
-    ordinal = int(material.traces.rollouts["ordinal"].iloc[row])
-    said: Floats = np.asarray(presence[:, way].sum(axis=1))
-    said_by_others = presence @ others.astype("f")
+    inputs: IdeaInputs,
+    presence: ByRollout,
+    way: Ints,
+    others: Bools,
+    answer: str,
+    correct: bool | None,
+) -> Finding:
+    rows = inputs.traces.rows
+    ordinal = int(rows[_most_typical(inputs, presence, way)])
+    chosen = _telling_steps(inputs, ordinal, _telling(inputs, presence, way, others))
+    members = np.isin(np.arange(len(rows)), way)
+    steps = [_step_finding(inputs, ordinal, each, members, others) for each in chosen]
+    return Finding(
+        question=Question.ROUTE,
+        feature=Feature(level=levels.PROPERTY, item="answer", text=answer),
+        side=Side(rows[way], np.ones(len(way)), Group("answer", answer)),
+        along=tuple(steps),
+        columns={
+            "answer": answer,
+            "correct": correct,
+            "rollouts": len(way),
+            "ordinal": ordinal,
+            "ordinals": rows[way].tolist(),
+            "steps": [plain_text(each.example or "") for each in steps],
+            "indices": [each.index for each in chosen],
+            "said_by": [len(each.side.hits) for each in steps],
+            "said_by_others": [len(each.sides[1].hits) for each in steps],
+            "quotations": [each.feature.text for each in steps],
+            "agreements": [each.feature.agreement or 1.0 for each in steps],
+            "counts": [route_step(each).claim for each in steps],
+        },
+    )
+
+
+def _most_typical(inputs: IdeaInputs, presence: ByRollout, way: Ints) -> int:
+    """The rollout whose ideas are most like the others'. A result counts for more than a phrase."""
+    ideas, compared = inputs.ideas, way[:_MOST_COMPARED]
+    weights = np.where(ideas.has_result, 1, 0.3) * ideas.has_content[ideas.names]
+    profiles = presence[:, compared].toarray().T * weights.astype("f")
+    profiles /= np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-9)
+    return int(compared[(profiles @ profiles.mean(axis=0)).argmax()])
+
+
+def _telling(inputs: IdeaInputs, presence: ByRollout, way: Ints, others: Bools) -> Floats:
+    """For each idea, how much commoner it is on a way than in the other rollouts."""
+    ideas = inputs.ideas
+    models = pd.factorize(inputs.traces.rollouts["model"], use_na_sentinel=False)[0]
     # The other rollouts of the same models count most, or a route would show only a model's style.
     weights = others * (0.1 + np.bincount(models[way], None, models.max() + 1) / len(way))[models]
     weights = weights / np.maximum(np.bincount(models, others), 1)[models]
-    telling = said / len(way) - presence @ weights / max(weights.sum(), 1e-9)
-    telling *= np.where(ideas.has_result, _RESULT_BONUS, 1) * ideas.has_content[ideas.names]
-    wordings = material.steps.wordings[ordinal]
+    share: Floats = np.asarray(presence[:, way].sum(axis=1)) / len(way)
+    telling = share - presence @ weights / max(weights.sum(), 1e-9)
+    bonus = np.where(ideas.has_result, _RESULT_BONUS, 1) * ideas.has_content[ideas.names]
+    return np.asarray(telling * bonus)
+
+
+def _telling_steps(inputs: IdeaInputs, ordinal: int, telling: Floats) -> list[_Step]:
+    """A rollout's steps with the most telling ideas that can be quoted, in their order."""
+    ideas, wordings = inputs.ideas, inputs.steps.wordings[ordinal]
     saying = ideas.texts[:, wordings].toarray() > 0
     scores = np.where(saying, telling[:, None], -np.inf)
-    best = (
-        scores.max(axis=0, initial=-1)
-        - 2 * ~ideas.has_content[wordings]
-        - 4 * ideas.states_answer[wordings]
+    is_heading = [inputs.steps.texts[at].rstrip("* ").endswith(":") for at in wordings]
+    penalties = 2.0 * ~ideas.has_content[wordings] + 4 * ideas.states_answer[wordings] + is_heading
+    chosen: list[_Step] = []
+    passed_over = 0
+    while len(chosen) < _STEPS and np.isfinite(penalties).any():
+        merits = scores.max(axis=0, initial=-1) - penalties
+        index = int(merits.argmax())
+        if merits[index] <= 0 and len(chosen) >= _FEWEST:
+            break
+        idea = int(scores[:, index].argmax()) if np.isfinite(scores[:, index]).any() else None
+        if idea is not None and inputs.feature(idea) is None:
+            passed_over += 1
+            if passed_over < _MOST_PASSED_OVER:
+                scores[idea] = -np.inf
+                continue
+            idea = None
+        first, last = sentence_at(inputs.rollouts[ordinal], inputs.steps, ordinal, index)
+        if not any(each.first <= last and first <= each.last for each in chosen):
+            chosen.append(_Step(index, first, last, idea))
+        penalties[first : last + 1] = np.inf
+        if idea is not None:
+            penalties[saying[idea]] = np.inf
+    return sorted(chosen)
+
+
+def _step_finding(
+    inputs: IdeaInputs, ordinal: int, step: _Step, members: Bools, others: Bools
+) -> Finding:
+    """A step with no idea that can be quoted is counted by its letters."""
+    rows, wordings = inputs.traces.rows, inputs.wordings
+    feature = None if step.idea is None else inputs.feature(step.idea)
+    if step.idea is None or feature is None:
+        text = inputs.steps.wordings[ordinal][step.index]
+        cluster = inputs.traces.paths[int(np.searchsorted(rows, ordinal))][step.index]
+        feature = Feature(level=levels.CLUSTER, item=str(cluster), text=inputs.steps.texts[text])
+        marked = RaggedArray.where(wordings.items == text, wordings)
+    else:
+        marked = inputs.ideas.steps(step.idea, wordings, closing=True)
+    says = (marked.lengths > 0).astype(float)
+    return Finding(
+        question=Question.ROUTE_STEP,
+        feature=feature,
+        side=Side.of(rows, says, members),
+        other=Side.of(rows, says, others),
+        places=Places.first_of(rows, marked).among(rows[members | others]),
+        example=sentence(inputs.rollouts, inputs.steps, ordinal, step.index),
     )
-    best -= [material.steps.texts[at].rstrip("* ").endswith(":") for at in wordings]  # A heading.
-    chosen: dict[tuple[int, int], tuple[int, int | None]] = {}
-    for index in np.argsort(-best, kind="stable").tolist():
-        idea = int(scores[:, index].argmax()) if saying[:, index].any() else None
-        span = sentence_at(material.rollouts[ordinal], material.steps, ordinal, index)
-        repeats = any(
-            (first <= span[1] and span[0] <= last) or (known is not None and saying[known, index])
-            for (first, last), (_, known) in chosen.items()
-        )
-        if not repeats and len(chosen) < _STEPS and (best[index] > 0 or len(chosen) < _FEWEST):
-            chosen[span] = index, idea
-    text, starts, ends = (
-        material.rollouts[ordinal].reasoning,
-        material.steps.starts[ordinal],
-        material.steps.ends[ordinal],
-    )
-    spans = sorted(chosen)
-    return {
-        "ordinal": ordinal,
-        "ordinals": material.traces.rollouts["ordinal"].iloc[way].tolist(),
-        "steps": [plain_text(text[starts[first] : ends[last]]) for first, last in spans],
-        "indices": [chosen[span][0] for span in spans],
-        "said_by": [1 if (at := chosen[s][1]) is None else int(said[at]) for s in spans],
-        "said_by_others": [
-            0 if (at := chosen[s][1]) is None else int(said_by_others[at]) for s in spans
-        ],
-    }

@@ -1,247 +1,278 @@
 """The few ideas that best explain an outcome. Each is an association, until it is confirmed."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cotgraph.data.arrays import Bools, GraphTraces, Ints, Matrix, RaggedArray
-from cotgraph.findings import sentences
+from cotgraph import levels
+from cotgraph.data.arrays import Bools, Floats, Ints, Matrix, Traces
+from cotgraph.findings.behaviours import shows_reasoning, tag_places
+from cotgraph.findings.finding import Feature, Finding, Group, Places, Question, Side
 from cotgraph.findings.idea_inputs import IdeaInputs
-from cotgraph.findings.strata import Grouping, Strata
+from cotgraph.findings.passages import sentence
+from cotgraph.findings.strata import Grouping, Strata, quantity
+from cotgraph.findings.table import FindingTable, finding_table
+from cotgraph.findings.wording import ideas as wording
+from cotgraph.findings.wording import notes
 from cotgraph.ingest.language import answer_value, parse
-from cotgraph.interface import option
+from cotgraph.notes import Note
 from cotgraph.progress import note
-from cotgraph.stats.search import FEWEST_A_SIDE, Candidates, Found, mixed, search
+from cotgraph.stats.search import FEWEST_A_SIDE, Candidates, Estimate, mixed, search
 
 COLUMNS = [
-    *("finding", "outcome", "idea", "text", "with_rollouts", "with_rate", "without_rollouts"),
-    *("without_rate", "effect", "low", "high", "p", "significant", "position", "examples", "tag"),
+    *("finding", "outcome", "idea", "text", "agreement", "with_rollouts", "with_rate"),
+    *("without_rollouts", "without_rate", "effect", "low", "high", "p", "significant"),
+    *("position", "examples", "tag", "cause"),
 ]
+ANSWER_TARGETS = ("correct", "answer")
+"""The outcomes that the closing part of a rollout gives away."""
 FEWEST_ROLLOUTS = 2 * FEWEST_A_SIDE
-_MOST_VALUES, _EXAMPLES = 6, 3
+_MOST_VALUES = 6
 _NO_RESULT = 0.3
 """Of two ideas that go with the outcome about equally, one with a result tells more."""
 _LONGER, _MORE_STEPS = 1.2, 5
 
 
-def no_findings() -> pd.DataFrame:
-    return pd.DataFrame(columns=COLUMNS).astype({"significant": bool, "idea": "Int64"})
+class _Outcome(NamedTuple):
+    group: Group
+    values: Floats | Bools
 
 
-def obstacle(traces: GraphTraces, target: str) -> str | None:
+class _Searched(NamedTuple):
+    estimate: Estimate
+    outcome: _Outcome
+    held: tuple[str, ...]
+    rank: int
+    """How many findings on its outcome came before it."""
+
+
+def why_table(findings: Sequence[Finding], whole: Traces) -> FindingTable:
+    table = finding_table(findings, COLUMNS, whole)
+    table["idea"] = table["idea"].astype("Int64")
+    return table
+
+
+def obstacle(traces: Traces, target: str) -> Note | None:
     """What keeps a target from being explained at all."""
-    if target in ("correct", "answer") and target not in traces.properties:
-        if "answer" not in traces.properties:
-            return (
-                "No rollout has an answer. Check the grading with preview, "
-                f"or choose a {option('target')}."
-            )
-        return (
-            f"No rollout is graded. Ingest with {option('expected')}, "
-            f"or explain the answers with {option('target', 'answer')}."
-        )
-    outcomes = Grouping.by(traces, target)
-    if len(outcomes.values) < 2:
-        instead = f" Try {option('target', 'answer')}." * (target == "correct")
-        said = sentences.outcome(target, outcomes.values[0])
-        return (
-            f"All {outcomes.sizes[0]:,} rollouts with a value for {target} {said}, "
-            f"so nothing differs.{instead}"
-        )
-    if outcomes.sizes.sum() < FEWEST_ROLLOUTS or outcomes.sizes.sum() - outcomes.sizes.max() < 3:
-        return (
-            f"Too few rollouts to explain {target}: "
-            f"{outcomes.sizes.max():,} of the {outcomes.sizes.sum():,} end alike. Sample more."
-        )
+    if target in ANSWER_TARGETS and target not in traces.properties:
+        return wording.none_graded() if "answer" in traces.properties else wording.none_answered()
+    values = traces.values(target)[shows_reasoning(traces)]
+    sizes = values.value_counts()
+    if len(sizes) == 1:
+        return wording.all_alike(int(sizes.iloc[0]), Group(target, str(sizes.index[0])))
+    if sizes.sum() < FEWEST_ROLLOUTS or sizes.sum() - sizes.max() < 3:
+        return wording.too_few(target, int(max(sizes, default=0)), int(sizes.sum()))
     return None
 
 
-def explain(material: IdeaInputs, target: str, within: str | Sequence[str] | None) -> pd.DataFrame:
-    traces = material.traces
-    outcomes = Grouping.by(traces, target)
-    strata = Strata.around(traces, outcomes, pool=False, within=within)
-    for each in strata.confounded:
-        note(f"The {each} settles {target}, so the two cannot be told apart.")
-    features = _Features(material, target)
-    if two := len(outcomes.values) == 2:
-        values = [outcomes.values.index("true") if "true" in outcomes.values else 0]
-    else:
-        common = np.argsort(-outcomes.sizes, kind="stable")[:_MOST_VALUES]
-        values = [at for at in common.tolist() if outcomes.sizes[at] >= FEWEST_A_SIDE]
-    base = np.where(outcomes.codes >= 0, strata.codes, -1)
-    rows, detectable, took_part = [], [], np.zeros(len(base), bool)
-    for value in values:
-        hit, said = outcomes.codes == value, sentences.outcome(target, outcomes.values[value])
-        codes, held = _with_length(hit, base, traces.paths.lengths, strata.within, said)
-        result = search(features.candidates, hit, codes, searches=len(values), more_only=not two)
-        took_part |= mixed(hit, base)
-        detectable.append(result.detectable)
-        for rank, found in enumerate(result.found):
-            row = features.row(found, hit, base >= 0, said, held, rank)
-            rows.append(row | {"outcome": f"{target} = {outcomes.values[value]}", "rank": rank})
-    _note_coverage(traces, strata, base >= 0, took_part, target)
-    if not any(row["significant"] for row in rows):
-        note(
-            _nothing_found(
-                min(filter(np.isfinite, detectable), default=np.nan), int(took_part.sum())
-            )
+def taking_part(traces: Traces, target: str) -> Bools:
+    """The rollouts that a finding on a target counts."""
+    return np.asarray(shows_reasoning(traces) & traces.column(target).notna())
+
+
+def explain(inputs: IdeaInputs, target: str, within: str | Sequence[str] | None) -> list[Finding]:
+    """The significant findings, best first; with none, the nearest miss."""
+    traces = inputs.traces
+    counted = taking_part(traces, target)
+    groups, outcomes = _outcomes(traces, target, counted)
+    strata = Strata.around(traces, groups, pool=False, outcome=quantity(traces, target) is not None, within=within)
+    for name in strata.confounded:
+        note(wording.confounded(name, target))
+    features = _Features(inputs, target, counted)
+    base = np.where(counted, strata.codes, -1)
+
+    found, misses, detectable = [], [], []
+    passed_over: set[int] = set()
+    took_part = np.zeros(len(base), bool)
+    for outcome in outcomes:
+        codes = _with_length(outcome, base, traces.lengths)
+        held = tuple(strata.held) if codes is base else (*strata.held, "band of length")
+        result = search(
+            features.candidates,
+            outcome.values,
+            codes,
+            searches=len(outcomes),
+            more_only=len(groups.present) > 2,
         )
-    if not rows:
-        return no_findings()
-    table = pd.DataFrame(rows).assign(
-        size=lambda each: -np.minimum(each["low"].abs(), each["high"].abs())
-    )
-    table = table.sort_values(
-        ["significant", "rank", "p", "size"], ascending=[False, True, True, True]
-    )
-    table = table[table["significant"]] if table["significant"].any() else table.head(1)
-    return table[COLUMNS].astype({"idea": "Int64"}).reset_index(drop=True)
+        found += [_Searched(each, outcome, held, rank) for rank, each in enumerate(result.found)]
+        misses += [_Searched(each, outcome, held, 0) for each in result.misses]
+        passed_over.update(result.passed_over)
+        detectable.append(result.detectable)
+        took_part |= mixed(outcome.values, base)
+
+    _note_who_took_part(traces, strata, counted, took_part, target)
+    if found:
+        found.sort(key=lambda each: (each.rank, each.estimate.p, -each.estimate.effect.least_size))
+        return [features.finding(each) for each in found]
+    if passed_over:
+        note(wording.no_wording_fits(len(passed_over), target))
+    else:
+        least = min(filter(np.isfinite, detectable), default=np.nan)
+        is_mean = quantity(traces, target) is not None
+        note(wording.nothing_found(target, int(took_part.sum()), least, is_mean=is_mean))
+    for miss in sorted(misses, key=lambda each: each.estimate.p)[:3]:
+        if features.candidates.fits(miss.estimate.feature):
+            return [features.finding(miss)]
+    return []
+
+
+def _outcomes(traces: Traces, target: str, counted: Bools) -> tuple[Grouping, list[_Outcome]]:
+    numbers = quantity(traces, target)
+    if numbers is not None:
+        return Grouping.of_all(target, counted), [_Outcome(Group(target), np.nan_to_num(numbers))]
+    groups = Grouping.by(traces, target).only(counted)
+    if len(groups.present) == 2:  # One of the two says it all.
+        tested = [max(groups.present, key=lambda at: groups.values[at] == "true")]
+    else:
+        common = np.argsort(-groups.sizes, kind="stable")[:_MOST_VALUES]
+        tested = [at for at in common.tolist() if groups.sizes[at] >= FEWEST_A_SIDE]
+    return groups, [_Outcome(Group(target, groups.values[at]), groups.codes == at) for at in tested]
 
 
 class _Features:
     """The ideas, and then the user's tags."""
 
-    def __init__(self, material: IdeaInputs, target: str) -> None:
-        self.material, self.wordings = material, material.wordings
-        self.closing = target not in ("correct", "answer")
-        traces, ideas = material.traces, material.ideas
-        whole = [
-            name for name in traces.tags if name != target and traces.rollouts[name].notna().all()
+    def __init__(self, inputs: IdeaInputs, target: str, counted: Bools) -> None:
+        self.inputs = inputs
+        self.counted = counted
+        self.closing = target not in ANSWER_TARGETS
+        traces, ideas = inputs.traces, inputs.ideas
+        self.tags = [
+            name
+            for name in traces.tag_names
+            if name != target and traces.rollouts[name].notna().all()
         ]
-        self.tags = [(name, traces.tags[name]) for name in whole]
-        tagged = [sparse.csr_array((steps.lengths > 0)[None].astype("f")) for _, steps in self.tags]
-        presence = ideas.presence(self.wordings, closing=self.closing)
-        self.presence = sparse.vstack([presence, *tagged], format="csr")
-        count, (items, places, owners) = len(ideas.has_content), _columns(self.wordings)
-        shares = np.bincount(items, places / self.wordings.lengths[owners], count)
-        position = (
-            ideas.texts @ shares / np.maximum(ideas.texts @ np.bincount(items, None, count), 1)
-        )
+        tagged = [sparse.csr_array(traces.tag_counts(name)[None] > 0) for name in self.tags]
+        presence = ideas.presence(inputs.wordings, closing=self.closing)
         reportable = ideas.has_content[ideas.names] if self.closing else ~self._gives_away(presence)
+        # A cause comes before what it leads to, and a steady idea is the same on every machine.
+        drawback = self._mean_positions() + (1 - ideas.steadiness)
         self.candidates = Candidates(
-            self.presence,
-            np.append(_NO_RESULT * ~ideas.has_result, np.zeros(len(tagged))),
-            np.append(position, np.full(len(tagged), 0.5)),
-            np.append(reportable, np.ones(len(tagged), bool)),
+            presence=sparse.vstack([presence, *tagged], format="csr", dtype="f"),
+            handicap=np.append(np.where(ideas.has_result, 0, _NO_RESULT), np.zeros(len(tagged))),
+            drawback=np.append(drawback, np.full(len(tagged), 0.5)),
+            reportable=np.append(reportable, np.ones(len(tagged), bool)),
+            fits=lambda at: at >= len(ideas) or inputs.feature(at) is not None,
         )
+
+    def _mean_positions(self) -> Floats:
+        ideas, wordings = self.inputs.ideas, self.inputs.wordings
+        count = len(ideas.has_content)
+        positions = wordings.places / wordings.lengths[wordings.owners]
+        totals = ideas.texts @ np.bincount(wordings.items, positions, count)
+        uses = ideas.texts @ np.bincount(wordings.items, None, count)
+        return np.asarray(totals / np.maximum(uses, 1))
 
     def _gives_away(self, presence: Matrix) -> Bools:
         """The ideas whose result or option is what most of their rollouts answer."""
-        ideas, texts = self.material.ideas, self.material.steps.texts
-        codes, answers = pd.factorize(self.material.traces.rollouts["answer"])
+        ideas, texts = self.inputs.ideas, self.inputs.steps.texts
+        codes, answers = pd.factorize(self.inputs.traces.rollouts["answer"])
         answered = np.flatnonzero(codes >= 0)
         gave = sparse.csr_array(
             (np.ones(len(answered)), (answered, codes[answered])), (len(codes), len(answers) or 1)
         )
         counts = sparse.csr_array(presence @ gave).toarray()
         spelled = [answer_value(answer) for answer in answers]
-        gives_away = np.zeros(len(ideas.ids), bool)
+        gives_away = np.zeros(len(ideas), bool)
         for row in np.flatnonzero(counts.max(axis=1) * 2 > counts.sum(axis=1)).tolist():
-            meaning = parse(
-                texts[ideas.names[row]]
-            )  # Of an expression, the step that works it out.
+            # Of an expression, this is the step that works it out.
+            meaning = parse(texts[ideas.names[row]])
             stated = {*(each.value for each in meaning.results[-1:]), *meaning.options}
             gives_away[row] = spelled[counts[row].argmax()] in stated and not meaning.denies
         return gives_away
 
-    def row(
-        self, found: Found, hit: Bools, known: Bools, said: str, held: str, rank: int
-    ) -> dict[str, Any]:
-        ideas, at = self.material.ideas, found.feature
-        if at < len(ideas.ids):
-            text, steps = (
-                self.material.name(at),
-                ideas.steps(at, self.wordings, closing=self.closing),
-            )
-            names: dict[str, object] = {"idea": int(ideas.ids[at]), "tag": None}
-            subject = f"Rollouts that {sentences.saying(text, int(ideas.ids[at]))}"
-        else:
-            text, steps = self.tags[at - len(ideas.ids)]
-            names, subject = {"idea": None, "tag": text}, f"Rollouts with the tag {text}"
-        says, other = known & (steps.lengths > 0), known & (steps.lengths == 0)
-        position = float(
-            np.median((steps.items[steps.bounds[:-1][says]] + 1) / self.wordings.lengths[says])
-        )
-        counts = [sentences.counts(int(hit[side].sum()), int(side.sum())) for side in (says, other)]
-        scope = [f"within each {held}"] * bool(held) + ["beyond the findings before it"] * bool(
-            rank
-        )
-        finding = (
-            f"{subject} ({sentences.place(position)}) {said} {'more' if found.effect > 0 else 'less'} often: "
-            f"{counts[0]}, against {counts[1]}; {''.join(each + ', ' for each in scope)}"
-            f"an estimated {sentences.interval(found.effect, found.low, found.high)}."
-        )
-        if (hit[says].mean() - hit[other].mean()) * found.effect < 0:
-            finding += " The plain counts point the other way, as they mix unlike rollouts."
-        typical = self.material.traces.rollouts["ordinal"][says & (hit == (found.effect > 0))]
-        return (
-            found._asdict()
-            | names
-            | {
-                "finding": finding
-                if found.significant
-                else f"Not significant, and may be chance: {finding}",
-                "text": text,
-                "with_rollouts": int(says.sum()),
-                "with_rate": hit[says].mean(),
-                "without_rollouts": int(other.sum()),
-                "without_rate": hit[other].mean(),
+    def _feature_and_places(self, at: int) -> tuple[Feature, Places]:
+        inputs, traces = self.inputs, self.inputs.traces
+        if at >= len(inputs.ideas):
+            name = self.tags[at - len(inputs.ideas)]
+            part = "response" if name in traces.response_tags else None
+            feature = Feature(level=levels.TAG, item=name, text=name, part=part)
+            return feature, tag_places(traces, name)
+        idea = inputs.feature(at)
+        assert idea is not None
+        steps = inputs.ideas.steps(at, inputs.wordings, closing=self.closing)
+        return idea, Places.first_of(traces.rows, steps)
+
+    def finding(self, searched: _Searched) -> Finding:
+        inputs, rows = self.inputs, self.inputs.traces.rows
+        estimate, outcome = searched.estimate, searched.outcome
+        feature, places = self._feature_and_places(estimate.feature)
+        places = places.among(rows[self.counted])
+        has_it = np.isin(rows, places.rollouts)
+        values = outcome.values.astype(float)
+        side = Side.of(rows, values, self.counted & has_it)
+        other = Side.of(rows, values, self.counted & ~has_it)
+
+        # The examples are of the side with the feature, and end as the finding says.
+        typical = np.argsort(-np.sign(estimate.effect.value) * side.values, kind="stable")[:3]
+        position, example = np.nan, None
+        if places.steps is not None:
+            lengths = inputs.steps.wordings.lengths[places.rollouts]
+            position = float(np.median((places.steps + 1) / lengths))
+            first = typical[0]
+            example = sentence(inputs.rollouts, inputs.steps, side.rollouts[first], places.steps[first])
+        is_idea = feature.level is levels.IDEA
+        return Finding(
+            question=Question.WHY,
+            feature=feature,
+            side=side,
+            other=other,
+            outcome=outcome.group,
+            places=places,
+            example=example,
+            effect=estimate.effect,
+            held=searched.held,
+            p=estimate.p,
+            significant=estimate.significant,
+            strength=estimate.effect.least_size,
+            remarks=tuple(wording.circumstances(position, searched.rank)),
+            columns={
+                "idea": int(feature.item) if is_idea else None,
+                "tag": None if is_idea else feature.item,
+                "with_rollouts": len(side),
+                "with_rate": side.mean,
+                "without_rollouts": len(other),
+                "without_rate": other.mean,
                 "position": position,
-                "examples": typical[:_EXAMPLES].tolist(),
-            }
+                "examples": side.rollouts[typical].tolist(),
+                "cause": "open",
+            },
         )
 
 
-def _columns(wordings: RaggedArray) -> tuple[Ints, Ints, Ints]:
-    return wordings.items, wordings.places, wordings.owners
-
-
-def _with_length(hit: Bools, strata: Ints, lengths: Ints, held: str, said: str) -> tuple[Ints, str]:
+def _with_length(outcome: _Outcome, strata: Ints, lengths: Ints) -> Ints:
     """A long rollout says more of everything. So where length goes with the outcome, it is held too."""
-    if not (used := mixed(hit, strata)).any():
-        return strata, held
-    table = pd.DataFrame({"hit": hit, "steps": lengths})[used]
+    used = mixed(outcome.values, strata)
+    if not used.any():
+        return strata
+    table = pd.DataFrame({"value": outcome.values.astype(float), "steps": lengths})[used]
     usual = table.groupby(strata[used]).transform("mean")
     excess = table - usual
-    slope = (excess["hit"] * excess["steps"]).sum() / (excess["hit"] ** 2).sum()
-    z = np.sqrt(len(table)) * (excess["hit"].corr(excess["steps"]) if excess["steps"].any() else 0)
-    if abs(z) < 2 or abs(slope) < max(_MORE_STEPS, (_LONGER - 1) * usual["steps"].mean()):
-        return strata, held
-    note(
-        f"Rollouts that {said} are about {abs(slope):,.0f} steps {'longer' if slope > 0 else 'shorter'} "
-        "than the others, so ideas are tested among rollouts of like length."
-    )
+    if not excess["steps"].any():
+        return strata
+    z = np.sqrt(len(table)) * excess["value"].corr(excess["steps"])
+    more_steps = (excess["value"] * excess["steps"]).sum() / (excess["value"] ** 2).sum()
+    if outcome.group.value is None:  # A hit and a miss lie about two standard deviations apart.
+        more_steps *= 2 * excess["value"].std()
+    if abs(z) < 2 or abs(more_steps) < max(_MORE_STEPS, (_LONGER - 1) * usual["steps"].mean()):
+        return strata
+    note(wording.held_length(outcome.group, float(more_steps)))
     ranks = pd.Series(lengths).groupby(strata).rank(pct=True).to_numpy()
     bands = np.ceil(ranks * (2 if used.sum() < 150 else 4)).astype(np.int64)
-    return np.where(
-        strata < 0, -1, 5 * strata + bands
-    ), f"{held} and band of length" if held else "band of length"
+    return np.where(strata < 0, -1, 5 * strata + bands)
 
 
-def _note_coverage(
-    traces: GraphTraces, strata: Strata, known: Bools, took_part: Bools, target: str
+def _note_who_took_part(
+    traces: Traces, strata: Strata, counted: Bools, took_part: Bools, target: str
 ) -> None:
-    if missing := int((~known).sum()):
-        note(f"{missing:,} rollouts have no value for {target}, and are left out.")
-    if strata.held and (idle := known & ~took_part).any():
-        instead = f" {option('target', 'answer')} explains their answers." * (target == "correct")
-        note(
-            f"These took no part in the test, as {target} does not vary within them: "
-            f"{strata.describe(traces, idle)}.{instead}"
-        )
-
-
-def _nothing_found(detectable: float, rollouts: int) -> str:
-    if not detectable <= 1:
-        return (
-            f"Nothing is significant. Only {rollouts:,} rollouts could be compared, "
-            "which is too few to show even the largest effect."
-        )
-    return (
-        f"Nothing is significant. These {rollouts:,} rollouts would probably have shown an idea that half "
-        f"of them say and that shifts the outcome by {100 * detectable:.0f} points; "
-        "not a smaller or rarer one."
-    )
+    known = traces.column(target).notna().to_numpy()
+    if not known.all():
+        note(notes.without_value(int((~known).sum()), target))
+    if silent := int((known & ~counted).sum()):
+        note(notes.without_reasoning(silent))
+    idle = counted & ~took_part
+    if strata.held and idle.any():
+        note(wording.took_no_part(target, strata.describe(traces, idle)))

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from cotgraph.data.arrays import Mark, RaggedArray
 from cotgraph.store import graphs
 from cotgraph.store.database import Database, Rows, Transaction
@@ -71,7 +73,13 @@ def write_reported(
     ideas: Sequence[Mark],
     **fields: Any,
 ) -> None:
-    """Replace a graph's `Idea` nodes, and set `fields` on the graph."""
+    """Replace a graph's `Idea` nodes, and set `fields` on the graph. Those of format 2 stay."""
+    ideas = list(ideas)
+    reported = {idea.fields["id"] for idea in ideas}
+    for row in database.read("load_unchecked_ideas", build=graph.build):
+        if row["fields"]["id"] not in reported:
+            bounds = np.searchsorted(row["ordinals"], np.arange(len(paths) + 1))
+            ideas.append(Mark(row["fields"], RaggedArray(np.array(row["indices"]), bounds)))
     database.require_space(len(paths.items) // 10, 0)
     with graphs.drafting(database) as draft:
         show = Hidden(draft, graph.build, graph.name, paths).marks("Idea", ideas)

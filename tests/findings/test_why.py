@@ -8,22 +8,22 @@ from scipy import sparse
 
 import cotgraph
 from cotgraph import example, snapshot
+from cotgraph.build.ideas import idea_inputs
 from cotgraph.data.tables import to_rows
-from cotgraph.findings.idea_inputs import idea_inputs
 from cotgraph.findings.why import explain
 from cotgraph.stats.search import Candidates, search
 from tests import made_up
 
 CAUSE = [
     "The return trip is free.",
-    "The trip back is free of cost.",
+    "The trip back costs nothing.",
     "The return journey is free of charge.",
     "Coming back is free.",
-    "The return ticket is free.",
+    "The return ticket costs nothing.",
     "The journey back is free.",
-    "We get the return trip for free.",
+    "We pay nothing for the return trip.",
     "The way back is free of charge.",
-    "The ride back is complimentary.",
+    "The ride back costs nothing.",
     "The return ride is free.",
     "The trip home is free.",
     "Travelling back is free of charge.",
@@ -57,16 +57,16 @@ def planted(build):
 
 
 def with_outcomes(graph, correct):
-    material = idea_inputs(graph._snapshot)
-    traces = replace(material.traces, rollouts=material.traces.rollouts.assign(correct=correct))
-    return explain(replace(material, traces=traces), "correct", None)
+    inputs = idea_inputs(graph._snapshot)
+    traces = replace(inputs.traces, rollouts=inputs.traces.rollouts.assign(correct=correct))
+    return explain(replace(inputs, traces=traces), "correct", None)
 
 
 def test_a_cause_in_a_dozen_wordings_comes_first_and_is_stored(planted):
     [first] = planted.why().head(1).to_dict("records")
     having = planted.traces(where={"planted": True}).rollouts["ordinal"]
     passages = planted.passages(first["idea"])
-    assert first["text"] in CAUSE and first["significant"] and first["low"] > 0
+    assert first["text"] in CAUSE and first["significant"] and first["low"] < 0.65 < first["high"]
     assert set(passages["text"]) <= set(CAUSE) and len(passages) >= 0.8 * len(having)
     assert f"{passages['correct'].sum()} of {len(passages)}, against" in first["finding"]
     stored = planted.query("ideas").set_index("idea")["rollouts"]
@@ -77,20 +77,21 @@ def test_a_cause_in_a_dozen_wordings_comes_first_and_is_stored(planted):
 def test_shuffled_outcomes_rarely_give_a_finding(planted):
     random, correct = np.random.default_rng(1), planted.traces().rollouts["correct"].to_numpy()
     found = [
-        with_outcomes(planted, random.permutation(correct))["significant"].any() for _ in range(100)
+        any(each.significant for each in with_outcomes(planted, random.permutation(correct)))
+        for _ in range(100)
     ]
     assert sum(found) <= 8
 
 
 def test_an_outcome_that_goes_with_the_model_alone_gives_no_finding(planted, capsys):
-    material = idea_inputs(planted._snapshot)
-    has = material.traces.rollouts["planted"].to_numpy(bool)
+    inputs = idea_inputs(planted._snapshot)
+    has = inputs.traces.rollouts["planted"].to_numpy(bool)
     correct = np.random.default_rng(2).random(len(has)) < np.where(has, 0.8, 0.2)
-    rollouts = material.traces.rollouts.assign(model=np.where(has, "good", "bad"), correct=correct)
+    rollouts = inputs.traces.rollouts.assign(model=np.where(has, "good", "bad"), correct=correct)
     found = explain(
-        replace(material, traces=replace(material.traces, rollouts=rollouts)), "correct", None
+        replace(inputs, traces=replace(inputs.traces, rollouts=rollouts)), "correct", None
     )
-    assert not found["significant"].any()
+    assert not any(each.significant for each in found)
     assert "would probably have shown an idea" in capsys.readouterr().err
 
 
@@ -102,9 +103,9 @@ def test_the_intervals_of_findings_cover_the_true_effect(effect):
         hit = random.random(300) < 0.3 + effect * presence[0]
         flat = np.zeros(60)
         candidates = Candidates(sparse.csr_array(presence.astype("f")), flat, flat, flat == 0)
-        best = search(candidates, hit, np.arange(300) % 2).found[0]
-        if best.significant:
-            covered.append(best.low <= (effect if best.feature == 0 else 0) <= best.high)
+        for best in search(candidates, hit, np.arange(300) % 2).found[:1]:
+            true = effect if best.feature == 0 else 0
+            covered.append(best.effect.low <= true <= best.effect.high)
     assert len(covered) > 40 and np.mean(covered) >= 0.9
 
 
@@ -166,7 +167,7 @@ def test_a_large_graphs_tables_come_back_from_disk_as_they_were(planted, monkeyp
     for _ in range(2):
         with cotgraph.connect() as fresh:
             found.append([fresh.graph("planted").why(), fresh.graph("planted").compare("planted")])
-        monkeypatch.setattr(snapshot.Snapshot, "material", None)
+        monkeypatch.setattr("cotgraph.build.ideas.IdeaSet", None)
     for first, again in zip(*found, strict=True):
         assert len(first) and to_rows(first) == to_rows(again) and first.attrs == again.attrs
         assert first.dtypes.equals(again.dtypes)

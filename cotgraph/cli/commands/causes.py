@@ -1,6 +1,6 @@
 """cotgraph pivot, cotgraph confirm"""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import typer
 
@@ -44,7 +44,6 @@ def pivot(
     endpoint: cotgraph.Endpoint,
 ) -> None:
     """Find the steps at which one rollout's outcome jumps, by resampling where it tells most."""
-    how: dict[str, Any] = {"any_model": any_model, "via": via, "template": template, "probe": probe}
     with cotgraph.connect() as workspace:
         graph = workspace.graph(name)
         found = graph.pivot(
@@ -54,7 +53,10 @@ def pivot(
             out=out,
             sampling=sampling,
             endpoint=endpoint,
-            **how,
+            any_model=any_model,
+            via=via,
+            template=template,
+            probe=probe,
         )
         rates = graph.curve(rollout)
     if curve or style != "table":
@@ -87,7 +89,6 @@ def confirm(
     """Test whether an idea from why is a cause, by continuing from just before it and just after."""
     import pandas as pd
 
-    how: dict[str, Any] = {"any_model": any_model, "via": via, "template": template, "probe": probe}
     with cotgraph.connect() as workspace:
         found = workspace.graph(name).confirm(
             idea,
@@ -97,7 +98,10 @@ def confirm(
             where=where,
             sampling=sampling,
             endpoint=endpoint,
-            **how,
+            any_model=any_model,
+            via=via,
+            template=template,
+            probe=probe,
         )
     if style != "table":
         print_table(found, style)
