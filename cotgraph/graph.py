@@ -248,14 +248,14 @@ class Graph:
         *,
         where: Where = None,
         within: str | Sequence[str] | None = None,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """Find the few ideas that best explain an outcome: a row for each, with its `finding`.
 
         With nothing significant, the one row is the nearest miss, and the notes say how large an
         effect these rollouts could have shown.
 
         Args:
-            target: The outcome: "correct", "answer" or any other property.
+            target: The outcome: "correct", "answer" or any other property. A number is compared by its mean.
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             within: Also hold this property fixed, or these.
 
@@ -266,7 +266,7 @@ class Graph:
 
         return why(self._snapshot, target, where, within)
 
-    def findings(self, *, where: Where = None) -> pd.DataFrame:
+    def findings(self, *, where: Where = None) -> FindingTable:
         """The significant rows of `why` on `correct`, and then those on `answer`.
 
         Args:
@@ -276,28 +276,31 @@ class Graph:
             >>> graph.findings()["finding"].tolist()
         """
         from cotgraph.build.ideas import on_outcomes
+        from cotgraph.findings.why import why_table
 
-        return on_outcomes(self._snapshot, where)
+        snapshot = self._snapshot
+        return why_table(on_outcomes(snapshot, where), snapshot.traces)
 
-    def passages(self, idea: int, *, where: Where = None, closing: bool = False) -> pd.DataFrame:
+    def passages(
+        self, idea: int, *, where: Where = None, closing: bool = False, target: str | None = None
+    ) -> pd.DataFrame:
         """A row for each rollout that says an idea: the first such step, with the text around it.
 
         Args:
             idea: The idea's id, from `why` or `compare`.
             where: Only the rollouts with these values, as in `{"model": ["a", "b"]}`.
             closing: Also look in the last 15% of each rollout, as `compare` does and `why` does not.
+            target: Only the rollouts that `why` counts on this outcome. Without `closing`, by
+                default "correct".
 
         Example:
             >>> graph.passages(graph.why()["idea"][0])[["ordinal", "correct", "text"]]
         """
-        from cotgraph.build.ideas import idea_inputs
-        from cotgraph.findings.passages import passages
+        from cotgraph.build.ideas import passages
 
-        own = idea_inputs(self._snapshot, where)
-        steps = own.ideas.steps(own.ideas.row(idea), own.wordings, closing=closing)
-        return passages(own.rollouts, own.steps, own.traces, steps)
+        return passages(self._snapshot, idea, where, closing=closing, target=target)
 
-    def routes(self, *, where: Where = None) -> pd.DataFrame:
+    def routes(self, *, where: Where = None) -> FindingTable:
         """For each common answer, a typical real rollout cut down to its telling `steps`.
 
         Args:
@@ -306,10 +309,9 @@ class Graph:
         Example:
             >>> graph.routes().query("answer == '21'")["steps"].tolist()
         """
-        from cotgraph.build.ideas import idea_inputs
-        from cotgraph.findings.routes import find_routes
+        from cotgraph.build.ideas import routes
 
-        return find_routes(idea_inputs(self._snapshot, where))
+        return routes(self._snapshot, where)
 
     def leanings(self, by: str | None = None, *, where: Where = None) -> FindingTable:
         """Each rollout's first and last leaning, its changes of mind, and where it settles.
@@ -805,7 +807,7 @@ class Graph:
         probe: bool = True,
         sampling: Sampling | None = None,
         endpoint: Endpoint | None = None,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """Find the steps at which a rollout's outcome jumps, and measure them on fresh continuations.
 
         Args:
@@ -826,7 +828,7 @@ class Graph:
             ...     via="prefill", endpoint=endpoint,
             ... )
         """
-        from cotgraph.causes.experiments import pivot
+        from cotgraph.causes.pivot import pivot
         from cotgraph.sampling.resampler import ResampleOptions
 
         return pivot(
@@ -845,7 +847,7 @@ class Graph:
             ),
         )
 
-    def pivots(self, rollout: int) -> pd.DataFrame:
+    def pivots(self, rollout: int) -> FindingTable:
         """The rows that `pivot` gave for a rollout, from what is stored. It makes no call.
 
         Args:
@@ -854,9 +856,9 @@ class Graph:
         Example:
             >>> graph.pivots(0)["finding"].tolist()
         """
-        from cotgraph.findings.pivots import pivots
+        from cotgraph.causes.pivot import stored_pivots
 
-        return pivots(self._snapshot, rollout)
+        return stored_pivots(self._snapshot, rollout)
 
     def curve(self, rollout: int) -> pd.DataFrame:
         """The outcome's `rate` after each number of `steps` of a resampled rollout, with its interval.
@@ -885,7 +887,7 @@ class Graph:
         probe: bool = True,
         sampling: Sampling | None = None,
         endpoint: Endpoint | None = None,
-    ) -> pd.DataFrame:
+    ) -> FindingTable:
         """Test whether an idea is a cause, by continuing rollouts from just before and after it.
 
         Args:
@@ -907,7 +909,7 @@ class Graph:
             ...     out="confirm.jsonl", via="prefill", endpoint=endpoint,
             ... )["cause"]
         """
-        from cotgraph.causes.experiments import confirm
+        from cotgraph.causes.confirm import confirm
         from cotgraph.sampling.resampler import ResampleOptions
 
         return confirm(

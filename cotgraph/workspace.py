@@ -517,7 +517,7 @@ class Workspace:
         # A first start is left to the ingest, which embeds meanwhile.
         if (self._own or not server.is_new()) and graphs.find(self.database, example.NAME):
             return self.graph(example.NAME)
-        from cotgraph.causes.resample import store_file
+        from cotgraph.causes.storing import store_file
 
         graph = self.ingest(example.ROLLOUTS, example.NAME, cues=example.CUES)
         for path in (example.RESAMPLES, *example.CONFIRMED, *example.PIVOTS):

@@ -39,6 +39,10 @@ class Question(StrEnum):
     """The sides are the same rollouts, continued from just after an idea and from just before it."""
     PIVOT = "pivot"
     """As for a cause, with one step of one rollout."""
+    ROUTE = "route"
+    """The one side reaches an answer by one way. `along` has the route's steps."""
+    ROUTE_STEP = "route step"
+    """The sides are a route's rollouts and those with other answers, and a hit has the feature."""
 
 
 class Kind(StrEnum):
@@ -214,7 +218,7 @@ class Finding:
     """That of an earlier finding which says the same."""
     period: Period | None = None
     along: tuple["Finding", ...] = ()
-    """Of a change, what else moves at the same time."""
+    """Of a change, what else moves with it; of a route, its steps; of an idea, its tests of cause."""
     remarks: tuple[Note, ...] = ()
     """What else a reader must know. Each gets a line."""
     columns: Mapping[str, Any] = field(default_factory=dict)

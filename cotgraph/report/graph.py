@@ -3,14 +3,13 @@
 from functools import partial
 
 from cotgraph import levels
-from cotgraph.build.ideas import idea_inputs, on_outcomes
+from cotgraph.build.ideas import idea_inputs, on_outcomes, routes
 from cotgraph.data.filter import Where
 from cotgraph.data.tables import to_rows
 from cotgraph.export.files import scene
 from cotgraph.findings.compare import compare_graph
 from cotgraph.findings.groups import main_grouping
 from cotgraph.findings.leanings import leaning_findings
-from cotgraph.findings.routes import find_routes
 from cotgraph.findings.wording.ideas import ROUTES
 from cotgraph.findings.wording.notes import difference_counts
 from cotgraph.plotting import charts
@@ -37,7 +36,7 @@ def graph_report(graph: Snapshot, where: Where) -> Report:
         ),
         Section(
             "Routes to each answer",
-            routes=to_rows(find_routes(idea_inputs(graph, where))),
+            routes=to_rows(routes(graph, where)),
             notes=[ROUTES],
         ),
         Section(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from cotgraph.findings import sentences
+from cotgraph.findings.wording.ideas import route_title
 from cotgraph.text import percent, shorten
 
 STYLE = (Path(__file__).with_name("templates") / "parts.css").read_text("utf-8")
@@ -27,7 +27,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"data": _data_url, "percent": percent, "shorten": shorten}
-    environment.globals |= {"route_title": sentences.route_title, "zip": zip}
+    environment.globals |= {"route_title": route_title, "zip": zip}
     return environment
 
 

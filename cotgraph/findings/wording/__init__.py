@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from cotgraph.findings.finding import Finding, Question
-from cotgraph.findings.wording import changes, claims, terms
+from cotgraph.findings.wording import causes, changes, claims, ideas, terms
 from cotgraph.findings.wording.terms import Words
 
 __all__ = ["Words", "words"]
@@ -15,14 +15,19 @@ _CLAIMS: dict[Question, Callable[[Finding], Words]] = {
     Question.FORK: claims.fork,
     Question.CHANGES_OF_MIND: claims.changes_of_mind,
     Question.LATE_TURN: claims.late_turn,
+    Question.CAUSE: causes.cause,
+    Question.PIVOT: causes.pivot,
+    Question.ROUTE: ideas.route,
+    Question.ROUTE_STEP: ideas.route_step,
 }
 
 
 def words(finding: Finding) -> Words:
     """The claim with its plain counts, the example, and then the statistics and the remarks."""
     own = _CLAIMS[finding.question](finding)
+    meanwhile = finding.along if finding.question is Question.CHANGE else ()
     return Words(
         own.claim,
         own.example or terms.as_in(finding.example),
-        (*own.details, *map(str, finding.remarks), *map(changes.meanwhile, finding.along)),
+        (*own.details, *map(str, finding.remarks), *map(changes.meanwhile, meanwhile)),
     )
