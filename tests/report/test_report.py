@@ -1,7 +1,5 @@
 """A report opens from a file in Chromium, asks for nothing, and keeps text as text."""
 
-import html
-
 import pytest
 
 from tests import made_up
@@ -10,7 +8,7 @@ from tests.dashboard.driving import chromium
 HOSTILE = "<img src=//127.0.0.1:1/x.png onerror=document.title=1><script>document.title=1</script> {{7*7}}"
 
 
-def opened(path):
+def opened(path, images=2):
     with chromium() as browser:
         page, asked = browser.new_page(), []
         page.on("request", lambda request: asked.append(request.url))
@@ -18,7 +16,7 @@ def opened(path):
         assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
         assert page.title().endswith("a cotgraph report") and not page.locator("script").count()
         assert page.evaluate(
-            "document.images.length > 1 && [...document.images].every(i => i.naturalWidth)"
+            f"document.images.length >= {images} && [...document.images].every(i => i.naturalWidth)"
         )
         return page.locator("body").text_content()
 
@@ -39,21 +37,32 @@ def test_a_graphs_report_holds_its_findings_routes_and_settings(build, cli, tmp_
     for part in (
         HOSTILE,
         "<b>Simple</b>",
-        graph.why()["finding"][0],
+        *graph.why()["finding"][0].splitlines(),
         "Answer 7 (wrong): 19 rollouts",
         graph.settings.embedder,
         "This file holds",
     ):
         assert part in text
-    assert graph._repr_html_().count("<") == 2 and "Routes to each answer" in html.unescape(
-        graph._repr_html_()
-    )
+    assert "--" not in text and "Routes to each answer" in text
 
 
-def test_a_studys_report_holds_its_findings_and_problems(study, tmp_path):
+def test_a_notebook_shows_counts_and_keeps_a_name_as_text(build, workspace):
+    card = build(made_up.goats(), "<b>carded", themes=3)._repr_html_()
+    assert "&lt;b&gt;carded" in card and "40 rollouts" in card
+    workspace.remove("<b>carded")
+
+
+def test_a_studys_report_holds_its_findings_questions_and_passages(study, tmp_path):
     study.report(tmp_path / "study.html")
     text = opened(tmp_path / "study.html")
-    assert study.compare("model")["finding"][0] in text and "goats-4" in text
+    assert all(line in text for line in study.compare("model")["finding"][0].splitlines())
+    assert "goats-4" in text and "Asked: A farmer has 3 pens" in text and "passages" in text
+
+
+def test_a_runs_report_opens_on_its_changes(run, tmp_path):
+    run.report(tmp_path / "run.html")
+    text = opened(tmp_path / "run.html", images=1)
+    assert text.index("What changed in training") < text.index("Between steps 30 and 40")
 
 
 @pytest.mark.parametrize(
