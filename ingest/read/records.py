@@ -39,6 +39,7 @@ from cotgraph.ingest.read.formats import (
 )
 from cotgraph.ingest.read.formats.messages import decoded, is_message, role_of
 from cotgraph.ingest.read.hints import no_text
+from cotgraph.ingest.read.scores import named_score
 
 _WRAPPED = ("rollouts", "data", "rows", "records", "results", "samples", "items")
 _OPENING_EVENTS = 30
@@ -157,10 +158,11 @@ def _verifiers_result(place: str, record: Record, context: Context) -> Iterator[
         yield failed(place, error)
         return
     row, scores = verifiers.with_own_scores(record)
-    if row.get("expected") is None and "answer" in row and not context.columns.get("answer"):
-        row["expected"] = row.pop("answer")
-    # `correct` is chosen among the scores, which stay properties.
-    columns = {name: column for name, column in context.columns.items() if name != "correct"}
+    columns = dict(context.columns)
+    if row.get("answer") not in (None, "") and columns.keys().isdisjoint(["answer", "expected"]):
+        columns["expected"] = "expected" if "expected" in row else "answer"
+    if named_score(columns.get("correct", ""), scores):
+        del columns["correct"]  # The score is to stay a property.
     for entry in _fields(place, row, replace(context, columns=columns)):
         yield replace(entry, scores=scores, renamed=True) if isinstance(entry, Row) else entry
 

@@ -69,6 +69,9 @@ def test_verifiers_cut_off_and_crashed_rollouts_are_not_wrong():
     [problem] = reading.problems
     assert [(r.correct, r.truncated) for r in problem.rollouts] == [(False, False), (None, True)]
     assert (problem.expected, reading.refused) == ("4", {"failed call": 1})
+    for name in ("solved", "judge_reward"):
+        [named] = rollouts({**row, name: 1}, columns={"correct": name, "expected": "answer"})
+        assert (named.correct, named.expected) == (True, "4")
 
 
 def episode(reason="stop", **others):
