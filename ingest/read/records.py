@@ -37,8 +37,8 @@ from cotgraph.ingest.read.formats import (
     transcripts,
     verifiers,
 )
+from cotgraph.ingest.read.formats.hints import no_text
 from cotgraph.ingest.read.formats.messages import decoded, is_message, role_of
-from cotgraph.ingest.read.hints import no_text
 from cotgraph.ingest.read.scores import named_score
 
 _WRAPPED = ("rollouts", "data", "rows", "records", "results", "samples", "items")

@@ -59,7 +59,7 @@ def read_review(place: str, record: Record, context: Context) -> Entry:
     }
     prompt = record.get("input")
     if isinstance(prompt, str) and prompt.count("**User**:") == 1:
-        prompt = prompt.removeprefix("**User**:").strip()
+        prompt = prompt.strip().removeprefix("**User**:").strip()
     # The repeats of a question have indexes of their own, and share a group.
     group = record["index"] if sample.get("group_id") is None else sample["group_id"]
     fields = {

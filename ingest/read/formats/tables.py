@@ -9,7 +9,7 @@ from typing import TypeAlias
 from cotgraph.errors import InputError
 from cotgraph.ingest.read.columns import TEXT_FIELDS, field_columns
 from cotgraph.ingest.read.entries import INVALID, NoTextError, Refusal
-from cotgraph.ingest.read.hints import no_text
+from cotgraph.ingest.read.formats.hints import no_text
 from cotgraph.ingest.read.scalars import typed
 from cotgraph.progress import note
 

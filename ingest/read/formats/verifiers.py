@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cotgraph.ingest.read.columns import as_properties
-from cotgraph.ingest.read.entries import Entry, Record, failed
+from cotgraph.ingest.read.entries import BadRecordError, Entry, Record, failed
 from cotgraph.ingest.read.formats.transcripts import from_harness
 from cotgraph.ingest.read.nested import at, objects
 
@@ -104,6 +104,8 @@ def _last_branch(nodes: list[Record]) -> list[Record]:
         path.append(nodes[index])
         bound = index
         index = nodes[index].get("parent")
+    if path and index is not None:
+        raise BadRecordError(f"has a node whose parent, {index!r:.40}, is no earlier node's index.")
     return path[::-1]
 
 

@@ -108,6 +108,12 @@ def test_verifiers_folder_of_traces(write):
     assert (cut.truncated, cut.correct, reading.refused) == (True, None, {"failed call": 1})
 
 
+def test_a_trace_with_a_broken_link_is_refused_rather_than_read_without_its_prompt():
+    broken = episode()
+    broken["traces"][0]["nodes"][-1]["parent"] = "2"
+    assert "is no earlier node's index" in refusal(broken)
+
+
 def test_tau_benchs_domains_do_not_share_a_task():
     rows = [
         {"task_id": 0, "reward": 1, "traj": [said("system", title), said("assistant", "Done.")]}
