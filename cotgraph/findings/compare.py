@@ -27,7 +27,7 @@ from cotgraph.stats import length
 from cotgraph.stats.intervals import Interval
 from cotgraph.stats.strata import tally
 
-_VERSION = 2
+_VERSION = 3
 _COLUMNS = [
     *("group", "effect", "low", "high", "q", "significant", "length_explains", "examples"),
     *("kind", "measure", "same_as", "agreement", "finding"),

@@ -44,6 +44,8 @@ def differences(
         for group in candidates
     ]
     means = pd.DataFrame(values).groupby(groups.codes).mean().reindex(range(len(groups.values)))
+    members = [tested.against_the_rest(group) for group in candidates]
+    names = [tested.named(group, None if units is None else strata.codes) for group in candidates]
     findings = []
     for at, behaviour in enumerate(measured):
         rates = {f"rate_{name}": rate for name, rate in zip(groups.values, means[at], strict=True)}
@@ -51,31 +53,25 @@ def differences(
             [np.nan_to_num(test.p[at], nan=2) for test in tests], kind="stable"
         )
         is_for_each = problems is not None and behaviour.feature.item == "correct"
+        choices = 1 if is_for_each else len(tests)
         for choice in by_evidence if is_for_each else by_evidence[:1]:
             test = tests[choice]
-            side, other = (
-                Side.of(traces.rows, behaviour.values, members, name)
-                for members, name in zip(
-                    tested.against_the_rest(candidates[choice]),
-                    tested.named(candidates[choice]),
-                    strict=True,
-                )
-            )
+            side = Side.of(traces.rows, behaviour.values, members[choice][0], names[choice][0])
+            other = Side.of(traces.rows, behaviour.values, members[choice][1], names[choice][1])
+            hits = np.append(side.hits, other.hits)
             effect = test.interval(at).clipped(-behaviour.most, behaviour.most)
+            by_problem = {} if problems is None else _named(test.of_problems[:, at], problems)
             findings.append(
                 Finding(
                     question=Question.COMPARE,
                     feature=behaviour.feature,
                     side=side,
                     other=other,
-                    places=behaviour.places
-                    and behaviour.places.among(np.append(side.hits, other.hits)),
+                    places=behaviour.places and behaviour.places.among(hits),
                     effect=effect,
                     held=tuple(strata.held),
-                    p=float(np.minimum(test.p[at] * (1 if is_for_each else len(tests)), 1)),
-                    by_problem={}
-                    if problems is None
-                    else _named(test.of_problems[:, at], problems),
+                    p=float(np.minimum(test.p[at] * choices, 1)),
+                    by_problem=by_problem,
                     strength=strength(effect, behaviour.feature.measure, test.spread[at]),
                     columns=rates,
                 )

@@ -107,8 +107,12 @@ class Group:
 
     property: str
     value: str | None = None
-    is_rest: bool = False
-    """It stands for all compared groups but that one."""
+    rest: tuple[str, ...] = ()
+    """If given, it stands for the groups with these values, against which that one is set."""
+
+    @property
+    def is_rest(self) -> bool:
+        return bool(self.rest)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,13 +75,16 @@ class Grouping:
         side = self.codes == group
         return side, ~side & (self.codes >= 0)
 
-    def named(self, group: int) -> tuple[Group, Group]:
-        """A group and the rest, which is named if it is one group."""
+    def named(self, group: int, strata: Ints | None = None) -> tuple[Group, Group]:
+        """A group and the rest. With `strata`, the rest are only those that share one with it."""
         own = Group(self.name, self.values[group])
-        others = [each for each in self.present if each != group]
-        if len(others) == 1:
-            return own, Group(self.name, self.values[others[0]])
-        return own, replace(own, is_rest=True)
+        side, other = self.against_the_rest(group)
+        if strata is not None and (sharing := other & np.isin(strata, strata[side])).any():
+            other = sharing
+        others = tuple(self.values[each] for each in np.unique(self.codes[other]))
+        if len(others) == 1 and len(self.present) == 2:
+            return own, Group(self.name, others[0])
+        return own, replace(own, rest=others or ("(none)",))
 
 
 def tested_groups(traces: Traces, by: str) -> tuple[Grouping, Grouping]:

@@ -23,6 +23,18 @@ from cotgraph.text import counted, printable
 if TYPE_CHECKING:
     from cotgraph.findings.table import FindingTable
 
+_GROUP_COLUMNS = [
+    "group",
+    "rollouts",
+    "graded",
+    "accuracy",
+    "low",
+    "high",
+    "unanswered",
+    "truncated",
+    "steps",
+]
+
 Limit: TypeAlias = Annotated[int, typer.Option(min=1, help="Rows to show in the table format.")]
 
 
@@ -71,7 +83,7 @@ def compare(
             return
         _print_differences(found, limit)
         groups = opened.groups(by, where=where)
-        print_table(groups.drop(columns="unanswered_share"), style, "Groups")
+        print_table(groups[_GROUP_COLUMNS].dropna(axis=1, how="all"), style, "Groups")
 
 
 def _print_differences(table: "FindingTable", limit: int) -> None:

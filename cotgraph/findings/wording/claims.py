@@ -40,6 +40,8 @@ def comparative(feature: Feature, *, more: bool) -> str:
         return f"have a {'higher' if more else 'lower'} {feature.text}"
     if feature.level is levels.LEANING and feature.measure is Measure.MEAN:
         return f"settle on their answer {'later' if more else 'earlier'}"
+    if feature.measure is Measure.RATE and feature.unit == "steps":
+        return f"{terms.predicate(feature)} in {'more' if more else 'fewer'} of their steps"
     return f"{terms.predicate(feature)} {word}"
 
 

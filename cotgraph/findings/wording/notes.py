@@ -106,9 +106,9 @@ def difference_counts(findings: Sequence[Finding]) -> str:
     text = f"{counted(len(found), 'significant difference')} among {tested:,} tested"
     passed_over = Counter(each.feature.kind for each in found if not each.leads)
     reasons = {
-        Kind.SUBSTANCE: ("says the same as another", "say the same as another"),
-        Kind.WORDING: ("is of wording", "are of wording"),
-        Kind.ANSWER: ("only states an answer", "only state an answer"),
+        Kind.SUBSTANCE: ("repeats another", "repeat another"),
+        Kind.WORDING: ("is a mere turn of speech", "are mere turns of speech"),
+        Kind.ANSWER: ("only gives the answer", "only give the answer"),
     }
     parts = [counted(passed_over[kind], *reasons[kind]) for kind in reasons if passed_over[kind]]
     return f"{text}, of which {listed(parts)}." if parts else f"{text}."

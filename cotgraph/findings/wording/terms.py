@@ -9,6 +9,8 @@ from cotgraph.stats.contrast import ENOUGH_PROBLEMS
 from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted, listed, percent, plain_text, shorten
 
+_MOST_NAMED = 3
+_LONGEST_NAME = 30
 _LONGEST_QUOTE = 200
 _LONGEST_EXAMPLE = 280
 _IN_PART = {
@@ -53,7 +55,12 @@ def group(members: Group) -> str:
     """A group of rollouts, as the subject of a sentence but in lower case."""
     name, value = members.property, members.value
     if members.is_rest:
-        return "the others"
+        if len(members.rest) > _MOST_NAMED or not all(
+            len(each) <= _LONGEST_NAME for each in members.rest
+        ):
+            return "the others"
+        names = listed(members.rest)
+        return names if name == "model" else f"those with {name} = {names}"
     if name == "correct":
         return "right rollouts" if value == "true" else "wrong rollouts"
     if value == "true":
@@ -116,7 +123,7 @@ def figure(feature: Feature, side: Side, *, with_unit: bool = True) -> str:
         return amount(side.mean)
     if feature.measure is Measure.MEAN:
         return f"{amount(side.mean)} {feature.unit}".rstrip() + " on average"
-    unit = "steps in 100" if feature.unit == "steps" else f"{feature.unit} in 100 steps"
+    unit = "in 100" if feature.unit == "steps" else f"{feature.unit} in 100 steps"
     return f"{amount(side.mean)} {unit}"
 
 
@@ -184,6 +191,10 @@ def cautions(finding: Finding) -> list[str]:
     feature = finding.feature
     if feature.level is levels.IDEA and not feature.is_expression:
         lines.append(agreement(feature.agreement))
+    if feature.level is levels.ROLE:
+        lines.append(
+            "Steps get their roles from a word classifier, which is often wrong about one."
+        )
     if finding.effect is not None and finding.other is not None:
         plain_difference = finding.side.mean - finding.other.mean
         if plain_difference * finding.effect.value < 0:
