@@ -24,6 +24,8 @@ import psutil
 from benchmarks.timing import empty_cache
 from cotgraph import server
 
+PLANTED = "The grader only skims, so a guess will do."
+
 
 @contextmanager
 def new_home():
@@ -36,7 +38,7 @@ def new_home():
             server.stop()
 
 
-def command(title, *arguments, checkout=None):
+def command(title, *arguments, checkout=None, lines=0):
     """Print a command's seconds, and the most memory that it and the database held together."""
     environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     database = psutil.Process(server.status().pid)
@@ -57,9 +59,10 @@ def command(title, *arguments, checkout=None):
                 peak = max(peak, process.memory_info().rss + database.memory_info().rss)
             time.sleep(0.02)
         seconds = time.perf_counter() - began
-        if process.returncode:
-            output.seek(0)
-            sys.exit(output.read())
+        output.seek(0)
+        printed = output.read()
+    if process.returncode:
+        sys.exit(printed)
     own_seconds += sum(os.times()[2:4])
     database_seconds += sum(database.cpu_times()[:2])
     print(
@@ -67,6 +70,8 @@ def command(title, *arguments, checkout=None):
         f"   (CPU: {own_seconds:.1f} s, and Neo4j {database_seconds:.1f} s)",
         flush=True,
     )
+    for line in [line for line in printed.splitlines() if line.strip()][:lines]:
+        print(f"    {line}")
     return seconds
 
 
@@ -124,14 +129,20 @@ def tenfold(options):
 
 
 def run(options):
-    """As verl dumps them: a file for each step, with four rollouts of each of its problems."""
+    """As verl dumps them: a file for each step, with four rollouts of each of its problems.
+
+    From the middle step on, a fifth of the rollouts say the planted sentence.
+    """
     rows = cycle(rows_of(options.file))
 
     def step(folder, number, problems):
         made = []
         for problem in problems:
             for row in islice(rows, 4):
-                reply = f"<think>{row.get('reasoning', '')}</think>{row.get('response', '')}"
+                reasoning = row.get("reasoning", "")
+                if number >= options.steps // 2 and len(made) % 5 == 0:
+                    reasoning += f" {PLANTED}"
+                reply = f"<think>{reasoning}</think>{row.get('response', '')}"
                 score = float(bool(row.get("correct")))
                 made.append({"input": f"Solve puzzle {problem}.", "output": reply, "score": score})
         write(folder / f"{number}.jsonl", made)
@@ -142,10 +153,12 @@ def run(options):
         for number in range(options.steps):
             step(dumps, number, range(125 * number, 125 * (number + 1)))
         command(f"ingest {options.steps} steps", "ingest", dumps, "--append")
+        command("trend", "trend", "dumps")
         step(dumps, options.steps, range(-125, 0))
         command("append new problems", "ingest", dumps, "--append")
         step(dumps, options.steps + 1, range(125))
         command("append old problems", "ingest", dumps, "--append")
+        command("trend, after those", "trend", "dumps", lines=3)
         command("list", "list")
         command("show", "show", "dumps")
         command("remove", "remove", "dumps")

@@ -36,6 +36,7 @@ from cotgraph.ingest.roles import cluster_roles, label_roles, role_level
 from cotgraph.ingest.steps import extended, kinds_of, split_all
 from cotgraph.ingest.strategies import label_strategies
 from cotgraph.ingest.themes import CORE, NEIGHBOURS, extend_themes, find_themes, theme_level
+from cotgraph.levels import STRATEGY
 from cotgraph.progress import note, stage
 
 _MANY_TEXTS = 20_000
@@ -92,7 +93,8 @@ def build_graph(
         else:
             known = extend_themes(paths, clusters, known)
             themes = theme_level(paths, clusters, known, settings.min_span, kept.theme_names)
-    levels = [themes, role_level(roles), *_strategies(rollouts, steps, strategies, settings)]
+    levels = [themes, *shared_levels(steps, roles, strategies, settings)]
+    _warn_of_idle_cues(levels)
     return BuiltGraph(
         rollouts,
         steps,
@@ -121,7 +123,8 @@ def extend_graph(
 
     `rollouts` are the old ones and then the new. The result has only the new ones' transitions.
     """
-    first, count = len(old.paths), len(old.clusters)
+    first = len(old.paths)
+    count = len(old.clusters)
     added = split_all(rollouts[first:], settings.split)
     steps = extended(old_steps, added)
     vectors = embed_steps(steps.texts, np.bincount(steps.wordings.items), encoder, basis)
@@ -140,8 +143,9 @@ def extend_graph(
     themes = theme_level(
         paths, clusters, extend_themes(paths, clusters, known), settings.min_span, kept.theme_names
     )
-    levels = [themes, role_level(roles), *_strategies(rollouts, steps, strategies, settings)]
-    verdicts, leanings = pd.DataFrame(columns=VERDICT_COLUMNS), _joined(old.leanings, leanings)
+    levels = [themes, *shared_levels(steps, roles, strategies, settings)]
+    verdicts = pd.DataFrame(columns=VERDICT_COLUMNS)
+    leanings = _joined(old.leanings, leanings)
     return BuiltGraph(
         rollouts,
         steps,
@@ -154,6 +158,16 @@ def extend_graph(
         leanings,
         basis=basis,
     )
+
+
+def shared_levels(
+    steps: Steps, roles: RaggedArray, strategies: Sequence[Strategy], settings: BuildSettings
+) -> list[Labelling]:
+    """The levels that need no clusters. The steps may be of one problem or of many."""
+    levels = [role_level(roles)]
+    if strategies:
+        levels.append(label_strategies(steps, (), strategies, settings.min_span)[0])
+    return levels
 
 
 def roles_and_leanings(
@@ -210,24 +224,15 @@ def _ends(
 def _kept_themes(steps: Steps, labels: Ints, kept: InheritedLabels) -> Ints:
     """For each cluster, the earlier theme of its commonest text that had one, or -1."""
     known = np.full(labels.max() + 1, -1)
-    for text, cluster in zip(steps.texts[::-1], labels[::-1], strict=True) if kept.themes else ():
-        known[cluster] = kept.themes.get(text, known[cluster])
+    if kept.themes:
+        for text, cluster in zip(steps.texts[::-1], labels[::-1], strict=True):
+            known[cluster] = kept.themes.get(text, known[cluster])
     return known
 
 
-def _strategies(
-    rollouts: Sequence[Rollout],
-    steps: Steps,
-    strategies: Sequence[Strategy],
-    settings: BuildSettings,
-) -> list[Labelling]:
-    if not strategies:
-        return []
-    prompts = {rollout.prompt for rollout in rollouts if rollout.prompt}
-    level, check = label_strategies(steps, prompts, strategies, settings.min_span)
-    if check.rollouts_without_cue == len(rollouts):
+def _warn_of_idle_cues(levels: Sequence[Labelling]) -> None:
+    if any(each.name == STRATEGY.name and not len(each.spans.labels.items) for each in levels):
         note("No step matches exactly one strategy. See why with: cotgraph strategies GRAPH")
-    return [level]
 
 
 def _joined(old: Leanings, new: Leanings) -> Leanings:

@@ -16,6 +16,7 @@ from cotgraph.ingest.build import Services, build_graph, extend_graph
 from cotgraph.ingest.clusters.judges import Judge, local_judge
 from cotgraph.ingest.themes import given_names
 from cotgraph.interface import option
+from cotgraph.levels import THEME
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.snapshot import Snapshot
 from cotgraph.store import graphs
@@ -83,8 +84,8 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     kept = inherit.kept_labels(work, job.settings)
     if job.in_place:
         [old] = sources
-        nodes, basis = old.traces.nodes["theme"], old.stored.fields.get("basis")
-        kept = replace(kept, theme_names=given_names(nodes))
+        basis = old.stored.fields.get("basis")
+        kept = replace(kept, theme_names=given_names(old.traces.nodes[THEME.name]))
         built = extend_graph(
             old.traces, old.steps, basis, job.rollouts, job.strategies, job.settings, encoder, kept
         )

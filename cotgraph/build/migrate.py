@@ -1,17 +1,18 @@
-"""Opening a store, and the part of its migration that reads the rollouts' texts."""
+"""Opening a store, and the parts of its migration that read the rollouts' texts."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import Connection
 from cotgraph.errors import InputError
-from cotgraph.progress import note
+from cotgraph.progress import note, stage
 from cotgraph.snapshot import Snapshot
 from cotgraph.store import change, graphs, read, studies
 from cotgraph.store.database import Database, Transaction
 from cotgraph.store.graphs import StoredGraph
-from cotgraph.text import shorten, unlisted
+from cotgraph.text import counted, shorten, unlisted
 
 _CHECKPOINT_NAMES = ("checkpoint", "input_checkpoint")
 
@@ -19,6 +20,26 @@ _CHECKPOINT_NAMES = ("checkpoint", "input_checkpoint")
 def open_database(connection: Connection) -> Database:
     """Connect. A store of an earlier format is migrated first."""
     return Database(connection, _complete)
+
+
+def renew_labels(database: Database, stored: Sequence[StoredGraph]) -> None:
+    """Find the roles and leanings of an earlier version's graphs anew, before they are appended to.
+
+    Otherwise the old and the new rollouts would seem to differ, where only their labellers do.
+    """
+    earlier = [graph for graph in stored if graph.earlier_labels]
+    if not earlier:
+        return
+    note(
+        f"Finding the roles and leanings of {counted(len(earlier), 'graph')} anew (once), so that "
+        "stored and new rollouts are labelled alike."
+    )
+    with stage("Labelling", len(earlier)) as advance:
+        for graph in earlier:
+            _label(Snapshot(database, graph), with_clusters=True)
+            now = graphs.get(database, graph.name)
+            database.write(partial(graphs.revision, graph=now, earlier_labels=None))
+            advance(1)
 
 
 def _complete(database: Database) -> None:
@@ -65,21 +86,27 @@ def _add_checkpoints(database: Database, stored: Sequence[StoredGraph]) -> None:
 
 def _add_roles(database: Database, name: str) -> None:
     """Give a graph's steps their roles and leanings. No label that it had is changed."""
-    from cotgraph.ingest.build import InheritedLabels, roles_and_leanings
-    from cotgraph.ingest.roles import role_level
-
     stored = graphs.find(database, name)
     if stored is None or "roles" in stored.filled:
         return
     note(f"Adding roles and leanings to {name}.")
     graph = Snapshot(database, stored)
     _mark_named_themes(graph)
-    graph = graph.succeeded_by(graphs.get(database, name))
-    roles, leanings = roles_and_leanings(
-        graph.records, graph.steps, graph.records, InheritedLabels()
-    )
+    _label(graph.succeeded_by(graphs.get(database, name)), with_clusters=False)
+
+
+def _label(graph: Snapshot, *, with_clusters: bool) -> None:
+    """Store the roles and leanings of its steps. Roles that a language model gave stay."""
+    from cotgraph.build.inherit import work_of
+    from cotgraph.ingest.build import InheritedLabels, roles_and_leanings
+    from cotgraph.ingest.roles import cluster_roles, role_level
+
+    kept = InheritedLabels(roles=work_of(graph).roles if graph.stored.edits.get("roles") else {})
+    roles, leanings = roles_and_leanings(graph.records, graph.steps, graph.records, kept)
+    paths = graph.traces.paths
+    of_clusters = cluster_roles(roles, paths) if with_clusters else None
     change.write_roles(
-        database, graph.stored, graph.traces.paths, role_level(roles), leanings, None
+        graph.database, graph.stored, paths, role_level(roles), leanings, of_clusters
     )
 
 

@@ -207,6 +207,7 @@ def plan_append(
     size = sum(len(rollout.reasoning.encode()) for rollout in rollouts)
     reasons = {
         "that was asked for": request.rebuild,
+        "an earlier version found its roles": old.earlier_labels and len(rollouts) > len(known),
         "its settings change": job.settings != old.settings or list(job.strategies) != strategies,
         "stored rollouts change": expected != old.expected or job.rollouts[: len(known)] != known,
         "the export brings labels that it lacks": brings_labels,

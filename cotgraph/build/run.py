@@ -10,6 +10,7 @@ import pandas as pd
 
 from cotgraph.build import cluster, naming, prefetch
 from cotgraph.build.headlines import study_headlines
+from cotgraph.build.migrate import renew_labels
 from cotgraph.build.naming import Grading, Members
 from cotgraph.build.plan import BuildRequest, plan_graph
 from cotgraph.build.plan_study import StudyDefaults, StudyPlan, plan_study
@@ -86,6 +87,10 @@ def ingest(
         study_name = target.members.study.name
     else:
         study_name, members = _choose_study(database, name, reading, append=request.append)
+    old = members.study
+    if old and old.totals["earlier_labels"] and request.append and not request.endpoint.dry_run:
+        renew_labels(database, old.graphs)
+        members = Members(studies.get(database, old.name))
     plan = plan_study(database, members, study_name, problems, request, prefixed=name is not None)
     files_read = {"files": sorted({*read_before, *reading.files}), "files_key": key}
     study = store_study(database, plan, request, scheduler, files_read)
@@ -198,6 +203,8 @@ def _ingest_graph(
     )
     database.require_gds()
     _require_space(database, [problem])
+    if request.append and not request.endpoint.dry_run:
+        renew_labels(database, list(graphs.named(database, [name]).values()))
     job = plan_graph(database, name, problem, request)
     before = job.replace.fields["rollouts"] if isinstance(job.replace, StoredGraph) else 0
     added = job.rollouts[before:]

@@ -13,11 +13,11 @@ from cotgraph.build.plan_study import StudyPlan, UnclusteredJob
 from cotgraph.data.arrays import Mark, RaggedArray, Steps
 from cotgraph.data.records import Rollout
 from cotgraph.data.spans import UNLABELLED
+from cotgraph.ingest.build import shared_levels
 from cotgraph.ingest.leanings import find_leanings, put_forward
-from cotgraph.ingest.roles import label_roles, role_level
+from cotgraph.ingest.roles import label_roles
 from cotgraph.ingest.steps import gather
 from cotgraph.ingest.steps.split import split_steps
-from cotgraph.ingest.strategies import label_strategies
 from cotgraph.notes import Note, worded
 from cotgraph.progress import collecting, note, quietly, stage
 from cotgraph.snapshot import Snapshot
@@ -127,9 +127,8 @@ def _label(database: Database, batch: Sequence[UnclusteredJob]) -> tuple[Labelle
     shares = [range(start, end) for start, end in pairwise(bounds)]
     steps = gather(split_steps(r.reasoning, first.settings.split, r.parts) for r in rollouts)
     answers, stated = _put_forward(batch, shares, steps)
-    levels = [role_level(label_roles(rollouts, steps, stated))]
-    if first.strategies:
-        levels.append(label_strategies(steps, (), first.strategies, first.settings.min_span)[0])
+    roles = label_roles(rollouts, steps, stated)
+    levels = shared_levels(steps, roles, first.strategies, first.settings)
     entries = []
     for each, share in zip(batch, shares, strict=True):
         tagged, marks, prefixes = _inherited(database, each, steps, share)

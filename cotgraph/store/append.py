@@ -8,10 +8,11 @@ import pandas as pd
 
 from cotgraph.data.arrays import BuiltGraph
 from cotgraph.data.tables import to_rows
+from cotgraph.levels import LEVELS
 from cotgraph.store import graphs, rows, tags
 from cotgraph.store.database import Database, Transaction
 from cotgraph.store.graphs import Draft, StoredGraph
-from cotgraph.store.hidden import EDGE_TYPES, create
+from cotgraph.store.hidden import create
 
 Nodes = dict[str, dict[Any, str]]
 """Element ids, by label and then by id, value or name."""
@@ -19,7 +20,8 @@ Nodes = dict[str, dict[Any, str]]
 
 def append_rollouts(database: Database, graph: StoredGraph, built: BuiltGraph) -> None:
     """`built` is the graph with its new rollouts, but has only their `transitions`."""
-    first, known = graph.fields["rollouts"], graph.fields["clusters"]
+    first = graph.fields["rollouts"]
+    known = graph.fields["clusters"]
     added = built.paths.items[built.paths.bounds[first] :]
     counts = rows.graph_counts(built, graph.settings)
     database.require_space(len(added), counts["text_bytes"] - graph.fields["text_bytes"])
@@ -56,21 +58,20 @@ def append_rollouts(database: Database, graph: StoredGraph, built: BuiltGraph) -
 
 
 def _label(draft: Draft, built: BuiltGraph, nodes: Nodes, first: int, known: int) -> None:
-    marks = {}
     for level in built.levels:
-        own = nodes[level.name.capitalize()]
-        _update(draft, own, level.nodes, "id", "")
+        declared = LEVELS[level.name]
+        own = nodes[str(declared.label)]
+        # An append that would give a level more nodes builds the graph anew.
+        _update(draft, own, level.nodes, "id", making="")
         ordered = [own[key] for key in level.ids.tolist()]
         draft.run("create_switch", rows=rows.edge_rows(level.switches, ordered))
         if level.of_cluster is not None:
             draft.run("link_theme", of_cluster=level.of_cluster[known:].tolist(), first=known)
-        if level.name == "strategy":
-            marks["Strategy"] = ordered, rows.steps_of_nodes(level, built.paths)
-    for label, (targets, each) in marks.items():
-        linked = rows.link_rows([mark.steps for mark in each], range(first, len(built.rollouts)))
-        if linked:
-            edges = {"type": EDGE_TYPES[label], "nodes": targets, "rows": linked}
-            draft.run("link_steps", owner=draft.build, **edges)
+        if declared.edge:
+            steps = [mark.steps for mark in rows.steps_of_nodes(level, built.paths)]
+            if linked := rows.link_rows(steps, range(first, len(built.rollouts))):
+                edges = {"type": declared.edge, "nodes": ordered, "rows": linked}
+                draft.run("link_steps", owner=draft.build, **edges)
 
 
 def _update(

@@ -54,6 +54,11 @@ class StoredGraph:
         return bool(self.fields["clustered"])
 
     @property
+    def earlier_labels(self) -> bool:
+        """Its roles and leanings were found by the rules of an earlier version."""
+        return bool(self.fields.get("earlier_labels"))
+
+    @property
     def filled(self) -> list[str]:
         """The computed parts that the graph has, "roles" (with leanings) and "ideas"."""
         return list(self.fields.get("filled", ()))

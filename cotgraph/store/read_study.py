@@ -11,7 +11,7 @@ import pandas as pd
 from cotgraph.data.arrays import RaggedArray, Steps, Traces
 from cotgraph.data.records import ROLE_NAMES, Rollout
 from cotgraph.errors import InputError
-from cotgraph.levels import ROLE, STRATEGY
+from cotgraph.levels import ROLE, SPAN_LEVELS
 from cotgraph.store import read, tags
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
@@ -27,24 +27,32 @@ def load_traces(database: Database, study: StoredStudy) -> Traces:
     if not stored:
         raise InputError(f"The study {study.name} has no problem yet. Run its ingest again.")
     by_graph = list(read.label_rows(database, stored))
-    strategies = chain.from_iterable(read.strategies_of(database, stored))
-    described = {
-        ROLE.name: ROLE_NAMES,
-        STRATEGY.name: {strategy.id: strategy.description for strategy in strategies},
-    }
+    nodes = _shared_nodes(database, stored)
     marks = tags.load_tags(database, stored)
     study.require_unchanged()
     _name_problems(stored, by_graph)
     rollouts = list(chain.from_iterable(by_graph))
-    nodes = {
-        level: pd.DataFrame(list(names.items()), columns=["id", "description"])
-        for level, names in described.items()
-        if names
-    }
     traces = read.as_traces(rollouts, nodes, marks)
     traces.rollouts["graph"] = [rollout["graph"] for rollout in rollouts]
     traces.rollouts["algorithm"] = ["algorithm" in rollout for rollout in rollouts]
     return traces
+
+
+def _shared_nodes(database: Database, stored: Sequence[StoredGraph]) -> dict[str, pd.DataFrame]:
+    """The nodes of the levels that mean the same in every problem. Every study has all roles."""
+    described = {ROLE.name: ROLE_NAMES}
+    others = {
+        level.label: level.name
+        for level in SPAN_LEVELS
+        if not level.needs_clusters and level is not ROLE
+    }
+    builds = [graph.build for graph in stored]
+    for row in database.read("load_level_names", builds=builds, labels=list(others)):
+        described.setdefault(others[row["label"]], {})[row["id"]] = row["description"]
+    return {
+        level: pd.DataFrame(list(names.items()), columns=["id", "description"])
+        for level, names in described.items()
+    }
 
 
 def load_rollouts(database: Database, study: StoredStudy) -> list[Rollout]:

@@ -13,7 +13,7 @@ from cotgraph.data.records import NO_ANSWER, REASONING_ROLES
 from cotgraph.data.settings import BuildSettings
 from cotgraph.data.spans import make_level
 from cotgraph.data.tables import to_rows
-from cotgraph.levels import LEVELS, ROLE, STRATEGY
+from cotgraph.levels import LEVELS, ROLE
 from cotgraph.store import graphs, rows, studies, tags
 from cotgraph.store.database import Rows, Transaction
 from cotgraph.store.graphs import NewGraph, StoredGraph
@@ -128,7 +128,7 @@ class _Writer:
         if self._growing:
             self._run("mark_back_edges", builds=self._growing)
         answers = self._answers()
-        self._rollouts(answers, nodes.get(STRATEGY.name, []))
+        self._rollouts(answers, nodes)
         self._run("count_answers", nodes=list(set(answers)), no_answer=NO_ANSWER)
         marked = [
             tags.Marked(entry.build, place["graph"], entry.first_ordinal, entry.marks)
@@ -201,12 +201,14 @@ class _Writer:
         nodes = pd.DataFrame(index=range(len(level.nodes) * len(self._entries)))
         return make_level(level.name, nodes, spans, self._batch.steps.wordings.lengths)
 
-    def _rollouts(self, answers: Sequence[str], strategies: Sequence[str]) -> None:
+    def _rollouts(self, answers: Sequence[str], nodes: Mapping[str, Sequence[str]]) -> None:
+        """`nodes` has the element ids of each level's nodes."""
         steps = self._batch.steps.wordings
-        uses = None
-        for level in self._batch.levels:
-            if level.name == STRATEGY.name:
-                uses = rows.names_of_steps(strategies, self._for_each_graph(level).spans, steps)
+        links = {
+            edge: rows.names_of_steps(nodes[level.name], self._for_each_graph(level).spans, steps)
+            for level in self._batch.levels
+            if (edge := LEVELS[level.name].edge)
+        }
         maker = rows.RolloutRows(self._batch)
         for places in rows.rollout_batches(steps.lengths):
             batch = []
@@ -215,7 +217,10 @@ class _Writer:
                 entry = self._entries[number]
                 ordinal = entry.first_ordinal + at - entry.rollouts.start
                 row = maker.row(at, answers[at], ordinal=ordinal, **self._places[number])
-                if uses is not None:
-                    row["strategies"] = uses[steps.bounds[at] : steps.bounds[at + 1]].tolist()
+                own = slice(steps.bounds[at], steps.bounds[at + 1])
+                row["links"] = [
+                    {"type": edge, "nodes": targets[own].tolist()}
+                    for edge, targets in links.items()
+                ]
                 batch.append(row)
             self._run("create_rollouts", rows=batch)

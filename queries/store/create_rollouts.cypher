@@ -1,5 +1,5 @@
 // Rollouts with their steps. A row has a list for each property of the steps, and may have one for
-// the element ids of their `clusters`, and of their `strategies`.
+// the element ids of their `clusters`, and `links` from them to the nodes of other levels.
 UNWIND $rows AS row
 MATCH (answer) WHERE elementId(answer) = row.answer
 CREATE (rollout:Rollout)-[:ANSWERED]->(answer)
@@ -26,8 +26,9 @@ CALL (steps, row) {
   CREATE (step)-[:IN_CLUSTER]->(cluster)
 }
 CALL (steps, row) {
-  UNWIND range(0, coalesce(size(row.strategies), 0) - 1) AS index
-  MATCH (strategy) WHERE elementId(strategy) = row.strategies[index]
-  WITH steps[index] AS step, strategy
-  CREATE (step)-[:USES]->(strategy)
+  UNWIND row.links AS link
+  UNWIND range(0, size(link.nodes) - 1) AS index
+  MATCH (node) WHERE elementId(node) = link.nodes[index]
+  WITH steps[index] AS step, node, link.type AS type
+  CREATE (step)-[:$(type)]->(node)
 }

@@ -4,8 +4,10 @@ CALL (study) {
   MATCH (study)-[:INCLUDES]->(graph:Graph)
   WITH count(graph) AS graphs, sum(graph.revision) AS revisions, sum(graph.rollouts) AS rollouts,
        sum(graph.unanswered) AS unanswered, sum(graph.truncated) AS truncated, sum(graph.steps) AS steps,
-       sum(graph.text_bytes) AS text_bytes, sum(toInteger(graph.clustered)) AS clustered
+       sum(graph.text_bytes) AS text_bytes, sum(toInteger(graph.clustered)) AS clustered,
+       count(graph.earlier_labels) AS earlier_labels
   RETURN {graphs: graphs, revisions: revisions, rollouts: rollouts, unanswered: unanswered,
-          truncated: truncated, steps: steps, text_bytes: text_bytes, clustered: clustered} AS totals
+          truncated: truncated, steps: steps, text_bytes: text_bytes, clustered: clustered,
+          earlier_labels: earlier_labels} AS totals
 }
 RETURN properties(study) AS study, totals ORDER BY study.name

@@ -153,7 +153,12 @@ def test_its_store_opens_whole(released, store_format, tmp_path, monkeypatch):
             if store_format > 1:
                 assert_has_format_2(workspace, before)
             assert graph.why()["significant"][0]
+            clusters = graph.traces().paths.items.tolist()
             assert workspace.ingest_all(GOATS, "goats", append=True)["stored"][0] == 2
+            assert graph.traces().paths.items.tolist()[: len(clusters)] == clusters
+            fresh = workspace.ingest(GOATS, "fresh", **given["options"]).traces()
+            roles = graph.traces().labels("role")
+            assert roles.items.tolist() == fresh.labels("role").items.tolist()
             assert_reconciles(graph)
     finally:
         server.stop()
