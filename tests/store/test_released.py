@@ -38,7 +38,7 @@ LABELS = [
     "MATCH (i:Idea {graph: $graph})<-[:SAYS]-(s) RETURN i.id, i.text, count(s) ORDER BY i.id",
 ]
 BUILD = """
-import json, sys, cotgraph
+import json, sys, cotgraph, pandas
 from cotgraph import example
 given = json.load(sys.stdin)
 workspace, options = cotgraph.connect(), given["options"]
@@ -47,7 +47,7 @@ if given["format"] > 1:
     from cotgraph.pipeline.resampling import store_file
 
     graph.tag("fingers", regex="fingers")
-    graph.add_properties([{"ordinal": at, "score": at / 2} for at in range(38)])
+    graph.add_properties(pandas.DataFrame({"ordinal": at, "score": at / 2} for at in range(38)))
     graph.themes(rename={0: "My own name"})
     graph.why()
     florist = workspace.ingest(example.ROLLOUTS, "florist", **options)
