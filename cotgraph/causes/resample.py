@@ -1,8 +1,6 @@
 """`resample`: continuations of prefixes that are drawn at random, or end in a cluster."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -15,20 +13,18 @@ from cotgraph.data.records import Rollout, Scalar
 from cotgraph.data.settings import BuildSettings, PathLike, Split
 from cotgraph.data.tables import from_rows
 from cotgraph.errors import InputError
-from cotgraph.ingest.grading import Grader, spelled_like
+from cotgraph.ingest.grading import Grader
 from cotgraph.ingest.read import ReadOptions, Source, read
 from cotgraph.interface import option
 from cotgraph.llm.endpoint import Endpoint
-from cotgraph.public import fields_of, public
+from cotgraph.public import public
 from cotgraph.sampling.continuations import Via
-from cotgraph.sampling.files import OutputFile, Row
 from cotgraph.sampling.grading import Grading
 from cotgraph.sampling.prefixes import Prefix, draw_prefixes, eligible, pick_prefixes
 from cotgraph.sampling.resampler import ResampleOptions, Resampler
 from cotgraph.sampling.run import require_count
 from cotgraph.sampling.settings import Sampling, inherited
 from cotgraph.snapshot import Snapshot
-from cotgraph.store import change, graphs
 from cotgraph.text import some
 
 

@@ -3,15 +3,16 @@
 import re
 from itertools import combinations_with_replacement
 
-from cotgraph.ingest.language.content import has_content
+from cotgraph.ingest.language.content import content_words, has_content, tokens
+from cotgraph.ingest.language.words import FUNCTION_WORDS
 from cotgraph.text import plain_text
 
-_LONGEST, _MOST_JOINTS, _WORDS_OF_A_CLAUSE = 160, 6, 6
+_LONGEST, _MOST_JOINTS = 160, 6
 _OPENER = re.compile(
     r"(?:(?:step \d+[:.]|(?:so|but|and|wait|hmm+|okay|ok|now|then|thus|therefore|hence|however|also"
     r"|alternatively|first|second|next|finally|again|well|this means(?: that)?"
     r"|that means(?: that)?|which means(?: that)?|we know that|note that|i think(?: that)?"
-    r"|i (?:remember|recall) that|let me think)\b[,:.]?)\s+)+",
+    r"|i (?:remember|recall) that|let me think|for example|actually)\b[,:.]?)\s+)+",
     re.IGNORECASE,
 )
 _JOINT = re.compile(
@@ -29,13 +30,20 @@ _DEPENDS = re.compile(
     r"|(?:each |all )?\w+ing\b",
     re.IGNORECASE,
 )
-_LEADS_IN = re.compile(r"(?:if|when|unless|since|because|to|for|in|on|from|given|according)\b[^,:]*$", re.I)
+_LEADS_IN = re.compile(
+    r"(?:if|when|unless|since|because|to|for|in|on|from|given|according)\b[^,:]*$", re.I
+)
 _SUPPOSES = re.compile(r"\b(?:if|unless|suppose|assum\w+)\b|\?$", re.IGNORECASE)
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|could|may|might|must|should|will"
     r"|would|equals|needs?|gives|makes|means|says|said)\b|n['’]t\b|=",
     re.IGNORECASE,
 )
+_INTENDS = re.compile(
+    r"\b(?:let(?:['’]s| me| us)|(?:we|i|you) (?:need to|can|will|should))\s|^to \w+ ", re.I
+)
+_BRACKETS = re.compile(r"\([^()]*\)")
+_BARE_VALUE = re.compile(r"\w ?= ?\S+")
 _LABELS_A_VALUE = re.compile(r"[^:]+: \d[^:]*")
 _ENDS_SENTENCE = re.compile(r"[.?!。？！][\"'”’)]*$")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)]) ")
@@ -56,11 +64,17 @@ def clauses(sentence: str) -> list[str]:
             part = _without_opener(text[pieces[first][0] : pieces[last][1]]).rstrip(",;: ")
             if first == last:
                 part = _REASON.sub("", part)
-            is_main = first == 0 and is_sentence and _GIVES_A_REASON.match(text, pieces[last][1])
-            has_verb = _is_clause(part, text[slice(*pieces[last])])
-            if has_verb or (is_main and len(part.split()) >= _WORDS_OF_A_CLAUSE):
+            if _is_clause(part, text[slice(*pieces[last])]):
                 found.append(part)
     return [each for each in dict.fromkeys(found) if _stands_alone(each)]
+
+
+def is_plan(text: str) -> bool:
+    """It says what to do next, as "Convert it to decimal." and "We need to add them." do."""
+    first = next(iter(tokens(text)), "")
+    commands = first.isascii() and first.isalpha() and first not in FUNCTION_WORDS
+    commands = commands and not content_words(first) and not _VERB.search(text)
+    return bool(commands or _INTENDS.search(text)) and "=" not in text
 
 
 def _pieces(text: str) -> list[tuple[int, int]]:
@@ -86,13 +100,25 @@ def _without_opener(text: str) -> str:
 
 
 def _is_clause(text: str, last_piece: str) -> bool:
-    has_verb = _VERB.search(last_piece) or _LABELS_A_VALUE.fullmatch(text)
+    has_verb = _VERB.search(_BRACKETS.sub("", last_piece)) or _LABELS_A_VALUE.fullmatch(text)
     return bool(has_verb and not _DEPENDS.match(text))
 
 
 def _stands_alone(text: str) -> bool:
     if len(text) > _LONGEST or text.count("(") != text.count(")") or text.endswith((":", ",")):
         return False
+    if _BARE_VALUE.fullmatch(text):
+        return False
     last_word = text.rstrip(".").rpartition(" ")[2]
-    breaks_off = _VERB.fullmatch(last_word) or last_word in ("that", "be", "of", "to", "as", "and")
-    return has_content(text) and not (breaks_off or _REFERS_BACK.match(text) or _LEADS_IN.match(text))
+    breaks_off = _VERB.fullmatch(last_word) or last_word in (
+        "that",
+        "etc",
+        "be",
+        "of",
+        "to",
+        "as",
+        "and",
+    )
+    return has_content(text) and not (
+        breaks_off or _REFERS_BACK.match(text) or _LEADS_IN.match(text)
+    )

@@ -171,7 +171,7 @@ def _expressions(seeds: Ints, commonest: Ints, texts: ParsedTexts) -> Iterator[I
     for seed in seeds.tolist():
         own = texts.expressions.get(commonest[seed], [])
         for number, expression in zip(range(len(RADII), _IDS_A_SEED), own, strict=False):
-            if expression in done:
+            if expression in done or expression.removeprefix("(").removesuffix(")") in done:
                 continue
             done.add(expression)
             # It counts as part of a longer expression too, but not of a longer number or name.

@@ -38,6 +38,8 @@ class ParsedTexts:
         """The options that it names, and the results that the prompt does not give, as numbers."""
         self.units = np.zeros(count, np.int64)
         """What its last such result counts, or 0."""
+        self.results = np.zeros(count, np.int64)
+        """That result's value, as a number."""
         self.derives = np.zeros(count, bool)
         """It has such a result."""
         self.denies = np.zeros(count, bool)
@@ -75,6 +77,9 @@ class ParsedTexts:
 
     def _agree_otherwise(self, seed: int, others: Ints, among: Bools) -> Bools:
         agree = among & ~self.states_answer[others] & (self.derives[others] <= self.derives[seed])
+        if self.units[seed]:  # "2 uncles have 3 children" is not "2 uncles have 2 children".
+            same_unit = self.units[others] == self.units[seed]
+            agree &= ~same_unit | (self.results[others] == self.results[seed])
         for value in self.values[seed][self.values[seed] >= 0]:
             agree &= (self.values[others] == value).any(axis=1)
         agree[agree] = ~conflicts_with(self._stances, seed, others[agree])
@@ -87,6 +92,7 @@ class ParsedTexts:
         named = sorted(map(self._number, sorted(said)))[:_MOST_VALUES]
         self.values[at, : len(named)] = named
         self.units[at] = self._number(derived[-1].unit if derived else None)
+        self.results[at] = self._number(derived[-1].value if derived else None)
         self.derives[at] = bool(derived)
         self.denies[at] = meaning.denies
         self.states_answer[at] = self.prompts.answer_in(text) is not None

@@ -15,7 +15,7 @@ import numpy as np
 from cotgraph.data.arrays import Bools, RaggedArray, Steps
 from cotgraph.data.records import Rollout
 from cotgraph.embeddings.entailment import entails
-from cotgraph.findings.clauses import clauses
+from cotgraph.findings.clauses import clauses, is_plan
 from cotgraph.findings.passages import sentence
 from cotgraph.ingest.language import Prompts, parse, values
 from cotgraph.ingest.language.content import content_words, has_formula
@@ -34,7 +34,8 @@ _RAREST, _CORE = 0.15, 0.8
 _FEWEST_WORDS = 3
 _LEAST_IN_COMMON = 0.3
 """The share of a text's words that a passage must hold. With fewer, the judge's yes is mostly wrong."""
-_EACH = re.compile(r"\b(?:each|every|per|apiece)\b", re.IGNORECASE)
+_EACH = re.compile(r"\b(?:each|every|per|apiece|in a|in one)\b", re.IGNORECASE)
+_VARIABLE = re.compile(r"(?<![a-z])[a-z](?= ?[-+*/^=)])")
 _WORKING = re.compile(r" ?\([^()]*[=\d] [^()]*\d[^()]*\)|\b\d+(?: ?[-+*×x/] ?\d+)+ ?= ?")
 
 
@@ -77,33 +78,55 @@ def quote(
 
 def _candidates(sentences: list[str], typical: str, prompts: Prompts) -> list[str]:
     """The clauses with most of the words that the sentences share, and fewest others."""
-    passages = [plain_text(each) for each in sentences]
-    holding = Counter(word for each in passages for word in _words(each))
-    stating = Counter(result for each in passages for result in set(parse(each).results))
-    core = {word for word, count in holding.items() if count >= _CORE * len(passages)}
-    core = {word for word in core if not word[0].isdigit()}
-    meaning = parse(typical)
-    stated = {each.value for each in meaning.results[-1:] if each not in prompts.quantities}
-    stated |= set(meaning.options)
-    may_restate = prompts.restated_by(typical)
-    # "There is 1 child" is true of nearly any passage, and says nothing.
-    fewest = min(_FEWEST_WORDS, _substance(typical))
+    shared = _Shared([plain_text(each) for each in sentences])
     wordings: dict[frozenset[str], str] = {}
     for text in sorted({each for own in sentences for each in clauses(own)}, key=_plainest_first):
-        counts = [holding[word] for word in _words(text)]
-        counts += [stating[result] for result in parse(text).results]
-        if min(counts, default=0) < _RAREST * len(passages):
-            continue
-        if _substance(text) < fewest or 2 * len(core & _words(text)) < len(core):
-            continue
-        if stated <= parse(text).named and (may_restate or not prompts.restated_by(text)):
+        if shared.allows(text) and _keeps_the_point(text, typical, prompts):
             wordings.setdefault(_words(text), text)
-    shared = np.array([sum(holding[word] for word in own) for own in wordings]) / len(sentences)
+    totals = np.array([sum(map(shared.share, own)) for own in wordings])
     sizes = np.array([len(own) for own in wordings])
-    rankings = [np.argsort(cost * sizes - shared, kind="stable") for cost in _WORD_COSTS]
+    rankings = [np.argsort(cost * sizes - totals, kind="stable") for cost in _WORD_COSTS]
     in_turns = dict.fromkeys(np.column_stack(rankings).ravel().tolist())
     texts = list(wordings.values())
     return [texts[at] for at in in_turns][:_CANDIDATES]
+
+
+class _Shared:
+    """How many of an idea's passages hold each word, and state each result."""
+
+    def __init__(self, passages: list[str]) -> None:
+        self._size = len(passages)
+        self._holding: Counter[object] = Counter()
+        for each in passages:
+            self._holding.update({*_words(each), *parse(each).results})
+        words = {word for each in passages for word in _words(each) if not word[0].isdigit()}
+        self._core = {word for word in words if self.share(word) >= _CORE}
+
+    def share(self, word_or_result: object) -> float:
+        return self._holding[word_or_result] / self._size
+
+    def allows(self, text: str) -> bool:
+        words, results = _words(text), parse(text).results
+        if min(map(self.share, [*words, *results]), default=0) < _RAREST:
+            return False
+        if results and self.share("each") > 0.5 and "each" not in words:
+            return False  # The count would be of something else.
+        return 2 * len(self._core & words) >= len(self._core)
+
+
+def _keeps_the_point(text: str, typical: str, prompts: Prompts) -> bool:
+    """A wording can fit every passage by saying nothing, as "There is 1 child" does."""
+    if _substance(text) < min(_FEWEST_WORDS, _substance(typical)):
+        return False
+    if prompts.restated_by(text) and not prompts.restated_by(typical):
+        return False
+    if is_plan(text):  # Every rollout sets out to find what the prompt asks for.
+        asked = {word for pair in prompts.word_pairs for word in pair}
+        if _words(text) <= asked | _words("each total number"):
+            return False
+    meaning = parse(typical)
+    stated = {each.value for each in meaning.results[-1:] if each not in prompts.quantities}
+    return stated | set(meaning.options) <= parse(text).named
 
 
 def _substance(text: str) -> int:
@@ -122,7 +145,9 @@ def _best(candidates: list[str], passages: list[str]) -> str | None:
         if not candidates:
             break
         said = _say(passages[:count], candidates)
-        shares = (said.mean(axis=1) + (said | _reword(passages[:count], candidates)).mean(axis=1)) / 2
+        shares = (
+            said.mean(axis=1) + (said | _reword(passages[:count], candidates)).mean(axis=1)
+        ) / 2
         order = np.argsort([handicaps[each] for each in candidates] - shares, kind="stable")
         candidates = [candidates[at] for at in order[:staying] if shares[at] >= _HOPELESS]
     return candidates[0] if candidates else None
@@ -147,7 +172,9 @@ def _differs_in_a_word(passage: str, text: str) -> bool:
     results = parse(text).results
     if not results or results[-1] not in parse(passage).results or _ruled_out(passage, text):
         return False
-    return len(_words(text)) > _FEWEST_WORDS and len(_words(text) - _words(passage)) <= 1
+    return (
+        len(_words(text)) > _FEWEST_WORDS and len(_words(text) - _words(passage) - {"total"}) <= 1
+    )
 
 
 def _say(passages: list[str], texts: list[str]) -> Bools:
@@ -164,15 +191,22 @@ def _say(passages: list[str], texts: list[str]) -> Bools:
 def _ruled_out(passage: str, text: str) -> bool:
     """The judge hardly sees a number, an option or "each", so a passage must have the text's."""
     own, wanted = _words(passage), _words(text)
-    numbers = {word for word in wanted if word[0].isdigit()}
+    required = {word for word in wanted if word[0].isdigit()}
     if not has_formula(text):  # "The 2 aunts have 1 child" is said without the 2.
-        numbers &= {result.value for result in parse(text).results[-1:]}
+        required &= {result.value for result in parse(text).results[-1:]}
+        required |= wanted & {"each"}
+    # To the judge, any plan entails any other.
+    least = 1 if is_plan(text) else _LEAST_IN_COMMON
     return bool(
-        numbers - own
+        required - own
+        or (has_formula(text) and _variables(text) - _variables(passage))
         or set(parse(text).options) - set(parse(passage).options)
-        or (_EACH.search(text) and not _EACH.search(passage))
-        or len(wanted & own) < _LEAST_IN_COMMON * len(wanted)
+        or len(wanted & own) < least * len(wanted)
     )
+
+
+def _variables(text: str) -> set[str]:
+    return set(_VARIABLE.findall(text.casefold()))
 
 
 def _has_its_words(passage: str, text: str) -> bool:
@@ -202,4 +236,6 @@ def _for_judge(passage: str, text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=10_000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(content_words(values.in_digits(text)))
+    """Its content words, and "each", on which the sense of a count hangs."""
+    words = frozenset(content_words(values.in_digits(text)))
+    return words | {"each"} if _EACH.search(text) else words
