@@ -59,7 +59,8 @@ def put_forward(
                 stands = closing[at] or known.spellings[stated.items[at]] == rollouts[owner].answer
             else:
                 stands = stated.items[later] == stated.items[at]
-            start, end = steps.starts.items[at], steps.ends.items[at]
+            start = steps.starts.items[at]
+            end = steps.ends.items[at]
             reasoning = rollouts[owner].reasoning
             until = len(reasoning) if later is None else steps.ends.items[later]
             if not stands and is_subtotal(prompts, reasoning, start, end, until):

@@ -150,7 +150,8 @@ class Evaluation:
         if self._take(r"\frac"):
             return apply(operator.truediv, self._argument(), self._argument())
         if self._take(r"\binom", r"\dbinom"):
-            total, chosen = self._argument(), self._argument()
+            total = self._argument()
+            chosen = self._argument()
             ways = apply(operator.mul, _factorial(chosen), _factorial(difference(total, chosen)))
             return apply(operator.truediv, _factorial(total), ways)
         if function := self._match(_FUNCTION):
@@ -262,7 +263,8 @@ def _raised(base: Number, exponent: Number) -> Number:
     is_whole = isinstance(exponent, Fraction) and exponent.denominator == 1
     if is_whole and isinstance(base, Fraction) and _bits(base) * abs(exponent) < _MOST_BITS:
         return base**exponent.numerator
-    base, exponent = inexact(base), inexact(exponent)
+    base = inexact(base)
+    exponent = inexact(exponent)
     if base and abs(exponent) * (1 + abs(context.ln(base))) > _LARGEST_ARGUMENT:
         raise NotArithmeticError("It is too large.")
     return context.power(base, exponent)

@@ -44,6 +44,11 @@ def alternatives(expected: str) -> list[str]:
     return [each for each in expected.split(_ALTERNATIVE) if each.strip()] or [expected]
 
 
+def is_code(expected: str) -> bool:
+    """Whether its leading zeros count, as in `0110`. AIME pads its numbers, to three digits."""
+    return bool(re.fullmatch(r"0[0-9]{3,}", expected))
+
+
 def sort_answers(
     answers: Collection[str], expected: str | None, question: str = ""
 ) -> dict[str, Graded]:
@@ -84,7 +89,8 @@ def _as_program_value(answer: str, expected: str) -> Graded:
 
 def _class(answer: str, expected: str, question: str) -> Hashable:
     """What a wrong answer shares with its equals."""
-    ours, theirs = units.amount(answer), units.amount(expected)
+    ours = units.amount(answer)
+    theirs = units.amount(expected)
     if ours and theirs:
         return ours.value / theirs.sizes[0] if ours.kind == theirs.kind else ours
     found = form(_with_decimal_point(answer, expected))
@@ -102,6 +108,8 @@ def _matches(answer: str, expected: str, question: str) -> bool:
     expected = values.bare(expected) or expected
     if answer.replace(", ", ",") == expected.replace(", ", ","):
         return True
+    if is_code(expected):
+        return False
     if max(len(answer), len(expected)) > values.LONGEST_ANSWER:
         return form(answer) == form(expected)
     if units.differ(_unit(answer), _unit(expected)):
@@ -176,7 +184,8 @@ def _with_decimal_point(answer: str, expected: str) -> str:
 
 def _same_amount(answer: str, expected: str, question: str) -> bool | None:
     """Whether two amounts in known units are equal. None if their units decide nothing."""
-    ours, theirs = units.amount(answer), units.amount(expected)
+    ours = units.amount(answer)
+    theirs = units.amount(expected)
     if ours and theirs:
         same = (ours.kind, ours.value) == (theirs.kind, theirs.value)
         return same and not units.differ(ours.rest, theirs.rest)
@@ -194,19 +203,17 @@ def _same_numbers(answer: str, expected: str) -> bool:
         return True
     if values.number(expected) is not None:
         return True
-    multiplied_out = re.sub(
-        r"([0-9]+)\^\{?([0-9]{1,2})\b", lambda power: f"{power[1]} " * int(power[2]), answer
-    )
-    if "=" in answer:
-        multiplied_out = max(multiplied_out.split("="), key=len)
-    return Counter(re.findall(r"[0-9]+", multiplied_out)) == Counter(
-        re.findall(r"[0-9]+", expected)
-    )
+    working = max(answer.split("="), key=len)
+    numbers: Counter[str] = Counter()
+    for number, power in re.findall(r"([0-9]+)(?:\^\{?([0-9]{1,2})\b)?", working):
+        numbers[number] += int(power or 1)
+    return numbers == Counter(re.findall(r"[0-9]+", expected))
 
 
 def _restates(answer: str, expected: str) -> bool:
     """Whether a number is the expected one as a percentage, or rounded to many digits."""
-    first, second = form(answer), form(expected)
+    first = form(answer)
+    second = form(expected)
     if not isinstance(first, Fraction) or not isinstance(second, Fraction):
         return False
     answer = values.without_unit(answer)

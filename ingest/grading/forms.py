@@ -109,6 +109,10 @@ def _group(text: str, depth: int) -> Form | None:
         parts = _members(inside, thousands=", " in inside)
         if "{" in opening:
             return Group("set", each(parts)).in_any_order()
+        if opening + closing == "[]" and all(
+            re.fullmatch(r" ?\[.*,.*\] ?", part) for part in parts
+        ):
+            return Group("rows", each([part.strip()[1:-1] for part in parts]))
         if len(parts) > 1 or opening == "[":
             return Group("()" if opening == r"\langle" else opening + closing, each(parts))
     if interval := _as_interval(text):

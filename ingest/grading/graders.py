@@ -11,7 +11,7 @@ import regex
 
 from cotgraph.errors import InputError
 from cotgraph.ingest.grading import verbatim
-from cotgraph.ingest.grading.equality import alternatives, same_answer
+from cotgraph.ingest.grading.equality import alternatives, is_code, same_answer
 from cotgraph.ingest.language import json_replies, literals, phrases, statements, units, values
 from cotgraph.ingest.language.statements import Statement
 from cotgraph.interface import option
@@ -66,7 +66,8 @@ class AnswerKind(NamedTuple):
     boxed: Reader
     unstated: Reader
     """From a response that states no answer."""
-    has_rows: bool = False
+    tagged: Reader | None = None
+    """From words between answer tags, where that differs from `stated`."""
 
 
 def answer_finder(grader: Grader, expected: str | None) -> Finder:
@@ -117,7 +118,12 @@ def _last_rows(response: str) -> str | None:
 
 
 def _words(like: str, unstated: Reader) -> AnswerKind:
-    return AnswerKind(partial(phrases.few_words, like=like), phrases.result, unstated)
+    return AnswerKind(
+        partial(phrases.few_words, like=like),
+        phrases.result,
+        unstated,
+        partial(phrases.all_words, like=like),
+    )
 
 
 _ANYTHING = AnswerKind(phrases.anything, _boxed_letter_or_result, phrases.lone_value)
@@ -126,7 +132,7 @@ _CHOICE = AnswerKind(phrases.choice, _boxed_letter, phrases.sole_choice)
 _CHOICES = AnswerKind(phrases.choices, _boxed_letters, _sole_letters)
 _VERDICT = AnswerKind(phrases.verdict, phrases.result, phrases.sole_verdict)
 _PROGRAM_VALUE = AnswerKind(phrases.program_value, _boxed_program_value, phrases.lone_program_value)
-_ROWS = AnswerKind(values.bare, values.bare, _last_rows, has_rows=True)
+_ROWS = AnswerKind(values.bare, values.bare, _last_rows)
 
 
 def _kind_of(expected: str | None) -> AnswerKind:
@@ -164,22 +170,35 @@ def _auto(kind: AnswerKind, expected: str | None, response: str) -> FoundAnswer 
 
 
 def _in_full(find: Finder, expected: str | None, response: str) -> FoundAnswer | None:
-    """A number is shown bare, unless its unit or its name bears on whether it is the expected one."""
+    """A number is shown bare, unless what stands beside it bears on whether it is right."""
     found = find(response)
-    if not found or not expected or values.number(expected) is not None:
+    if not found or not expected or values.number(found.answer) is None:
         return found
-    if values.number(found.answer) is None:
+    if re.fullmatch(r"-?[1-9][0-9]*|0", expected):
         return found
-    full = units.with_unit(found.answer, found.source)
-    if "=" in expected:
-        source = values.bare(found.source)
-        named = re.search(rf"\b[A-Za-z] ?= ?{re.escape(found.answer)}$", source)
-        full = named[0] if named else full
-    ours, theirs = units.amount(full), units.amount(expected)
+    full = _with_context(found, expected)
+    ours = units.amount(full)
+    theirs = units.amount(expected)
     other_unit = ours and theirs and ours.sizes != theirs.sizes
     if other_unit or same_answer(full, expected) != same_answer(found.answer, expected):
         return found._replace(answer=full)
     return found
+
+
+def _with_context(found: FoundAnswer, expected: str) -> str:
+    """A number with its leading zeros, its name or its unit, or the exact value that it rounds."""
+    source = values.bare(found.source.rstrip()[-values.LONGEST_ANSWER :])
+    figure = re.escape(found.answer)
+    if is_code(expected) and (padded := re.findall(rf"(?<![0-9.])0*{figure}(?![0-9])", source)):
+        return str(padded[-1])
+    if "=" in expected and (named := re.search(rf"\b[A-Za-z] ?= ?{figure}$", source)):
+        return named[0]
+    sides = re.split(r"=|≈|\\approx", source)
+    if re.search(r"(?:≈|\\approx)[^=]*$", source) and same_answer(sides[-2].strip(), expected):
+        return str(sides[-2].strip())
+    if values.number(values.bare(expected)) is None or units.amount(expected):
+        return units.with_unit(found.answer, found.source)
+    return found.answer
 
 
 def _last_stated(kind: AnswerKind, whole_response: str) -> FoundAnswer | None:
@@ -226,35 +245,36 @@ def _from_json(kind: AnswerKind, text: str | None) -> FoundAnswer | None:
 
 
 def _read(kind: AnswerKind, statement: Statement) -> str | None:
-    text = statement.text
+    text, lines = statement.text, statement.lines
     delimited = statement.kind in ("box", "tag")
-    if kind is _PROGRAM_VALUE:
-        if literals.literal(block := "\n".join(statement.lines)):
-            return block
-    elif kind.has_rows and len(statement.lines) > 1 and "\\" not in text:
-        return _rows(statement.lines, delimited, drop_prose=True) or "\n".join(statement.lines)
-    if rows := _rows(statement.lines, delimited):
+    if kind is _PROGRAM_VALUE and literals.literal("\n".join(lines)):
+        return "\n".join(lines)
+    if kind is _ROWS and len(lines) > 1 and "\\" not in text:
+        if delimited or values.has_words(lines[0]):
+            return "\n".join(lines)
+        return "\n".join(takewhile(lambda line: not values.has_words(line), lines))
+    if rows := _rows(lines, delimited):
         return rows
-    is_all_value = statement.kind == "tag" and not values.has_words(values.bare(text))
-    if statement.kind == "box" or (is_all_value and kind not in (_ANYTHING, _PROGRAM_VALUE)):
+    if statement.kind == "box":
         return kind.boxed(text) or None
-    if delimited and len(text) > values.LONGEST_ANSWER:
-        return text if kind not in (_NUMBER, _ANYTHING, _CHOICE, _VERDICT) else None
+    if statement.kind == "tag" and kind not in (_ANYTHING, _PROGRAM_VALUE):
+        if not values.has_words(values.bare(text)):
+            return kind.boxed(text) or None
+        if kind.tagged:
+            return kind.tagged(text)
+    if len(text) > values.LONGEST_ANSWER:
+        return text if kind is _PROGRAM_VALUE else None
     return kind.stated(text) or None
 
 
-def _rows(lines: tuple[str, ...], delimited: bool, drop_prose: bool = False) -> str | None:
+def _rows(lines: tuple[str, ...], delimited: bool) -> str | None:
     """Several lines that are one value, as a grid is."""
-    if drop_prose and not delimited:
-        lines = tuple(takewhile(lambda line: not values.has_words(line), lines))
     if len(lines) < 2 or any("=" in line or "\\" in line for line in lines):
         return None
-    widths = [len(line.split()) for line in lines]
     if any(values.has_words(line) and not (delimited and line.isalpha()) for line in lines):
         return None
-    if not delimited and (widths[0] != widths[1] or not re.search(r"\w", lines[1])):
-        return None
-    return "\n".join(lines)
+    is_aligned = len(lines[0].split()) == len(lines[1].split()) and re.search(r"\w", lines[1])
+    return "\n".join(lines) if delimited or is_aligned else None
 
 
 def _is_aside(kind: AnswerKind, statement: Statement, answer: str | None) -> bool:

@@ -29,8 +29,9 @@ _IN_SYMBOLS = [
         (r"(?<=[0-9]) point (?=[0-9])", "."),
         (rf"\b(?:the )?square root of ({DECIMAL})", r"\\sqrt{\1}"),
         (r"\b(?:plus or minus|positive or negative) (?=[0-9\\])", "±"),
-        (r"(?:\bnegative |负)(?=[0-9\\])", "-"),
+        (r"(?:\b(?:negative|negativo) |负)(?=[0-9\\])", "-"),
         (r"(^|[=:,] ?|\b(?:is|are|was|be|of|gets?|equals|to|at|and|or) )minus (?=[0-9\\])", r"\1-"),
+        (r"(?<![0-9] )\b(?:menos|moins|meno|минус) (?=[0-9])", "-"),
         (rf"({DECIMAL})((?: [a-z]+){{0,2}}) below zero", r"-\1\2"),
         (r"(?<=[0-9]) squared\b", "^2"),
         (r"(?<=[0-9]) cubed\b", "^3"),
@@ -60,7 +61,7 @@ _AFTER = re.compile(
     rf"|{_BRACKET}|(?:st|nd|rd|th)? {CHANGES_A_NUMBER}| {_NUMBER}(?![\w.)]| [A-Za-z]{{2}})| {_NUMBER}{_END}"
     rf"|,? \(?or (?:[a-z]+ )?{_ANY_NUMBER}\)?| (?:to|by|mod|modulo|x|in base) {_NUMBER}|(?<=%) of {_NUMBER}"
     rf"|(?:(?:[,;]|,? and) {_NUMBER})+{_END}|{_NOUN} or {_NUMBER}"
-    rf"|{_NOUN},? (?:and|plus|minus) {_NUMBER}(?: [a-z]+){{1,2}}{_END})*"
+    rf"|{_NOUN}(?:,|,? (?:and|plus|minus)) {_NUMBER}(?! (?:of|from|on|in)\b)(?: [a-z]+){{1,2}}{_END})*"
 )
 _BEFORE = re.compile(
     rf"(?:{_TERM}{_SIGN}|(?<![\w.]){_NUMBER}(?: |,? or (?:[a-z]+ )?|{_NOUN} or | (?:mod|x) |(?<=%) of )"

@@ -128,4 +128,6 @@ def _mood(text: str, said: set[str]) -> Mood:
         return "asserts"
     # What follows "because" is a reason for the statement, and leaves it an assertion.
     found = words.SUPPOSITION.search(text.partition(" because ")[0])
-    return "asserts" if not found else "asks" if found["question"] else "supposes"
+    if not found:
+        return "asserts"
+    return "asks" if found["question"] else "supposes"

@@ -36,7 +36,7 @@ _REMARK = re.compile(
 )
 _SIDE_CLAUSE = re.compile(
     r",? (?:[0-9]+ )?(?:of wh(?:ich|om)|among (?:which|whom|them)|including|because|since)\b"
-    r"|, (?:with|[0-9]+ of them|and [0-9]+ of (?:them|these|those))\b"
+    r"|[,;] (?:with|[0-9]+ of them|and [0-9]+ of (?:them|these|those))\b"
     r"|(?<!\band)(?<!\bbut)(?<!\bso),? (?:after|when|if|given|assuming)\b"
     r"(?!.*(?:\b(?:is|are|has|have|so)|=|, [a-z]+ [a-z]+) -?[0-9])"
 )
@@ -66,6 +66,7 @@ def result(text: str) -> str:
     text = re.sub(r"^\([A-E]\) (?=[-0-9\\])", "", values.bare(text))
     if len(text) > LONGEST_ANSWER:
         return text
+    text = extent.in_symbols(text)
     *sides, last = re.split(r"(?<![<>!])=|≈|\\approx", text)
     several = any(re.search(r"[,;] ?[A-Za-z]| or | and ", side) for side in sides)
     working = len(sides) > 1 or not re.search(r"[A-Za-z].*[-+]|[-+].*[A-Za-z]", "".join(sides))
@@ -222,6 +223,14 @@ def few_words(statement: str, like: str = "") -> str | None:
     return values.tidy(text) or None
 
 
+def all_words(held: str, like: str) -> str | None:
+    """The words between answer tags: all of them, unless they are a sentence about the answer."""
+    if re.search(r" (?:is|because|since) ", held):
+        return few_words(held, like)
+    text = values.bare(held)
+    return values.tidy(text if "(" in like else _ASIDE.sub("", text)) or None
+
+
 def sole_words(response: str, like: str) -> str | None:
     """A response about as short as `like`, or the name on which a one-line response ends."""
     if len(response) > LONGEST_ANSWER or "\n" in response.strip():
@@ -300,7 +309,7 @@ def _whole(figure: re.Match[str]) -> str:
 
 
 def _main_clause(text: str) -> str:
-    """ "There are 20 coins, of which 6 are silver" up to the comma."""
+    """Without a closing side clause, such as "of which 6 are silver"."""
     closing = re.split(r"(?<=[.!?]) (?=[A-Z])|¶", text)[-1]
     first = _FIGURE.search(closing)
     side = first and _SIDE_CLAUSE.search(closing, first.end())

@@ -69,21 +69,26 @@ def read(text: str) -> tuple[tuple[Quantity, ...], list[Label], list[Fact]]:
     facts = [("relation", sign.lstrip("\\")[0]) for sign in _COMPARISON.findall(text)]
     if not _DIGIT.search(text):
         return (), [], [*facts, ("states a number", "False")]
-    results, labels, operands = [], [], set()
+    results = []
+    labels = []
+    operands = set()
     for match in _NUMBER.finditer(text):
         start, end = match.span()
-        negative = bool(_MINUS.match(text, start))
-        value = values.canonical("-" * negative + match[0]) or match[0]
+        sign = "-" if _MINUS.match(text, start) else ""
+        value = values.canonical(sign + match[0]) or match[0]
         if name := _label_name(text, start):
             labels.append((start, f"label {name}", value))
         elif _is_division(match[0]):
             operands.update(match[0].split("/"))
-        elif _OPERATOR_BEFORE.match(text, start - negative) or _OPERATOR_AFTER.match(text, end):
+        elif _OPERATOR_BEFORE.match(text, start - len(sign)) or _OPERATOR_AFTER.match(text, end):
             operands.add(value)
         else:
-            results.append(Quantity(value, unit := _unit(text, end, value)))
-            facts += [("result", value), *([(f"unit {unit}", value)] if unit else [])]
-            if variable := _VARIABLE.match(text, start - negative):
+            unit = _unit(text, end, value)
+            results.append(Quantity(value, unit))
+            facts.append(("result", value))
+            if unit:
+                facts.append((f"unit {unit}", value))
+            if variable := _VARIABLE.match(text, start - len(sign)):
                 facts.append((f"variable {variable[1]}", value))
     # Else a heading would count as saying the result that its cluster is named after.
     if results or not operands:

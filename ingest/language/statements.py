@@ -45,10 +45,10 @@ _BETWEEN_GUESSES = re.compile(
     r"[^.!?]{0,40}|/",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"^\s*```\w*[ ]*\n|\n\s*```\s*$")
+_FENCE = re.compile(r"\A```\w*[ ]*\n|\n[ ]{0,8}```\Z")
 _BRACE = re.compile(r"\\.|[{}]")
 _ADVERBS = (
-    r"(?: (?:not|most|more|(?-i:[a-z]{2,12}ly)(?![.*]|$)"
+    r"(?: (?:not|most|more|(?-i:[a-z]{2,12}ly)(?![.,*]|$| because| since)"
     r"|indeed|still|just|therefore|then|also|maybe|perhaps)\b){0,3}"
 )
 _IS = (
@@ -64,7 +64,7 @@ _MARK = re.compile(
     + rf"|(?:^|(?<=[#*])) {{0,3}}(?:final )?answer[*_ ]{{0,4}}$|^####(?= ?-?\$?{DECIMAL} ?$))"
     r"|\b(?:(?:answer(?: here| (?:to|among|from) (?:the|this|your) \w{1,12})?|(?:correct|best|"
     r"right) (?:option|choice))"
-    rf"[*_]{{0,2}}{_IS}[*_ ]{{0,3}}:?"
+    rf"[*_]{{0,2}}{_IS}(?:[* ]|__(?=[^\W_])){{0,3}}:?"
     rf"|(?:answer(?! choice)|respond with|(?P<weak>output)) (?={_LETTER}[).]|-?{DECIMAL}(?:[.,!?](?!\d)|$))"
     r"|(?:(?:go|going|stick|sticking) with|lean(?:ing)? (?:more )?towards?"
     rf"|(?:I|we|['’]ll|will|would|['’]d|to|so) (?:choose|pick|select)) (?={_LETTER}(?! "

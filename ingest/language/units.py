@@ -49,6 +49,10 @@ _MEASURE = re.compile(
     rf"(?:\^\{{?(?P<power>[23])\}}?|(?P<raised>[²³]| squared| cubed))?"
     rf"(?:(?:/| per | an? )(?P<per>{_NAME}))?(?![/^]| per )"
 )
+_CURRENCIES = {"$": "dollars", "€": "euros"}
+_PRICE = re.compile(
+    rf"\\?([$€])({values.DECIMAL})(?![\w$]|[.,][0-9]| ?[-+*/^=\\]| dollar| euro| (?:{values.SCALE}))"
+)
 _POWERS = {"square": 2, "sq": 2, "²": 2, " squared": 2, "cubic": 3, "³": 3, " cubed": 3}
 _MENTION = re.compile(rf"{_FIGURE}(?P<words>(?: ?[^\W\d_](?:[^\W\d_]|/|\^\{{?[23]\}}?)*){{0,4}})")
 _PART = rf"({values.DECIMAL}) ?({_NAME})"
@@ -68,9 +72,7 @@ class Amount(NamedTuple):
 
 def spelled_out(text: str) -> str:
     """Bare text in which `$5` is `5 dollars`, and `mph` is `miles per hour`."""
-    text = re.sub(
-        rf"\\?\$({values.DECIMAL})(?![\w$]|\.[0-9]| ?[-+*/^=\\]| dollar)", r"\1 dollars", text
-    )
+    text = _PRICE.sub(lambda price: f"{price[2]} {_CURRENCIES[price[1]]}", text)
     return values.bare(re.sub(r"(?<![a-z])mph\b", "miles per hour", text))
 
 
@@ -101,7 +103,9 @@ def amount(text: str) -> Amount | None:
     kind, size = _named(match["name"])
     per_kind, per_size = _named(match["per"]) if match["per"] else ("", Fraction(1))
     size = size**power / per_size
-    return Amount(value * size, (kind, power, per_kind), (size,), text[match.end() :])
+    # Cents go with either currency, so the two share a kind, and their names keep them apart.
+    currency = match["name"] if match["name"].startswith(("dollar", "euro")) else ""
+    return Amount(value * size, (kind, power, per_kind), (size,), currency + text[match.end() :])
 
 
 def names_unit_of(question: str, given: Amount) -> bool:
@@ -114,7 +118,8 @@ def names_unit_of(question: str, given: Amount) -> bool:
 
 def differ(first: str, second: str) -> bool:
     """Whether each of two units has a word that the other lacks, even in short."""
-    ours, theirs = _stems(first), _stems(second)
+    ours = _stems(first)
+    theirs = _stems(second)
     shared = {
         word for a in ours for b in theirs if a.startswith(b) or b.startswith(a) for word in (a, b)
     }

@@ -16,7 +16,8 @@ def outcome(response, expected, grader="auto"):
 @pytest.mark.parametrize("case", cases("answers"), ids=lambda case: case["rollout"]["response"])
 def test_worked_cases(case):
     (rollout,) = grade([Rollout(**case["rollout"])], case["rollout"].get("expected"))
-    assert {name: getattr(rollout, name) for name in case["want"]} == case["want"]
+    found = {"answer": rollout.answer, "correct": rollout.correct, "passes": bool(rollout.correct)}
+    assert {name: found[name] for name in case["want"]} == case["want"]
 
 
 @pytest.mark.parametrize(
