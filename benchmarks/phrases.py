@@ -158,14 +158,14 @@ def speed(data):
             for copy in range(times)
             for each in opinion
         ]
-        start = time.perf_counter()
+        start = time.process_time()
         index = PhraseIndex.of(rollouts)
-        indexed = time.perf_counter()
+        indexed = time.process_time()
         search(index, np.array([each.properties["condition"] == "control" for each in rollouts]))
         gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
             f"{len(rollouts):,} rollouts: index {indexed - start:.1f} s, search "
-            f"{time.perf_counter() - indexed:.1f} s, {gigabytes:.1f} GB at most",
+            f"{time.process_time() - indexed:.1f} s of CPU, {gigabytes:.1f} GB at most",
             flush=True,
         )
 

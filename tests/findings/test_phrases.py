@@ -299,7 +299,7 @@ def test_a_stored_study_names_explains_and_shows_a_phrase(study):
     compared = study.compare("model").query("level == 'phrase' and significant")
     assert compared["part"].eq("reasoning").any() and compared["example"].notna().all()
     best = study.findings()
-    assert set(best["property"]) == {"model", "correct"}
+    assert set(best["property"]) == {"model", "even", "correct"}  # Only even rollouts check.
     first = study.why().records[0]
     assert len(study.passages(first.feature.item, part="reasoning")) >= len(first.side) >= 38
     assert len(study.passages("my fingers", where={"model": "big"})) == 10
