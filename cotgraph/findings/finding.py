@@ -13,7 +13,7 @@ import numpy as np
 
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray
 from cotgraph.data.records import Scalar
-from cotgraph.levels import ACCURACY, Level
+from cotgraph.levels import ACCURACY, LEANING, Level
 from cotgraph.notes import Note
 from cotgraph.stats.intervals import Interval
 
@@ -89,7 +89,9 @@ class Feature:
     @property
     def level_name(self) -> str:
         """Its level, as a table spells it."""
-        return self.level.name if self.then is None else f"{self.level.name}_transition"
+        if self.then is None or self.level is LEANING:  # A change of mind is always a transition.
+            return self.level.name
+        return f"{self.level.name}_transition"
 
     @property
     def item_name(self) -> str:
