@@ -1,4 +1,4 @@
-"""The scenes of answers, of an estimate, of a curve, of effects, and of a query's result."""
+"""The scenes of answers, of shares, of effects, of an estimate, of a curve, and of a query's result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,15 +11,31 @@ import pandas as pd
 from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.data.tables import plain
-from cotgraph.findings.sentences import group
+from cotgraph.findings.finding import Finding, Group, Measure, Question
+from cotgraph.findings.wording import terms
 from cotgraph.plotting import colours, layout
 from cotgraph.plotting.flow_tables import answer_nodes
-from cotgraph.plotting.scene import CHARACTER, Axis, Bar, Dot, Key, Link, Scene
-from cotgraph.text import percent, printable, shorten
+from cotgraph.plotting.scene import CHARACTER, Axis, Bar, Dot, Key, Link, Scene, link_width
+from cotgraph.text import counted, natural_order, percent, printable, shorten
 
-_MOST_ANSWERS, _MOST_NODES, _MOST_PROBLEMS = 6, 300, 24
-_LINE_KEYS = [Key(colours.RIGHT, "estimate", 2), Key("#93bde0", "95% interval", 1)]
+_MOST_ANSWERS = 6
+_MOST_NODES = 300
+_MOST_PROBLEMS = 24
+_ESTIMATE = Key(colours.RIGHT, "estimate", 2)
+_INTERVAL = Key("#93bde0", "95% interval", 1)
 _OUTCOMES: dict[object, str] = {True: "right", False: "wrong", None: "not graded"}
+_NAMING_FIELDS = ("text", "label", "description", "value", "name", "id")
+
+
+def group_label(by: str | None, value: str) -> str:
+    """A group as the name of a row, where "true" alone would say nothing."""
+    if by and value in ("true", "false"):
+        value = terms.group(Group(by, value))
+    return printable(shorten(value, 50))
+
+
+def row_margins(rows: Sequence[str]) -> tuple[float, float, float, float]:
+    return 25 + CHARACTER * max(map(len, rows)), 5, 25, 50
 
 
 def answers_scene(traces: GraphTraces, by: str | None) -> Scene:
@@ -27,91 +43,138 @@ def answers_scene(traces: GraphTraces, by: str | None) -> Scene:
     answers, ends = answer_nodes(traces, traces.members(None), _MOST_ANSWERS)
     groups = traces.values(by).fillna(NO_ANSWER).to_numpy() if by else np.full(len(ends), "all")
     marks = np.array([_OUTCOMES[plain(each)] for each in traces.rollouts["correct"]])
-    names, bars, ordinals = sorted(set(groups)), [], traces.rollouts["ordinal"].to_numpy()
+    ordinals = traces.rollouts["ordinal"].to_numpy()
+    names = sorted(set(groups), key=natural_order)
+    bars = []
     for row, name in enumerate(names):
-        own, start = groups == name, 0.0
+        own = groups == name
+        among = f", among {terms.group(Group(by, name))}" if by else ""
+        start = 0.0
         # Where the input gives the grades, rollouts with one answer can differ in them.
         for (at, answer), (correct, mark) in product(enumerate(answers["text"]), _OUTCOMES.items()):
-            if share := (chosen := own & (ends == at) & (marks == mark)).sum() / own.sum():
-                text = printable(shorten(answer, 90)) + " ✓" * (correct is True)
-                tip = [f"Answer: {text}", f"{chosen.sum():,} of {own.sum():,} rollouts"]
-                label = text if CHARACTER * len(text) < 700 * share else ""
-                about = {
-                    "ordinals": ordinals[chosen].tolist(),
-                    "title": f"{tip[0]}{f', among {group(by, name)}' if by else ''}",
-                }
-                ends_at = (start + max(share - 0.002, share / 2), row)
-                colour = colours.outcome(correct)
-                bars.append(Bar((start, row), ends_at, 26, colour, tip, label, about))
-                start += share
-    rows = [
-        printable(shorten(group(by, name) if by and name in ("true", "false") else name, 50))
-        for name in names
-    ]
+            chosen = own & (ends == at) & (marks == mark)
+            if not chosen.any():
+                continue
+            share = chosen.sum() / own.sum()
+            text = printable(shorten(answer, 90)) + (" ✓" if correct else "")
+            bar = Bar(
+                start=(start, row),
+                end=(start + max(share - 0.002, share / 2), row),
+                width=26,
+                colour=colours.outcome(correct),
+                tip=[f"Answer: {text}", f"{chosen.sum():,} of {counted(own.sum(), 'rollout')}"],
+                label=text if CHARACTER * len(text) < 700 * share else "",
+                about={"ordinals": ordinals[chosen].tolist(), "title": f"Answer: {text}{among}"},
+            )
+            bars.append(bar)
+            start += share
+    rows = [group_label(by, name) for name in names]
     return Scene(
         title=f"Answers by {by}" if by else "Answers",
         height=55 + 36 * len(rows),
         bars=bars,
         axes=(Axis("share of the rollouts", percent=True), Axis("", rows=rows)),
-        margins=(25 + CHARACTER * max(map(len, rows)), 5, 25, 50),
+        margins=row_margins(rows),
         legend=[Key(colours.outcome(mark), text) for mark, text in _OUTCOMES.items()],
     )
 
 
-def effects_scene(finding: Mapping[str, Any], by: str) -> Scene:
-    """Each problem's own effect for a row of `Study.compare`, under the interval over all of them."""
-    scale = 100 if finding["measure"] == "presence" else 1
-    every = sorted(finding["by_problem"].items(), key=lambda each: -each[1])
-    shown = [
-        every[at]
-        for at in np.linspace(0, len(every) - 1, min(len(every), _MOST_PROBLEMS)).astype(int)
-    ]
-    low, effect, high = (scale * finding[name] for name in ("low", "effect", "high"))
+def shares_scene(title: str, table: pd.DataFrame, by: str | None) -> Scene:
+    """A bar for each `group`: its `hits` among its `rollouts`, with the interval from `low` to `high`."""
+    rows = []
+    bars = []
+    for at, row in enumerate(table.to_dict("records")):
+        name = group_label(by, row["group"])
+        counts = terms.counts(row["hits"], row["rollouts"])
+        share = row["hits"] / row["rollouts"]
+        bounds = f"95% interval {percent(row['low'])} to {percent(row['high'])}"
+        tip = [name, f"{counts}, or {percent(share)}", bounds]
+        about = {"group": row["group"]} if row["hits"] else None
+        rows.append(f"{shorten(name, 28)}: {counts}")
+        bars.append(Bar((0, at), (share, at), 18, _INTERVAL.colour, tip, about=about))
+        bars.append(Bar((row["low"], at), (row["high"], at), 3, colours.RIGHT, tip, about=about))
+    highest = min(float(f"{1.15 * table['high'].max():.1g}"), 1)
+    left, top, right, _ = row_margins(rows)
+    return Scene(
+        title=title,
+        height=35 + 28 * len(rows),
+        width=560,
+        bars=bars,
+        axes=(Axis("", highest if highest < 0.5 else 1, percent=True), Axis("", rows=rows)),
+        margins=(left, top, right, 30),
+        notes=["Lines are 95% intervals."],
+    )
+
+
+def effects_scene(finding: Finding) -> Scene:
+    """Each problem's own effect, under the interval over all of them. It is turned as the claim is."""
+    effect = finding.effect
+    assert effect
+    in_points = _is_of_shares(finding)
+    scale = 100 if in_points else 1
+    first, second = _side_names(finding)
+    rest = finding.sides[1].group
+    if finding.question is Question.COMPARE and effect.value < 0 and rest and not rest.is_rest:
+        first, second = second, first
+        scale = -scale
+    whole = scale * effect.value
+    low, high = sorted([scale * effect.low, scale * effect.high])
+    every = sorted(finding.by_problem.items(), key=lambda each: -scale * each[1])
+    picks = np.linspace(0, len(every) - 1, min(len(every), _MOST_PROBLEMS)).astype(int)
+    shown = [(every[at][0], scale * every[at][1]) for at in picks]
     dots = [
         Dot(
-            scale * own,
+            own,
             row,
             10,
-            colours.RIGHT if own * effect > 0 else colours.WRONG if own else colours.NEUTRAL,
-            [name, f"{scale * own:+.3g}"],
+            colours.agreement(own, whole),
+            [name, terms.signed(own)],
             about={"problem": name},
         )
         for row, (name, own) in enumerate(shown, 1)
     ]
+    bounds = f"95% interval {terms.signed(low)} to {terms.signed(high)}"
     rows = ["all problems", *(printable(shorten(name, 40)) for name, _ in shown)]
-    reach = float(f"{1.15 * max(abs(low), abs(high), *(abs(dot.x) for dot in dots)):.2g}")
-    unit = {"presence": "points", "rate": "times in 100 steps", "mean": "the mean"}[
-        finding["measure"]
-    ]
+    reach = float(f"{1.15 * max(abs(low), abs(high), *(abs(dot.x) for dot in dots)):.2g}") or 1
+    notes = []
+    if len(shown) < len(every):
+        notes.append(f"These are {len(shown)} of {len(every):,} problems, evenly spaced.")
     return Scene(
-        title=f"{finding['text']}: {group(by, finding['group'])}, less the others",
+        title=printable(f"Each problem's own effect: {first}, less {second}"),
         height=60 + 19 * len(rows),
-        dots=[
-            Dot(
-                effect,
-                0,
-                12,
-                colours.EDGE,
-                [f"{effect:+.3g}", f"{low:+.3g} to {high:+.3g}"],
-                square=True,
-            ),
-            *dots,
-        ],
+        dots=[Dot(whole, 0, 12, colours.EDGE, [terms.signed(whole), bounds], square=True), *dots],
         bars=[
             Bar((0, 0), (0, len(shown)), 1, colours.NEUTRAL, ["no difference"]),
-            Bar((low, 0), (high, 0), 3, colours.EDGE, ["95% interval"]),
+            Bar((low, 0), (high, 0), 3, colours.EDGE, [bounds]),
         ],
-        axes=(Axis(f"difference, in {unit}", reach, low=-reach), Axis("", rows=rows)),
-        margins=(25 + CHARACTER * max(map(len, rows)), 5, 25, 50),
+        axes=(
+            Axis("difference, in points" if in_points else "difference", reach, low=-reach),
+            Axis("", rows=rows),
+        ),
+        margins=row_margins(rows),
         legend=[
             Key(colours.EDGE, "95% interval", 3),
             Key(colours.RIGHT, "agrees"),
             Key(colours.WRONG, "goes the other way"),
             Key(colours.NEUTRAL, "no difference"),
         ],
-        notes=[f"These are {len(shown)} of {len(every):,} problems, evenly spaced."]
-        * (len(shown) < len(every)),
+        notes=notes,
     )
+
+
+def _is_of_shares(finding: Finding) -> bool:
+    if finding.outcome:
+        return finding.outcome.value is not None
+    return finding.feature.measure is Measure.PRESENCE
+
+
+def _side_names(finding: Finding) -> tuple[str, str]:
+    side, other = finding.sides
+    if finding.period:
+        return "after the change", "before it"
+    if side.group and other.group:
+        return terms.group(side.group), terms.group(other.group)
+    return f"rollouts that {terms.predicate(finding.feature)}", "the others"
 
 
 def curve_scene(curve: pd.DataFrame, outcome: str, ordinal: int, pivots: Sequence[int]) -> Scene:
@@ -130,6 +193,9 @@ def curve_scene(curve: pd.DataFrame, outcome: str, ordinal: int, pivots: Sequenc
         )
         for row in curve[curve["continuations"] > 0].to_dict("records")
     ]
+    legend = [Key(colours.RIGHT, "measured")]
+    if pivots:
+        legend.append(Key(colours.WRONG, "just after a pivot"))
     return Scene(
         title=f"Continuations of rollout {ordinal} that {outcome}",
         height=300,
@@ -137,23 +203,19 @@ def curve_scene(curve: pd.DataFrame, outcome: str, ordinal: int, pivots: Sequenc
         dots=dots,
         bars=_line_with_interval(curve["steps"], curve["rate"], curve),
         axes=(Axis("steps kept", len(curve) - 1), Axis("", percent=True)),
-        legend=[
-            Key(colours.RIGHT, "measured"),
-            *[Key(colours.WRONG, "just after a pivot")] * bool(pivots),
-            *_LINE_KEYS,
-        ],
+        legend=[*legend, _ESTIMATE, _INTERVAL],
     )
 
 
 def _line_with_interval(
     x: "pd.Series[Any]", y: "pd.Series[Any]", bounds: pd.DataFrame
 ) -> list[Bar]:
-    lines = [(y, 2, _LINE_KEYS[0]), *((bounds[end], 1, _LINE_KEYS[1]) for end in ("low", "high"))]
+    lines = [(y, _ESTIMATE), (bounds["low"], _INTERVAL), (bounds["high"], _INTERVAL)]
     return [
-        Bar(a, b, width, key.colour, [f"{key.text}: {percent(b[1])}"])
-        for values, width, key in lines
+        Bar(start, end, key.width, key.colour, [f"{key.text}: {percent(end[1])}"])
+        for values, key in lines
         if values.notna().all()
-        for a, b in pairwise(zip(x.tolist(), values.tolist(), strict=True))
+        for start, end in pairwise(zip(x.tolist(), values.tolist(), strict=True))
     ]
 
 
@@ -163,7 +225,8 @@ def estimate_scene(steps: pd.DataFrame, outcome: str, base: float) -> Scene:
         Dot(at, value, 7, colours.RIGHT, [f"{percent(value)} after", shorten(text, 300)])
         for at, value, text in steps[["index", "estimate", "text"]].to_numpy().tolist()
     ]
-    last, rate = max(dots[-1].x, 1), f"base rate, {percent(base)}"
+    last = max(dots[-1].x, 1)
+    rate = f"base rate, {percent(base)}"
     line = _line_with_interval(steps["index"], steps["estimate"], steps)
     return Scene(
         title=f"The chance that {outcome}, step by step",
@@ -171,32 +234,60 @@ def estimate_scene(steps: pd.DataFrame, outcome: str, base: float) -> Scene:
         dots=dots,
         bars=[Bar((0, base), (last, base), 1, colours.NEUTRAL, [rate]), *line],
         axes=(Axis("step", last), Axis("", percent=True)),
-        legend=[*_LINE_KEYS, Key(colours.NEUTRAL, rate, 1)],
+        legend=[_ESTIMATE, _INTERVAL, Key(colours.NEUTRAL, rate, 1)],
     )
 
 
 def result_scene(elements: Sequence[Mapping[str, Any]]) -> Scene:
     """The nodes and relationships that a query returned, coloured by their labels."""
-    every = list({item["_node"]: item for item in elements if "_node" in item}.values())
-    kinds, row = sorted({"".join(node["_labels"]) for node in every}), {}
-    dots: list[Dot] = []
-    for node in every[:_MOST_NODES]:
-        kind, row[node["_node"]] = "".join(node["_labels"]), len(dots)
-        named = (
-            node[name]
-            for name in ("text", "label", "description", "value", "name", "id")
-            if node.get(name) not in (None, "")
-        )
-        text, colour = shorten(str(next(named, kind)), 400), colours.category(kinds.index(kind))
+    nodes = list({item["_node"]: item for item in elements if "_node" in item}.values())
+    kinds = sorted({"".join(node["_labels"]) for node in nodes})
+    shown = nodes[:_MOST_NODES]
+    dots = []
+    for node in shown:
+        kind = "".join(node["_labels"])
+        names = [node[field] for field in _NAMING_FIELDS if node.get(field) not in (None, "")]
+        text = shorten(str(names[0] if names else kind), 400)
+        colour = colours.category(kinds.index(kind))
         dots.append(Dot(0, 0, 22, colour, [kind or "Node", text], printable(text), about=node))
+    rows = {node["_node"]: at for at, node in enumerate(shown)}
     edges = {
-        (row[item["_source"]], row[item["_target"]], (item["_type"],))
+        (rows[item["_source"]], rows[item["_target"]], item["_type"]): item
         for item in elements
-        if item.get("_source") in row and item["_target"] in row
+        if item.get("_source") in rows and item["_target"] in rows
     }
+    links, keys = _result_links(edges)
+    notes = []
+    if len(shown) < len(nodes):
+        notes.append(f"These are the first {len(shown)} of {len(nodes):,} nodes.")
     return replace(
-        layout.network("The query's result", dots, [Link(*edge) for edge in sorted(edges)], 960),
-        legend=[Key(colours.category(at), kind) for at, kind in enumerate(kinds)],
-        notes=[f"These are the first {len(dots)} of {len(every):,} nodes."]
-        * (len(dots) < len(every)),
+        layout.network("The query's result", dots, links, 960),
+        legend=[*(Key(colours.category(at), kind) for at, kind in enumerate(kinds)), *keys],
+        notes=notes,
     )
+
+
+def _result_links(
+    edges: Mapping[tuple[int, int, str], Mapping[str, Any]],
+) -> tuple[list[Link], list[Key]]:
+    """An edge is as wide as its `count`, and dashed if it is a back edge."""
+    counts = {
+        ends: edge["count"] for ends, edge in edges.items() if isinstance(edge.get("count"), int)
+    }
+    heaviest = max([1, *counts.values()])
+    links = []
+    for ends in sorted(edges):
+        source, target, kind = ends
+        link = Link(source, target, [kind])
+        if ends in counts:
+            tip = [kind, counted(counts[ends], "time")]
+            link = link._replace(tip=tip, width=link_width(max(counts[ends], 0) / heaviest))
+        if edges[ends].get("back") is True:
+            link = link._replace(colour=colours.BACK_EDGE, dashed=True)
+        links.append(link)
+    keys = []
+    if counts:
+        keys.append(Key(colours.EDGE, f"taken {counted(heaviest, 'time')}", link_width(1)))
+    if any(link.dashed for link in links):
+        keys.append(Key(colours.BACK_EDGE, "back edge: against the usual order", 2, dashed=True))
+    return links, keys

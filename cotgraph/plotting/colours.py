@@ -1,12 +1,17 @@
 """Colours that colour-blind readers can tell apart, on a light or a dark page."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-RIGHT, WRONG, NEUTRAL = "#2f7fc1", "#e07b18", "#9aa0a6"
-EDGE, BACK_EDGE, MIDDLE = "#8a93a0", "#c2569b", "#cfcac2"
+RIGHT = "#2f7fc1"
+WRONG = "#e07b18"
+NEUTRAL = "#9aa0a6"
+EDGE = "#8a93a0"
+BACK_EDGE = "#c2569b"
+MIDDLE = "#cfcac2"
 
 # Okabe and Ito's set, then Tol's. Every picture also names its categories in text.
 _CATEGORIES = (
@@ -29,5 +34,14 @@ def category(index: int) -> str:
     return NEUTRAL if index < 0 else _CATEGORIES[index % len(_CATEGORIES)]
 
 
-def outcome(correct: object) -> str:
-    return NEUTRAL if correct is None or correct != correct else RIGHT if correct else WRONG
+def outcome(correct: Any) -> str:
+    if pd.isna(correct):
+        return NEUTRAL
+    return RIGHT if correct else WRONG
+
+
+def agreement(own: float, whole: float) -> str:
+    """Whether one problem's effect has the sign of the whole."""
+    if abs(own) <= 1e-12:
+        return NEUTRAL
+    return RIGHT if own * whole > 0 else WRONG

@@ -19,7 +19,7 @@ from matplotlib.ticker import PercentFormatter
 
 from cotgraph.plotting import colours
 from cotgraph.plotting.mosaic import Mosaic
-from cotgraph.plotting.scene import CHARACTER, LINE, Key, Scene
+from cotgraph.plotting.scene import CHARACTER, LINE, Key, Link, Scene
 from cotgraph.text import printable
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def draw(scene: Scene) -> Figure:
 
 
 def draw_panels(scenes: Sequence[Scene]) -> Figure:
-    """Scenes with axes, two abreast, under the legend and the notes of the first."""
+    """Scenes with axes, two abreast, with the legend of the first."""
     across = min(len(scenes), 2)
     down = -(-len(scenes) // across)
     with _style():
@@ -87,17 +87,19 @@ def draw_panels(scenes: Sequence[Scene]) -> Figure:
             _draw_axes(axes, scene)
             _draw_marks(axes, scene)
             axes.set_title(
-                textwrap.fill(scene.title, 64), size=9, loc="left", weight="bold", pad=13
+                textwrap.fill(scene.title, 52), size=9, loc="left", weight="bold", pad=13
             )
+        notes = " ".join(dict.fromkeys(note for scene in scenes for note in scene.notes))
         if keys := list(map(_key, scenes[0].legend)):
             figure.legend(handles=keys, loc="outside upper left", ncols=4, frameon=False)
-        figure.supxlabel(" ".join(scenes[0].notes), size=8, color="#444", x=0.01, ha="left")
+        figure.supxlabel(notes, size=8, color="#444", x=0.01, ha="left")
     return figure
 
 
 def draw_mosaic(mosaic: Mosaic) -> Figure:
     count = len(mosaic.panels)
-    across, down = (count, 1) if count < 5 else (3, 2)
+    across = count if count < 5 else 3
+    down = -(-count // across)
     columns = max(130 // max(len(key.text) + 9 for key in mosaic.legend), 1)
     with _style():
         below = 0.19 * -(-len(mosaic.legend) // columns)
@@ -141,7 +143,7 @@ def _draw_axes(axes: Axes, scene: Scene) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     for side, axis in ((axes.xaxis, x), (axes.yaxis, y)):
         if axis.percent:
-            side.set_major_formatter(PercentFormatter(1))
+            side.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     if x.ticks:
         axes.set_xticks(*zip(*x.ticks, strict=True))
     if y.rows:
@@ -169,11 +171,14 @@ def _draw_marks(axes: Axes, scene: Scene) -> None:
             gid=f"curve-{at}",
         )
     for at, bar in enumerate(scene.bars):
-        ends, width = np.array([bar.start, bar.end]), bar.width * _POINT
+        ends = np.array([bar.start, bar.end])
+        width = bar.width * _POINT
         axes.plot(*ends.T, color=bar.colour, lw=width, solid_capstyle="butt", gid=f"bar-{at}")
         axes.annotate(bar.label, ends.mean(axis=0), ha="center", va="center")
+    ground = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
     for at, link in enumerate(scene.links):
-        source, target = scene.dots[link.source], scene.dots[link.target]
+        source = scene.dots[link.source]
+        target = scene.dots[link.target]
         arrow = FancyArrowPatch(
             (source.x, source.y),
             (target.x, target.y),
@@ -189,14 +194,34 @@ def _draw_marks(axes: Axes, scene: Scene) -> None:
             gid=f"link-{at}-from-{link.source}-to-{link.target}",
         )
         axes.add_artist(arrow)
-    ground = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
+        if link.label:
+            middle_of_link = _middle(axes, scene, link)
+            axes.annotate(
+                link.label,
+                middle_of_link,
+                ha="center",
+                va="center",
+                bbox=ground,
+                annotation_clip=False,
+            )
     for at, dot in enumerate(scene.dots):
-        shape, size = "s" if dot.square else "o", dot.size * _POINT
+        shape = "s" if dot.square else "o"
+        size = dot.size * _POINT
         looks: dict[str, Any] = {"color": dot.colour, "alpha": dot.opacity, "clip_on": False}
         axes.plot(dot.x, dot.y, shape, ms=size, mew=0, gid=f"dot-{at}", **looks)
         beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "bbox": ground}
         if dot.label:
             axes.annotate(dot.label, (dot.x, dot.y), (size / 2 + 4, 0), gid=f"label-{at}", **beside)
+
+
+def _middle(axes: Axes, scene: Scene, link: Link) -> tuple[float, float]:
+    """The middle of a quadratic curve lies half way to its control point."""
+    start, end = axes.transData.transform([scene.dots[at][:2] for at in (link.source, link.target)])
+    across, up = end - start
+    x, y = axes.transData.inverted().transform(
+        (start + end + link.bend * np.array([-up, across])) / 2
+    )
+    return x, y
 
 
 def evaluation_figure(evaluation: "Evaluation") -> Figure:

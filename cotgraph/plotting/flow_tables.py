@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from cotgraph import levels
 from cotgraph.data.arrays import Bools, GraphTraces, Ints, RaggedArray
 from cotgraph.data.records import NO_ANSWER, Rollout
 from cotgraph.data.spans import back_edges, positions, runs
@@ -14,7 +15,7 @@ from cotgraph.data.tables import to_rows
 from cotgraph.data.transitions import count_pairs
 from cotgraph.errors import InputError
 from cotgraph.ingest.clusters.counts import answer_figures, binary_entropy
-from cotgraph.text import percent
+from cotgraph.text import counted, percent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,8 @@ class Flow:
     def of(self, members: Bools) -> "Flow":
         """The same nodes and edges, with the figures of some of the rollouts."""
         members = members & self.members
-        paths, ways = (each.take(np.flatnonzero(members)) for each in (self.paths, self.ways))
+        paths = self.paths.take(np.flatnonzero(members))
+        ways = self.ways.take(np.flatnonzero(members))
         ends = self.edges[["source", "target"]]
         edges = ends.merge(count_pairs(ways), how="left").fillna(0).astype(np.int64)
         edges = self.edges.assign(**edges.set_index(self.edges.index).drop(columns=list(ends)))
@@ -76,9 +78,9 @@ class Flow:
 
 
 def make_flow(traces: GraphTraces, level: str, members: Bools, wanted: FlowFilter) -> Flow:
-    if level != "cluster" and level not in traces.spans:
-        levels = ", ".join(["cluster", *traces.spans])
-        raise InputError(f"This graph has no level {level}. It has: {levels}.")
+    known = [levels.CLUSTER.name, *traces.spans]
+    if level not in known:
+        raise InputError(f"This graph has no level {level}. It has: {', '.join(known)}.")
     if wanted.length:
         members = members & traces.rollouts["steps"].between(*wanted.length).to_numpy()
     if not members.any():
@@ -113,7 +115,7 @@ def make_flow(traces: GraphTraces, level: str, members: Bools, wanted: FlowFilte
 def _level(traces: GraphTraces, level: str) -> tuple[pd.DataFrame, RaggedArray]:
     """The nodes of a level, each with its position among all of the graph's rollouts."""
     nodes = pd.DataFrame({"kind": level, "id": traces.ids(level), "text": traces.names(level)})
-    if level == "cluster":
+    if level == levels.CLUSTER.name:
         position = positions(runs(traces.paths), traces.paths.lengths, len(nodes))
         return nodes.assign(**traces.clusters[["role", "theme"]], position=position), traces.paths
     spans = traces.spans[level]
@@ -162,7 +164,8 @@ def answer_nodes(
     """
     outcomes = to_rows(traces.rollouts[["answer", "correct"]])
     rollouts = [Rollout(**outcome) for outcome in outcomes]
-    kept = every = answer_figures(list(compress(rollouts, members)))
+    every = answer_figures(list(compress(rollouts, members)))
+    kept = every
     if most is not None and len(every) > most + 1:
         kept = every[
             (every.index < most) | every["correct"].eq(True) | every["value"].eq(NO_ANSWER)
@@ -178,7 +181,8 @@ def answer_nodes(
 
 def _without_loops(path: list[int]) -> list[int]:
     last = {node: at for at, node in enumerate(path)}
-    way, at = [], 0
+    way = []
+    at = 0
     while at < len(path):
         way.append(path[at])
         at = last[path[at]] + 1
@@ -205,14 +209,15 @@ def _hidden(
         notes.append(f"{left_out:,} of {len(flow.members):,} rollouts")
     visits = paths.items[flow.members[paths.owners]]
     if count := int((nodes["rollouts"] > 0).sum() - shown.sum()):
-        unit = "steps" if flow.level == "cluster" else "spans"
+        unit = "steps" if flow.level == levels.CLUSTER.name else "spans"
         notes.append(
             f"{count:,} of {(nodes['rollouts'] > 0).sum():,} {flow.level} nodes, with "
             f"{percent(1 - shown[visits].mean())} of the {unit} (edges bridge them)"
         )
     if looped := int((flow.paths.lengths - flow.ways.lengths)[flow.members].sum()):
-        notes.append(f"{looped:,} visits on loops")
+        notes.append(f"{counted(looped, 'visit')} on loops")
     if count := len(every) - len(flow.edges):
         share = 1 - flow.edges["count"].sum() / every["count"].sum()
-        notes.append(f"{count:,} light edges and self-loops, with {percent(share)} of the moves")
+        light = counted(count, "light edge or self-loop", "light edges and self-loops")
+        notes.append(f"{light}, with {percent(share)} of the moves")
     return notes

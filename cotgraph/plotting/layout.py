@@ -14,14 +14,17 @@ from cotgraph.data.arrays import Floats
 from cotgraph.data.cache import Cache, digest
 from cotgraph.plotting.scene import CHARACTER, LINE, Dot, Link, Scene
 
-_BESIDE, _MOST_LABELS = 34, 25
+_BESIDE = 34
+"""The most characters on a line of a label in a network."""
+_MOST_LABELS = 25
 _graphviz = threading.Lock()
 
 
 def network(title: str, dots: Sequence[Dot], links: Sequence[Link], width: int) -> Scene:
     """The dots spread out by Graphviz. The largest keep their labels, where those find room."""
     points = sfdp(len(dots), [[link.source, link.target] for link in links])
-    height, room = 680, 30 + CHARACTER * _BESIDE
+    height = 680
+    room = 30 + CHARACTER * _BESIDE
     pixels = points * (width - 25 - room, height - 70)
     labels: dict[int, str] = {}
     taken = np.empty((0, 4))
@@ -32,7 +35,8 @@ def network(title: str, dots: Sequence[Dot], links: Sequence[Link], width: int) 
         box = np.array([*(pixels[at] - (0, half)), *(pixels[at] + (across, half))])
         clear = ((taken[:, :2] > box[2:]) | (taken[:, 2:] < box[:2])).any(axis=1).all()
         if clear and len(lines) <= 4 and len(labels) < _MOST_LABELS:
-            labels[at], taken = "\n".join(lines), np.vstack([taken, box])
+            labels[at] = "\n".join(lines)
+            taken = np.vstack([taken, box])
     placed = [
         dot._replace(x=x, y=y, size=0.65 * dot.size, label=labels.get(at, ""))
         for at, (dot, (x, y)) in enumerate(zip(dots, points.round(5).tolist(), strict=True))
@@ -58,7 +62,8 @@ def staircase(title: str, dots: Sequence[Dot], links: Sequence[Link], width: int
 
 
 def sfdp(count: int, edges: list[list[int]]) -> Floats:
-    cache, key = Cache("layouts", "sfdp"), digest(count, edges)
+    cache = Cache("layouts", "sfdp")
+    key = digest(count, edges)
     if (kept := cache.get(key)) is None:
         import pygraphviz
 
@@ -69,7 +74,8 @@ def sfdp(count: int, edges: list[list[int]]) -> Floats:
         with _graphviz_alone():
             graph.layout("sfdp")
         points = np.array([graph.get_node(n).attr["pos"].split(",") for n in range(count)], float)
-        cache.put(key, kept := _start_on_the_left(points).tobytes())
+        kept = _start_on_the_left(points).tobytes()
+        cache.put(key, kept)
     return np.frombuffer(kept).reshape(-1, 2)
 
 

@@ -9,16 +9,22 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from cotgraph import levels
 from cotgraph.data.arrays import Ints, RaggedArray, Traces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
-from cotgraph.findings import sentences
+from cotgraph.findings.finding import Group
+from cotgraph.findings.wording import terms
 from cotgraph.plotting import colours
 from cotgraph.plotting.scene import Key
-from cotgraph.text import shorten
+from cotgraph.text import counted, natural_order, shorten, some
 
-COLUMNS, MOST_ROWS = 200, 420
-_MOST_PANELS, _MOST_ANSWERS, _SHARE_ROWS = 6, 7, 60
+COLUMNS = 200
+MOST_ROWS = 420
+_MOST_PANELS = 12
+_MOST_ANSWERS = 7
+_SHARE_ROWS = 60
+_LEANING = levels.LEANING.name
 _BLANK = "#e4e6e9"
 
 
@@ -51,16 +57,20 @@ class Mosaic:
 
 def colourings(traces: Traces) -> list[str]:
     """What steps can be coloured by, the most telling first."""
-    leans = bool(len(traces.leanings.spans.labels.items))
-    # An answer that is given only at the very end leaves nothing to see.
-    early = leans and (traces.leanings.spans.of_steps(traces.indices).items >= 0).mean() > 0.25
-    levels = [each for each in ("strategy", "theme", "role") if each in traces.spans]
-    levels.sort(key=lambda each: not (traces.calls and each == "role"))
-    leaning = ["leaning"] * (leans and "graph" not in traces.rollouts)
-    return [
-        *(leaning + levels if early else levels + leaning),
-        *(f"tag {name}" for name in traces.tags),
-    ]
+    ordered = sorted(levels.SPAN_LEVELS, key=lambda level: level is not levels.STRATEGY)
+    if traces.calls:
+        ordered.sort(key=lambda level: level is not levels.ROLE)
+    names = [level.name for level in ordered if level.name in traces.spans]
+    spans = traces.leanings.spans
+    if len(spans.labels.items) and "graph" not in traces.rollouts:
+        # An answer that is given only at the very end leaves nothing to see.
+        is_early = (spans.of_steps(traces.indices).items >= 0).mean() > 0.25
+        names.insert(0 if is_early else len(names), _LEANING)
+    return [*names, *_tag_colourings(traces)]
+
+
+def _tag_colourings(traces: Traces) -> dict[str, str]:
+    return {f"tag {name}": name for name in traces.tags}
 
 
 def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]]:
@@ -69,24 +79,23 @@ def step_colours(traces: Traces, colouring: str) -> tuple[RaggedArray, list[Key]
         raise InputError(
             f"Steps can be coloured by {', '.join(colourings(traces))}; not by {colouring}."
         )
-    if colouring == "leaning":
-        labels, keys, blank = *_leanings(traces), "no answer favoured yet"
+    if colouring == _LEANING:
+        labels, keys = _leanings(traces)
+        blank = "no answer favoured yet"
     elif colouring in traces.spans:
+        labels = traces.labels(colouring).items
         names = traces.captions(colouring)
-        labels, blank = traces.labels(colouring).items, "unlabelled"
         keys = [Key(colours.category(at), shorten(name, 110)) for at, name in enumerate(names)]
+        blank = "unlabelled"
     else:
-        steps = traces.tags[name := colouring.removeprefix("tag ")]
-        labels, keys, blank = (
-            np.full(len(traces.indices.items), -1),
-            [Key(colours.WRONG, name)],
-            "untagged",
-        )
+        name = _tag_colourings(traces)[colouring]
+        steps = traces.tags[name]
+        labels = np.full(len(traces.indices.items), -1)
         labels[traces.indices.bounds[steps.owners] + steps.items] = 0
-    return RaggedArray(np.where(labels < 0, len(keys), labels), traces.indices.bounds), [
-        *keys,
-        Key(_BLANK, blank),
-    ]
+        keys = [Key(colours.WRONG, name)]
+        blank = "untagged"
+    indices = RaggedArray(np.where(labels < 0, len(keys), labels), traces.indices.bounds)
+    return indices, [*keys, Key(_BLANK, blank)]
 
 
 def _leanings(traces: Traces) -> tuple[Ints, list[Key]]:
@@ -100,11 +109,13 @@ def _leanings(traces: Traces) -> tuple[Ints, list[Key]]:
     shown = order[:_MOST_ANSWERS]
     rank = np.append(np.full(len(values), len(shown)), -1)
     rank[shown] = range(len(shown))
-    keys = [
-        Key(colours.category(place), shorten(values[at], 40) + " (right)" * (values[at] in right))
-        for place, at in enumerate(shown)
-    ]
-    return rank[labels], [*keys, *[Key("#6b7078", "another answer")] * (len(order) > len(shown))]
+    keys = []
+    for place, at in enumerate(shown):
+        mark = " (right)" if values[at] in right else ""
+        keys.append(Key(colours.category(place), shorten(values[at], 40) + mark))
+    if len(order) > len(shown):
+        keys.append(Key("#6b7078", "another answer"))
+    return rank[labels], keys
 
 
 def step_at(length: int, share: float) -> int:
@@ -115,33 +126,19 @@ def step_at(length: int, share: float) -> int:
 
 def make_mosaic(traces: Traces, colouring: str, by: str | None) -> Mosaic:
     labels, keys = step_colours(traces, colouring)
-    blank, lengths = len(keys) - 1, labels.lengths
-    places = labels.bounds[:-1, None] + (
-        (np.arange(COLUMNS) + 0.5) / COLUMNS * lengths[:, None]
-    ).astype(int)
-    cells = np.where(lengths[:, None] > 0, np.append(labels.items, blank)[places], blank)
-    cells[lengths > 0, -1] = labels.items[labels.bounds[1:][lengths > 0] - 1]
-    if colouring.startswith(
-        "tag "
-    ):  # A tagged step is rare, and must not fall between two columns.
-        tagged = labels.items == 0
-        cells[
-            labels.owners[tagged], labels.places[tagged] * COLUMNS // lengths[labels.owners[tagged]]
-        ] = 0
+    cells = _cells(labels, len(keys) - 1, is_tag=colouring in _tag_colourings(traces))
     names = traces.values(by).fillna(NO_ANSWER) if by else pd.Series("", traces.rollouts.index)
-    groups, order = (
-        sorted(names.value_counts().index[:_MOST_PANELS]),
-        _order(traces, cells, colouring),
-    )
+    groups = _shown_groups(names)
+    order = _order(traces, cells, colouring)
     panels = []
     for name in groups:
         rows = order[names.to_numpy()[order] == name]
-        drawn, stacked = rows[_evenly(len(rows), MOST_ROWS)], -np.sort(-cells[rows], axis=0)
-        subject = (
-            sentences.capital(sentences.group(by, shorten(name, 50))) if by else "All rollouts"
-        )
+        drawn = rows[_evenly(len(rows), MOST_ROWS)]
+        stacked = -np.sort(-cells[rows], axis=0)
+        subject = terms.group(Group(by, shorten(name, 50))) if by else "all rollouts"
         shares = stacked[((np.arange(_SHARE_ROWS) + 0.5) / _SHARE_ROWS * len(rows)).astype(int)]
-        panels.append(Panel(f"{subject} ({len(rows):,})", drawn, cells[drawn], shares))
+        title = f"{terms.capital(subject)} ({len(rows):,})"
+        panels.append(Panel(title, drawn, cells[drawn], shares))
     used = np.unique(cells[names.isin(groups)])
     panels = [
         each._replace(
@@ -151,15 +148,39 @@ def make_mosaic(traces: Traces, colouring: str, by: str | None) -> Mosaic:
     ]
     what = (
         "The answer that each rollout leans to"
-        if colouring == "leaning"
+        if colouring == _LEANING
         else f"The {colouring} of each step"
     )
     return Mosaic(what, panels, [keys[at] for at in used], _notes(names, groups, colouring))
 
 
+def _cells(labels: RaggedArray, blank: int, *, is_tag: bool) -> Ints:
+    """A row for each rollout, with the label of the step at each column."""
+    lengths = labels.lengths
+    steps = ((np.arange(COLUMNS) + 0.5) / COLUMNS * lengths[:, None]).astype(int)
+    at_columns = np.append(labels.items, blank)[labels.bounds[:-1, None] + steps]
+    cells = np.where(lengths[:, None] > 0, at_columns, blank)
+    cells[lengths > 0, -1] = labels.items[labels.bounds[1:][lengths > 0] - 1]
+    if is_tag:  # A tagged step is rare, and must not fall between two columns.
+        tagged = labels.items == 0
+        rows = labels.owners[tagged]
+        cells[rows, labels.places[tagged] * COLUMNS // lengths[rows]] = 0
+    return cells
+
+
+def _shown_groups(names: "pd.Series[str]") -> list[str]:
+    """The largest groups. Where some of one size must go, those that stay are evenly spaced."""
+    sizes = names.value_counts()
+    least = sizes.iloc[:_MOST_PANELS].min()
+    larger = sizes.index[sizes > least].tolist()
+    tied = sorted(sizes.index[sizes == least], key=natural_order)
+    spaced = [tied[at] for at in _evenly(len(tied), _MOST_PANELS - len(larger))]
+    return sorted(larger + spaced, key=natural_order)
+
+
 def _order(traces: Traces, cells: Ints, colouring: str) -> Ints:
     """Rollouts that look alike lie together."""
-    if colouring == "leaning":
+    if colouring == _LEANING:
         return np.lexsort((-(cells != cells[:, -1:]).sum(axis=1), cells[:, -1]))
     answers = traces.rollouts["answer"].fillna(NO_ANSWER)
     keys = [
@@ -175,16 +196,17 @@ def _evenly(count: int, most: int) -> Ints:
 
 
 def _notes(names: "pd.Series[str]", groups: Sequence[str], colouring: str) -> list[str]:
-    order = (
-        "by their last leaning" if colouring == "leaning" else "right ones first, then by answer"
-    )
+    order = "by their last leaning" if colouring == _LEANING else "right ones first, then by answer"
     notes = [
         f"Above: the share of rollouts in each colour. Below: a row for each rollout, {order}."
     ]
     if names.value_counts().max() > MOST_ROWS:
         notes.append(f"A larger group shows {MOST_ROWS} evenly spaced rows; its shares are of all.")
-    if hidden := int((~names.isin(groups)).sum()):
+    hidden = names[~names.isin(groups)]
+    if len(hidden):
+        others = some(sorted(set(hidden), key=natural_order), 8)
         notes.append(
-            f"Not shown: {hidden:,} rollouts of {names.nunique() - len(groups):,} smaller groups."
+            f"There is room for {_MOST_PANELS} groups. "
+            f"Not shown: {others}, with {counted(len(hidden), 'rollout')}."
         )
     return notes

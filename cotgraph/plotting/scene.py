@@ -39,6 +39,12 @@ class Link(NamedTuple):
     bend: float = 0.1
     dashed: bool = False
     about: Mapping[str, Any] | None = None
+    label: str = ""
+
+
+def link_width(weight: float) -> float:
+    """The width of a link that has this share of the heaviest one's weight."""
+    return round(0.7 + 6 * weight, 2)
 
 
 class Bar(NamedTuple):

@@ -22,16 +22,39 @@ _MOST_TICKS = 6
 
 def trend_scenes(series: pd.DataFrame, changes: Sequence[Finding], over: str) -> list[Scene]:
     """A scene for accuracy and for each reward, and then for what leads each of the first changes."""
-    marked = dict(enumerate(changes[:_MOST_MARKED], 1))
-    keys = series[["level", "item", "part"]].drop_duplicates()
-    outcomes = keys[keys["level"].eq(levels.PROPERTY.name) | keys["item"].eq("correct")]
-    panels = {tuple(key): marked for key in outcomes.fillna("").to_numpy()[:_MOST_OUTCOMES]}
+    scenes = outcome_scenes(series, changes, over)
+    drawn = set(_outcome_keys(series))
     for number, change in enumerate(changes, 1):
-        panels.setdefault(_key(change.feature), {number: change})
-    if not panels:
-        panels = {tuple(key): {} for key in keys.fillna("").to_numpy()}
-    scenes = [series_scene(_rows(series, key), own, over) for key, own in panels.items()]
+        if _key(change.feature) not in drawn:
+            drawn.add(_key(change.feature))
+            scenes.append(series_scene(series_of(series, change.feature), {number: change}, over))
     return scenes[:_MOST_PANELS]
+
+
+def outcome_scenes(series: pd.DataFrame, changes: Sequence[Finding], over: str) -> list[Scene]:
+    """Accuracy and the rewards; with none of those and no change, the lengths.
+
+    Only sudden changes are marked, as the shade of a drift would hide them.
+    """
+    sudden = [
+        (number, change)
+        for number, change in enumerate(changes, 1)
+        if change.period and not change.period.is_gradual
+    ]
+    keys = _outcome_keys(series)
+    if not keys and not changes:
+        keys = _keys(series)
+    return [series_scene(_rows(series, key), dict(sudden[:_MOST_MARKED]), over) for key in keys]
+
+
+def _outcome_keys(series: pd.DataFrame) -> list[tuple[str, ...]]:
+    is_outcome = series["level"].eq(levels.PROPERTY.name) | series["item"].eq("correct")
+    return _keys(series[is_outcome])[:_MOST_OUTCOMES]
+
+
+def _keys(series: pd.DataFrame) -> list[tuple[str, ...]]:
+    distinct = series[["level", "item", "part"]].drop_duplicates().fillna("")
+    return [tuple(key) for key in distinct.to_numpy()]
 
 
 def series_of(series: pd.DataFrame, feature: Feature) -> pd.DataFrame:
@@ -51,17 +74,17 @@ def series_scene(rows: pd.DataFrame, changes: dict[int, Finding], over: str) -> 
         _curve(own, places, colours.category(at), over, is_share)
         for at, (_, own) in enumerate(runs)
     ]
-    stretches = [
-        Stretch(
-            places[change.period.before],
-            places[change.period.after],
-            str(number),
-            [wording.between(change.period), shorten(words(change).claim, 300)],
-            about={"change": number - 1},
-        )
-        for number, change in changes.items()
-        if change.period and {change.period.before, change.period.after} <= places.keys()
-    ]
+    stretches: dict[tuple[float, float], Stretch] = {}
+    for number, change in changes.items():
+        period = change.period
+        if period is None or not {period.before, period.after} <= places.keys():
+            continue
+        ends = (places[period.before], places[period.after])
+        if ends in stretches:
+            stretches[ends] = stretches[ends]._replace(label=f"{stretches[ends].label}, {number}")
+        else:
+            tip = [wording.between(period), shorten(words(change).claim, 300)]
+            stretches[ends] = Stretch(*ends, str(number), tip, {"change": number - 1})
     shown = values[:: -(-len(values) // _MOST_TICKS)]
     x = Axis(
         over,
@@ -74,25 +97,29 @@ def series_scene(rows: pd.DataFrame, changes: dict[int, Finding], over: str) -> 
     else:
         y = Axis("mean", _rounded_up(rows), low=min(0, float(rows[["value", "low"]].min().min())))
     names = [str(name) for name, _ in runs]
+    notes = ["Bands are 95% intervals."]
+    if stretches:
+        notes.append("Shaded stretches are the changes, by their numbers.")
     return Scene(
         title=printable(_title(first)),
         height=230,
         width=480,
         curves=curves,
-        stretches=stretches,
+        stretches=list(stretches.values()),
         axes=(x, y),
         margins=(60, 22, 20, 45),
         legend=[
             Key(curve.colour, name, 2) for curve, name in zip(curves, names, strict=True) if name
         ],
-        notes=["Bands are 95% intervals. Shaded stretches are the changes, by their numbers."],
+        notes=notes,
     )
 
 
 def _curve(
     rows: pd.DataFrame, places: dict[Any, float], colour: str, over: str, is_share: bool
 ) -> Curve:
-    tips, abouts = [], []
+    tips = []
+    abouts = []
     for row in rows.to_dict("records"):
         if is_share:
             figure = f"{percent(row['value'])}: {terms.counts(row['hits'], row['rollouts'])}"

@@ -94,3 +94,26 @@ def test_every_count_is_of_the_rollouts_that_a_click_gives(seed, loopless, most)
     ].tolist()
     ends = part.edges[["source", "target"]].to_numpy()
     assert [len(part.rollouts_at(each)) for each in ends] == part.edges["rollouts"].tolist()
+
+
+def test_a_trace_can_be_followed_through_its_loops():
+    traces = traces_of([[0, 1, 0, 1, 2], [0, 2]])
+    whole = make_flow(traces, "cluster", np.ones(2, bool), FlowFilter())
+    scene = flow_scene(whole, paint(traces, whole), "it", traced=[0])
+    moves = {
+        int(number): scene.dots[link.target].tip[0]
+        for link in scene.links
+        for number in link.label.split(", ")
+        if number
+    }
+    steps = ["step 0", "step 1", "step 0", "step 1", "step 2", "1"]
+    assert [moves[number] for number in range(1, 7)] == steps
+
+
+def test_a_traced_rollout_outside_the_group_is_named_and_one_rollout_is_singular():
+    part = flow().of(np.array([False, True, False, False]))
+    scene = flow_scene(part, paint(TRACES, part), "it", traced=[2])
+    assert scene.notes == ["Rollout 2 is not among these rollouts, so it is not traced."]
+    texts = [scene.title, *(line for mark in (*scene.dots, *scene.links) for line in mark.tip)]
+    assert "1 rollout" in scene.title
+    assert not [text for text in texts if "1 rollouts" in text or "1 times" in text]

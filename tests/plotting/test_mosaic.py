@@ -31,3 +31,17 @@ def test_ten_thousand_rollouts_are_sampled_evenly_under_the_shares_of_all():
     [panel] = mosaic.panels
     assert (panel.title, len(panel.rows)) == ("All rollouts (10,000)", MOST_ROWS)
     assert (panel.shares[:, 0] == 1).mean() == 0.25 and "evenly spaced" in mosaic.notes[1]
+
+
+def test_groups_of_one_size_are_spaced_evenly_and_those_left_out_are_named():
+    def mosaic(count):
+        checkpoints = [10 * (at // 2) for at in range(2 * count)]
+        return make_mosaic(
+            traces_of([[0]] * 2 * count, checkpoint=checkpoints), "theme", "checkpoint"
+        )
+
+    assert (len(mosaic(12).panels), len(mosaic(12).notes)) == (12, 1)
+    shown = [int(panel.title.split()[-2]) for panel in mosaic(23).panels]
+    assert shown == list(range(0, 221, 20))
+    assert "Not shown: 10, 30, 50," in mosaic(23).notes[-1]
+    assert "smaller" not in mosaic(23).notes[-1]
