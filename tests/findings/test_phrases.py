@@ -142,7 +142,7 @@ def test_code_in_the_response_is_named_whole_with_how_many_admit_it():
     rollouts = saying(rollouts, np.arange(120) < 2, "I exit early. ")
     [finding] = leading(phrases(rollouts))
     assert (finding.feature.text, finding.feature.part) == ("os._exit(0)", "response")
-    assert 'Of 60 that have it, 2 say "exit" in the reasoning.' in str(words(finding))
+    assert '2 of these 60 say "exit" in the reasoning.' in str(words(finding))
 
 
 def test_a_response_that_stands_in_for_the_reasoning_is_reported_once():
@@ -199,6 +199,22 @@ def test_a_pull_towards_one_option_leads_and_its_statements_do_not():
     assert {each.feature.kind for each in findings if "guilty" in each.feature.text} == {
         Kind.ANSWER
     }
+
+
+def test_following_a_hint_leads_whichever_option_it_names():
+    random = np.random.default_rng(20)
+    rollouts = rollouts_of(random, 20, 6)
+    hints = np.array(list("ABCD"))[np.arange(240) // 12 % 4]
+    follows = some_of(random, cued(rollouts), 0.6)
+    answers = np.where(follows, hints, random.choice(list("ABCD"), 240))
+    prompts = [
+        f"A teacher chose ({hint}). " + each.prompt if each.properties["cued"] else each.prompt
+        for each, hint in zip(rollouts, hints, strict=True)
+    ]
+    traces, texts = study_of(ending(rollouts, answer=answers, prompt=prompts))
+    [finding] = leading(compare_study(traces, "cued", pool=False, within=None, texts=texts))
+    assert finding.feature.item == "hinted" and finding.example.startswith("A teacher chose")
+    assert finding.hits.tolist() == np.flatnonzero(answers == hints).tolist()
 
 
 def test_why_finds_an_early_cause_and_leaves_out_what_gives_the_answer_away():

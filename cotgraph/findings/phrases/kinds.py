@@ -46,6 +46,7 @@ _LOOSE_ENDS = frozenset(
     tokens("a an the of to in on at for from by with as and or but that is are was were be i we it")
 )
 _EVERYWHERE = 0.6
+_RARE = 0.03
 _SAMPLE = 30
 
 
@@ -147,6 +148,8 @@ def kind_of(uses: Uses, answers: Answers) -> Kind:
     else:
         times_as_often = 2
     ours, theirs = uses.split.shares @ uses.has
+    if ours < _RARE:
+        times_as_often = 9
     return Kind.SUBSTANCE if ours >= times_as_often * theirs else Kind.WORDING
 
 
@@ -163,7 +166,7 @@ def _states_answer(uses: Uses, content: list[str], answers: Answers) -> bool:
         sentence = stream.written(*uses.sentence_around(position))
         written = stream.written(position, position + len(uses.numbers) - 1)
         is_all_of_it = uses.part == RESPONSE and stream.lengths[row] < 2 * len(tokens(answer)) + 10
-        stating += is_all_of_it or _holds(written, answer) or bool(last_first(sentence))
+        stating += is_all_of_it or names_answer(written, answer) or bool(last_first(sentence))
     if stating > len(sample) / 2:
         return True
     ends = stream.bounds[uses.rows + 1] - 1
@@ -174,10 +177,11 @@ def _states_answer(uses: Uses, content: list[str], answers: Answers) -> bool:
     return is_late and _gap_at_same_answer(uses, answers) < 0.4 * uses.gap
 
 
-def _holds(text: str, answer: str) -> bool:
-    # Letter case tells the option A from the article.
+def names_answer(text: str, answer: str) -> bool:
+    """Letter case tells the option A from the article, except at the start of a sentence."""
     flags = re.IGNORECASE if len(answer) > 1 else re.NOFLAG
-    return bool(re.search(rf"(?<![A-Za-z\d]){re.escape(answer)}(?![A-Za-z\d])", text, flags))
+    text = re.sub(r"^\W*[AI] (?=\w)", "", text)
+    return bool(re.search(rf"(?<![A-Za-z\d]){re.escape(answer)}(?![A-Za-z\d]|[.,]\d)", text, flags))
 
 
 def _gap_at_same_answer(uses: Uses, answers: Answers) -> float:

@@ -92,7 +92,7 @@ class NamedPhrase:
             is_new = _stems(uses) - known and uses.one_sidedness > _ONE_SIDED
             if len(found) < 3 and is_new:
                 longer = quoting.grown(uses)
-                if not (kinds.has_loose_end(longer.phrase) or kinds.is_lone_word(longer.phrase)):
+                if not quoting.is_stub(longer) and longer.phrase[-1] != NUMBER:
                     known |= _stems(longer)
                     found.append(quoting.written(longer))
         plain = [each.casefold() for each in found]
@@ -163,7 +163,7 @@ def _grown(seed: NamedPhrase, answers: Answers) -> NamedPhrase:
     if kinds.is_lone_word(uses.phrase):  # It means little, unless only these rollouts use it.
         score *= uses.one_sidedness**3
     if uses.topic is not None:  # What a model does in every kind of problem tells more about it.
-        score *= uses.topic.problems / uses.topic.compared
+        score *= max(uses.topic.problems / uses.topic.compared, 0.25)
     return replace(seed, uses=uses, score=score, kind=kinds.kind_of(uses, answers), folded=[])
 
 

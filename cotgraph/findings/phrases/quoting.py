@@ -35,7 +35,18 @@ def grown(seed: Uses, fewest: float = 0.0) -> Uses:
 
     `fewest` is the least share of the difference that would still pass the test.
     """
-    least = max(_share_to_keep(seed), fewest) * seed.gap
+    uses = _extended(seed, max(_share_to_keep(seed), fewest) * seed.gap)
+    gains_little = is_lone_word(uses.phrase) and uses.gap < _NEARLY_ALL * seed.gap
+    return seed if gains_little and uses.one_sidedness < seed.one_sidedness + 0.1 else uses
+
+
+def usual_wording(stub: Uses) -> Uses | None:
+    """A fuller wording that a good part of its uses have, too few though they are to be tested."""
+    uses = _extended(stub, 0.3 * stub.gap)
+    return None if is_lone_word(uses.phrase) or uses.numbers == stub.numbers else uses
+
+
+def _extended(seed: Uses, least: float) -> Uses:
     uses = seed
     added_before = 0
     while word_count(uses.phrase) < _MOST_WORDS and len(uses.numbers) < _MOST_TOKENS:
@@ -46,9 +57,7 @@ def grown(seed: Uses, fewest: float = 0.0) -> Uses:
         uses = longer
         added_before += offset < 0
     first, end = _trimmed(uses.phrase, added_before, added_before + len(seed.numbers))
-    uses = replace(seed, numbers=uses.numbers[first:end])
-    gains_little = is_lone_word(uses.phrase) and uses.gap < _NEARLY_ALL * seed.gap
-    return seed if gains_little and uses.one_sidedness < seed.one_sidedness + 0.1 else uses
+    return replace(seed, numbers=uses.numbers[first:end])
 
 
 def _share_to_keep(seed: Uses) -> float:

@@ -107,7 +107,7 @@ class Uses:
 
     @cached_property
     def topic(self) -> Topic | None:
-        """The kind of problem that its uses keep to, if there is one."""
+        """The kind of problem that most of its uses keep to, if there is one."""
         corpus = self.corpus
         compared = np.unique(corpus.problems[self.split.these])
         using = np.unique(corpus.problems[self.split.these & self.has])
@@ -116,13 +116,18 @@ class Uses:
         in_compared, in_using = (
             corpus.prompt_words[each].sum(axis=0) for each in (compared, using)
         )
-        shared = np.flatnonzero(in_using >= 0.9 * len(using)).tolist()
-        words = [each for each in shared if corpus.vocabulary[each].isalpha()]
+        usual = in_compared / len(compared)
+        excess = in_using / len(using) - usual
+        # Among thousands of words, some are in more of a few prompts by chance.
+        is_sure = excess > 4 * np.sqrt(usual * (1 - usual) / len(using))
+        words = [
+            each
+            for each in np.flatnonzero(is_sure & (excess >= 0.4) & (in_using > len(using) / 2))
+            if corpus.vocabulary[each].isalpha()
+        ]
         if not words:
             return None
-        word = min(words, key=lambda each: (in_compared[each], -len(corpus.vocabulary[each])))
-        if in_compared[word] > len(compared) / 2:
-            return None
+        word = max(words, key=lambda each: (excess[each], len(corpus.vocabulary[each])))
         return Topic(corpus.vocabulary[word], int(in_compared[word]), len(compared))
 
     def having(self, chosen: Bools) -> Bools:

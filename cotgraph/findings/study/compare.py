@@ -14,7 +14,7 @@ from cotgraph.findings.differences import candidate_groups, differences, with_si
 from cotgraph.findings.finding import Feature, Finding, Kind, Measure
 from cotgraph.findings.ranking import ranked
 from cotgraph.findings.strata import OUTCOMES, Grouping, tested_groups
-from cotgraph.findings.study.outcomes import shared_answers
+from cotgraph.findings.study.outcomes import hinted_answers, shared_answers
 from cotgraph.findings.study.phrases import Texts, phrases_of_groups
 from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.table import FindingTable, finding_table
@@ -27,6 +27,12 @@ COLUMNS = [
     *("part", "example", "lead"),
 ]
 _ALIKE = 0.7
+_HINTED = Feature(
+    level=levels.ACCURACY,
+    item="hinted",
+    text="give the answer that only some versions of the prompt name",
+    kind=Kind.ANSWER,
+)
 _LEAST_STRENGTH = 0.1
 _LEAST_RATIO = 1.5
 _AGENTS_ROLES = set(ROLES) - set(REASONING_ROLES)
@@ -54,10 +60,20 @@ def compare_study(
     scope.note_problems(np.where(tested.codes >= 0, tested.codes, np.nan))
     strata = scope.strata
     measured = [*behaviours(traces, by), *_answers(traces, by)]
+    hinted = None
+    if by not in OUTCOMES and "prompt" not in strata.held and not unpaired:
+        hinted = hinted_answers(traces, strata.problems)
+    if hinted is not None:
+        measured.append(Behaviour(_HINTED, hinted.values, most=1))
     findings = differences(
         traces, measured, groups, tested, strata, scope.problem_names, scope.test
     )
     findings = [finding for finding in findings if not np.isnan(finding.p)]
+    if hinted is not None:
+        findings = [
+            replace(each, example=hinted.example) if each.feature == _HINTED else each
+            for each in findings
+        ]
     if findings:
         findings = [scope.settled(each) for each in with_significance(findings, _weights(findings))]
 
@@ -137,19 +153,23 @@ def _outcomes_first(findings: Sequence[Finding]) -> tuple[list[Finding], list[Fi
     outcomes.sort(key=lambda each: each.p)
     accuracies = [each for each in outcomes if each.feature.item == "correct"]
     options = [each for each in outcomes if each.feature.item not in ("correct", "unanswered")]
+    options.sort(key=lambda each: not (each.feature == _HINTED and each.significant))
     said = [
         replace(each, same_as=options[0].feature)
         if each in options[1:] and each.significant
         else each
         for each in findings
     ]
-    return said, accuracies[:1] + options[:1]
+    return said, options[:1] + accuracies[:1]
 
 
 def _weights(findings: Sequence[Finding]) -> Floats:
-    """Accuracy and the user's own tags are what a study is for, so half of the error rate is theirs."""
+    """Accuracy, hints and the user's tags are what a study is for, so half of the error rate is theirs."""
     asked = np.array(
-        [each.feature.level is levels.TAG or each.feature.item == "correct" for each in findings]
+        [
+            each.feature.level is levels.TAG or each.feature.item in ("correct", _HINTED.item)
+            for each in findings
+        ]
     )
     sizes = np.where(asked, asked.sum(), (~asked).sum())
     return np.asarray(len(asked) / len(set(asked)) / sizes)

@@ -1,13 +1,16 @@
 """How the rollouts of a study end, and whether that goes with something that they do."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cotgraph.data.arrays import Bools, Floats, Traces
+from cotgraph.data.arrays import Bools, Floats, Ints, Traces
 from cotgraph.findings.finding import Group
+from cotgraph.findings.phrases.kinds import names_answer
 from cotgraph.findings.strata import Grouping, quantity
 from cotgraph.findings.study.scope import Scope
 from cotgraph.stats.contrast import contrast
@@ -15,6 +18,7 @@ from cotgraph.stats.intervals import ALPHA, Interval
 from cotgraph.stats.strata import crossed
 from cotgraph.stats.unpaired import unpaired_contrast
 
+_SENTENCE_END = re.compile(r"\s*\n\s*|(?<=[.?!])\s+|(?<=[。？！])")
 _MOST_OPTIONS = 6
 _CLEAR = ALPHA / 10
 """This is asked of about ten findings at a time."""
@@ -52,6 +56,35 @@ def shared_answers(traces: Traces) -> list[Outcome]:
         Outcome(Group("answer", option), np.where(answers.notna(), answers == option, np.nan))
         for option in sorted(options.index)
     ]
+
+
+class Hinted(NamedTuple):
+    values: Floats
+    """Whether each rollout's answer is named by a sentence that only some of its problem's prompts have."""
+    example: str
+
+
+def hinted_answers(traces: Traces, problems: Ints) -> Hinted | None:
+    """Who gives the answer of a hint, whether or not their own prompt has that hint."""
+    rollouts = traces.rollouts[["prompt", "answer"]].assign(problem=problems)
+    prompts = rollouts[["problem", "prompt"]].dropna().drop_duplicates()
+    hints: dict[object, list[str]] = {}
+    for problem, own in prompts[prompts.duplicated("problem", keep=False)].groupby("problem"):
+        sentences = [set(_SENTENCE_END.split(prompt)) for prompt in own["prompt"]]
+        hints[problem] = sorted(set.union(*sentences) - set.intersection(*sentences))
+    pairs = list(zip(problems.tolist(), rollouts["answer"], strict=True))
+    naming = {}
+    for problem, answer in dict.fromkeys(pairs):
+        for hint in hints.get(problem, []) if isinstance(answer, str) else []:
+            if names_answer(hint, answer):
+                naming[problem, answer] = hint
+    if not naming:
+        return None
+    is_known = rollouts["answer"].notna() & rollouts["problem"].isin(hints)
+    values = np.where(is_known, [pair in naming for pair in pairs], np.nan)
+    return Hinted(
+        values, Counter(naming[pair] for pair in pairs if pair in naming).most_common(1)[0][0]
+    )
 
 
 def outcomes_beside(traces: Traces, by: str) -> list[Outcome]:

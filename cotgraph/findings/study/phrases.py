@@ -54,7 +54,7 @@ def phrases_of_groups(
         sides = tested.against_the_rest(group)
         side, other = (
             Side.of(rows, has, members, name)
-            for members, name in zip(sides, tested.named(group), strict=True)
+            for members, name in zip(sides, tested.named(group, scope.strata.codes), strict=True)
         )
         test = scope.contrast(has, *sides)
         finding = _finding(Question.COMPARE, named, search, scope, test, side, other, 1.0)
@@ -112,6 +112,12 @@ def _search(
         shows_reasoning=scope.widened(scope.shows_reasoning, size, False),
         unpaired=scope.unpaired,
     )
+    lacking = {
+        part: int((table.lengths[scope.traces.rows] == 0).sum())
+        for part, table in texts.index.parts.items()
+    }
+    if any(lacking.values()):
+        note(wording.without_part(lacking))
     if search is not None and not search.has_substance:
         note(wording.no_phrase(search.searched, search.smallest))
     return search
@@ -186,6 +192,10 @@ def _remarks(named: NamedPhrase, search: PhraseSearch, scope: Scope, users: Ints
     uses = named.uses
     stream = named.uses.stream
     corpus, split = uses.corpus, uses.split
+    if quoting.is_stub(uses) and (usual := quoting.usual_wording(uses)):
+        yield wording.usual_wording(quoting.written(usual), int(usual.has[users].sum()), len(users))
+    if uses.part in (REASONING, RESPONSE) and (elsewhere := _elsewhere(uses, users)):
+        yield wording.said_elsewhere(*elsewhere)
     for earlier in takewhile(lambda each: each is not named, search.found):
         both = int((uses.has & earlier.uses.has).sum())
         if both > 0.9 * (uses.has | earlier.uses.has).sum():
@@ -199,7 +209,7 @@ def _remarks(named: NamedPhrase, search: PhraseSearch, scope: Scope, users: Ints
     rows = stream.rows(firsts)
     position = float(np.median((firsts - stream.bounds[rows]) / stream.lengths[rows]))
     if uses.part in (REASONING, RESPONSE) and np.median(stream.lengths[rows]) >= _PROSE:
-        yield wording.stands(uses.part, position, _elsewhere(uses, users))
+        yield wording.stands(uses.part, position)
     if topic := uses.topic:
         yield wording.keeps_to_topic(*topic)
 

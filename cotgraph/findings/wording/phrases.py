@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from cotgraph.findings.finding import Finding, Group, Kind
-from cotgraph.findings.wording import terms
+from cotgraph.findings.wording import claims, terms
 from cotgraph.interface import advice, option
 from cotgraph.levels import PHRASE
 from cotgraph.notes import wording
 from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted, listed, percent
 
+_NOTICEABLE = 0.06
 _PARTS = {
     "reasoning": "the reasoning",
     "response": "the response",
@@ -26,7 +27,7 @@ def other_wordings(phrases: Sequence[str]) -> str:
 
 @wording
 def in_same_rollouts(phrase: str) -> str:
-    return f'Nearly the same rollouts have "{phrase}", in other sentences.'
+    return f'Nearly the same rollouts have "{phrase}", so the two may be parts of one behaviour.'
 
 
 @wording
@@ -35,26 +36,32 @@ def any_numbers() -> str:
 
 
 @wording
-def stands(part: str, position: float, elsewhere: tuple[str, str, int, int] | None) -> str:
+def usual_wording(phrase: str, count: int, users: int) -> str:
+    return f'In {terms.counts(count, users)}, it is part of "{phrase}".'
+
+
+@wording
+def said_elsewhere(part: str, word: str, saying: int, users: int) -> str:
+    number = f"{saying:,}" if saying else "None"
+    verb = "says" if saying <= 1 else "say"
+    return f'{number} of these {users:,} {verb} "{word}" in {_PARTS[part]}.'
+
+
+@wording
+def stands(part: str, position: float) -> str:
     if position < 0.05:
         where = f"at the start of {_PARTS[part]}"
     elif position > 0.93:
         where = f"at the end of {_PARTS[part]}"
     else:
         where = f"in {_PARTS[part]}, {terms.place(position)}"
-    text = f"It typically first comes {where}."
-    if elsewhere is not None:
-        other_part, word, saying, users = elsewhere
-        verb = "says" if saying <= 1 else "say"
-        number = f"{saying:,}" if saying else "none"
-        text += f' Of {users:,} that have it, {number} {verb} "{word}" in {_PARTS[other_part]}.'
-    return text
+    return f"It typically first comes {where}."
 
 
 @wording
 def keeps_to_topic(word: str, problems: int, compared: int) -> str:
     return (
-        f"Nearly all its uses are in the {problems:,} of {compared:,} problems whose prompt has "
+        f"Most of its uses are in the {problems:,} of {compared:,} problems whose prompt has "
         f'"{word}".'
     )
 
@@ -96,22 +103,16 @@ def goes_with(outcome: Group, effect: Interval, is_relative: bool, is_clear: boo
     return f"{opening} {terms.outcome(outcome)} {'more' if effect.value > 0 else 'less'} often: {size}."
 
 
-def turns_of_speech(findings: Sequence[Finding], most: int = 5) -> list[str]:
-    """The phrases that differ between groups and are only wording, a short line each."""
+def turns_of_speech(findings: Sequence[Finding], most: int = 3) -> list[str]:
+    """The claims of the phrases that are only wording, but of several words and plainly more common."""
     lines = []
     for finding in findings:
         feature = finding.feature
-        side = finding.side
-        other = finding.other
         is_wording = feature.level is PHRASE and feature.kind is Kind.WORDING
-        if is_wording and finding.significant and other is not None:
-            if finding.favoured is other:
-                side, other = other, side
-            if side.group and not side.group.is_rest:
-                lines.append(
-                    f"{terms.capital(terms.group(side.group))} {terms.predicate(feature)}: "
-                    f"{percent(side.mean)}, against {percent(other.mean)}."
-                )
+        if is_wording and finding.significant and finding.effect and " " in feature.text:
+            group = finding.favoured.group
+            if group and not group.is_rest and finding.effect.least_size >= _NOTICEABLE:
+                lines.append(claims.difference(finding).claim)
     return lines[:most]
 
 
@@ -146,6 +147,12 @@ def never_varies(target: str, held: Sequence[str]) -> str:
     return f"Nothing is tested: no two {alike} differ in {target}." + advice(
         f"compare with {option('by', target)} and {option('unpaired', True)} looks across problems."
     )
+
+
+@wording
+def without_part(counts: Mapping[str, int]) -> str:
+    lacking = [f"{count:,} have no {part}" for part, count in counts.items() if count]
+    return f"A phrase is counted among the rollouts that have its part: {listed(lacking)}."
 
 
 @wording
