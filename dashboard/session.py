@@ -1,15 +1,19 @@
 """What outlives one run of the page: the connection, and results that take a while."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias, TypeVar, cast
 
 import streamlit as st
 
 from cotgraph import progress
+from cotgraph.data.arrays import Traces
 from cotgraph.graph import Graph
 from cotgraph.study import Study
 from cotgraph.workspace import Workspace, connect
+
+T = TypeVar("T")
+Opened: TypeAlias = Graph | Study
 
 
 @st.cache_resource(show_spinner=False)
@@ -17,7 +21,12 @@ def workspace() -> Workspace:
     return connect()
 
 
-def kept(opened: Graph | Study, method: str, /, **arguments: Any) -> Any:
+def labels(opened: Opened) -> Traces:
+    """The rollouts with the labels that they have now. It starts no clustering."""
+    return opened.labels() if isinstance(opened, Graph) else opened.traces()
+
+
+def kept(opened: Opened, method: str, /, **arguments: Any) -> Any:
     """What a method returns, computed once for each version of the graph or the study."""
     result = quietly_kept(opened, method, **arguments)
     for text in getattr(result, "attrs", {}).get("notes", []):
@@ -25,26 +34,31 @@ def kept(opened: Graph | Study, method: str, /, **arguments: Any) -> Any:
     return result
 
 
-def quietly_kept(opened: Graph | Study, method: str, /, **arguments: Any) -> Any:
-    return _call(opened, opened.name, opened.version, method, repr(arguments), arguments)
+def quietly_kept(opened: Opened, method: str, /, **arguments: Any) -> Any:
+    key = (opened.name, opened.version, method, repr(arguments))
+    return _made_once(key, lambda: getattr(opened, method)(**arguments))
 
 
-@st.cache_resource(max_entries=96, show_spinner="Working…")
-def _call(
-    _opened: Graph | Study,
-    name: str,
-    version: str,
-    method: str,
-    key: str,
-    _arguments: dict[str, Any],
-) -> Any:
+def derived(opened: Opened, function: Callable[[Traces], T]) -> T:
+    """A function of the labels, computed once for each version."""
+    key = (opened.name, opened.version, function.__module__, function.__qualname__)
+    return cast(T, _made_once(key, lambda: function(labels(opened))))
+
+
+@st.cache_resource(max_entries=128, show_spinner="Working…")
+def _made_once(key: tuple[str, ...], _make: Callable[[], Any]) -> Any:
+    with silently():
+        return _make()
+
+
+@contextmanager
+def silently() -> Iterator[None]:
+    """Draw no note and no progress. Streamlit would replay whatever a cached call drew."""
     with progress.reporting(_Silent()), progress.quietly():
-        return getattr(_opened, method)(**_arguments)
+        yield
 
 
 class _Silent:
-    """Streamlit would replay whatever a cached call drew."""
-
     def note(self, text: str) -> None:
         pass
 

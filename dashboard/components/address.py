@@ -32,13 +32,23 @@ def go(view: str, **values: Any) -> None:
     st.session_state["destination"] = view, _given({"graph": get("graph")} | values)
 
 
+def follow() -> None:
+    """In a fragment, a click that leads to another view must run the whole page."""
+    if "destination" in st.session_state:
+        st.rerun()
+
+
 def moves() -> int:
     """Grows with each change of address. In a key, it clears a selection that has been acted on."""
     return int(st.session_state.get("moves", 0))
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, "", [])}
+    return {name: value for name, value in values.items() if not _is_empty(value)}
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str | list) and not value)
 
 
 def select(
@@ -60,7 +70,8 @@ def _bound_by_value(
     name: str, value: object, options: Sequence[str] | Mapping[str, str]
 ) -> dict[str, Any]:
     """Streamlit would put a choice's label in the address, and labels hold counts that change."""
-    st.session_state[key := f"choice:{name}"] = value
+    key = f"choice:{name}"
+    st.session_state[key] = value
     return {
         "key": key,
         "on_change": lambda: put(**{name: st.session_state[key]}),
@@ -86,5 +97,7 @@ def amount(label: str, name: str, most: int, default: int) -> int:
 
 def between(label: str, name: str, low: N, high: N) -> tuple[N, N] | None:
     """A range, or None while it is the whole range."""
-    value = low < high and st.slider(label, low, high, (low, high), key=name, bind="query-params")
-    return value if value and value != (low, high) else None
+    if low >= high:
+        return None
+    value = st.slider(label, low, high, (low, high), key=name, bind="query-params")
+    return None if value == (low, high) else value

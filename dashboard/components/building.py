@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph import progress
+from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, grid, page
 from cotgraph.errors import CotgraphError
 
@@ -27,7 +28,8 @@ class Build:
 
     @contextmanager
     def stage(self, title: str, total: int | None) -> Iterator[progress.Advance]:
-        self.doing, done = title, 0
+        self.doing = title
+        done = 0
 
         def advance(units: int) -> None:
             nonlocal done
@@ -55,7 +57,10 @@ def start(work: Callable[[], pd.DataFrame]) -> None:
 def show() -> None:
     for build in _builds():
         with st.container(border=True):
-            _outcome(build) if build.result.done() else _progress(build)
+            if build.result.done():
+                _outcome(build)
+            else:
+                _progress(build)
 
 
 @st.fragment(run_every=1)
@@ -72,8 +77,15 @@ def _outcome(build: Build) -> None:
     elif error:
         st.exception(error)
     else:
-        grid.table(counts := build.result.result(), "counts", rows=4)
-        st.button("Open the graph", on_click=_open, args=(counts["graph"][0],), type="primary")
+        counts = build.result.result()
+        grid.table(counts, "counts", rows=4)
+        studies = session.workspace().graph(counts["graph"].iloc[0]).studies
+        if len(counts) > 1 and studies:
+            st.button("Open the study", on_click=_open, args=(studies[0],), type="primary")
+        else:
+            st.button(
+                "Open the graph", on_click=_open, args=(counts["graph"].iloc[0],), type="primary"
+            )
     st.button("Dismiss", on_click=_builds().clear, type="tertiary")
 
 

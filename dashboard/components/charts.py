@@ -11,26 +11,26 @@ from cotgraph.dashboard.components import address, links, page
 from cotgraph.plotting.flow_tables import Flow
 from cotgraph.plotting.flows import Paint, flow_scene
 from cotgraph.plotting.scene import Scene
-from cotgraph.plotting.screen import chart_options
+from cotgraph.plotting.screen import chart_options, clicked
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_LEAST_WIDTH = 200
+"""Of a chart, between its margins."""
 
 
 def show(scene: Scene, name: str, on_click: Callable[[page.Row], None] | None = None) -> None:
     """`on_click` gets what the clicked mark is about."""
     # A selection is an index, and must not outlive the data that it points into.
     key = f"{name}-{hashlib.sha256(repr(scene).encode()).hexdigest()[:12]}-{address.moves()}"
-    marks: dict[str, Sequence[Any]] = {"node": scene.dots, "edge": scene.links}
 
-    def clicked() -> None:
+    def selected() -> None:
         for chosen in st.session_state[key].selection.selected:
-            kind = (
-                marks.get(chosen["data_type"], scene.dots) if chosen["series_index"] else scene.bars
-            )
             for at in chosen["data_indices"][:1]:
-                if on_click and kind[at].about:
-                    on_click(kind[at].about)
+                about = clicked(scene, chosen["series_index"], chosen["data_type"], at)
+                if on_click and about:
+                    on_click(about)
 
     def figure() -> "Figure":
         from cotgraph.plotting.figures import draw
@@ -39,9 +39,14 @@ def show(scene: Scene, name: str, on_click: Callable[[page.Row], None] | None = 
 
     with st.container(key=f"chart-{name}", gap="xsmall"):
         page.say(scene.title, "heading")
-        options = chart_options(scene)
-        st.echarts_chart(options, height=scene.height, key=key, on_select=clicked, alt=name)
-        page.legend(scene.legend)
+        # Labels have their room in pixels, so on a narrow screen the chart scrolls.
+        least = scene.margins[0] + scene.margins[2] + _LEAST_WIDTH
+        st.html(f"<style>.st-key-scrolling-{name} > * {{min-width: {least:.0f}px}}</style>")
+        with st.container(key=f"scrolling-{name}"):
+            options = chart_options(scene)
+            st.echarts_chart(options, height=scene.height, key=key, on_select=selected, alt=name)
+        if scene.legend:
+            page.legend(scene.legend)
         with st.container(horizontal=True, vertical_alignment="center", key=f"files-{name}"):
             page.say(" ".join(scene.notes))
             downloads(figure, name)

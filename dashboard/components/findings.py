@@ -1,68 +1,167 @@
-"""Findings as sentences, each one click from its passages."""
+"""A finding as a card: its words, each problem's effect, and the ways to its passages and to a tag."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from cotgraph import levels
 from cotgraph.dashboard import session
-from cotgraph.dashboard.components import links, page
-from cotgraph.data.arrays import Ints
-from cotgraph.data.tables import to_rows
-from cotgraph.findings import sentences
-from cotgraph.findings.places import first_steps
-from cotgraph.graph import Graph
+from cotgraph.dashboard.components import address, grid, page
+from cotgraph.dashboard.components.asking import Asked
+from cotgraph.dashboard.session import Opened
+from cotgraph.findings import reading
+from cotgraph.findings.finding import Finding, Measure
+from cotgraph.findings.phrases.corpus import REASONING
+from cotgraph.findings.table import FindingTable
+from cotgraph.findings.wording import Words, terms, words
+from cotgraph.findings.wording.notes import difference_counts
+from cotgraph.plotting import colours
+from cotgraph.report.parts import part
+from cotgraph.text import counted
+
+_MOST_BARS = 60
+_REACH = 16
+"""The pixels of the largest effect in a strip."""
 
 
-def steps_of(graph: Graph, level: str, item: str) -> Ints | None:
-    """As `first_steps`, and for ideas too: `idea` as `why` counts one, `whole idea` as `compare` does."""
-    if not (level.endswith("idea") and item.isdecimal()):
-        return first_steps(graph.traces(), level, item)
-    table = session.kept(graph, "passages", idea=int(item), closing=level != "idea")
-    steps = np.full(len(graph.traces().paths), -1)
-    steps[table["ordinal"]] = table["index"]
-    return steps
+def cards(opened: Opened, asked: Asked, findings: Sequence[Finding], name: str) -> None:
+    for at, finding in enumerate(findings):
+        card(opened, asked, finding, f"{name}-{at}")
 
 
-def of_outcome(graph: Graph, table: pd.DataFrame) -> None:
-    """Rows of `why`. Like its counts, the list leaves out the rollouts with no outcome."""
-    for at, row in enumerate(to_rows(table)):
-        level, item = ("tag", row["tag"]) if row["tag"] else ("idea", row["idea"])
-        known = graph.traces().rollouts[row["outcome"].partition(" = ")[0]].notna().to_numpy()
-        _finding(graph, row, level, str(item), known, f"why-{at}")
+def differences(opened: Opened, asked: Asked, most: int) -> FindingTable:
+    """The leading findings of a comparison, over what was tested."""
+    with page.notes_after():
+        table = asked.table(opened)
+        cards(opened, asked, table.leading[:most], "differs")
+        page.say(difference_counts(table.records), "plain")
+    return table
 
 
-def of_groups(
-    graph: Graph, table: pd.DataFrame, by: str, names: Sequence[str] | None, most: int
+def card(
+    opened: Opened, asked: Asked, finding: Finding, key: str, number: int | None = None
 ) -> None:
-    """The leading rows of `compare`, made on the groups `names` or on all."""
-    traces = graph.traces()
-    members = traces.members({by: names}) if names else traces.rollouts[by].notna().to_numpy()
-    for at, row in enumerate(to_rows(sentences.leading(table).head(most))):
-        level = "whole idea" if row["level"] == "idea" else row["level"]
-        _finding(graph, row, level, row["item"], members, f"differs-{at}")
-    page.say(sentences.difference_counts(table))
+    with st.container(key=f"finding-{key}", gap="xsmall"):
+        said = words(finding)
+        if number is not None:
+            said = said._replace(claim=f"{number}. {said.claim}")
+        say(said)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            read_button(asked, finding, key)
+            if finding.feature.level is levels.PHRASE:
+                keep_button(opened, finding.feature.item, finding.feature.part, key)
+            if finding.by_problem:
+                st.html(_strip(finding), width="content")
 
 
-def _finding(
-    graph: Graph, row: Mapping[str, Any], level: str, item: str, members: Any, key: str
-) -> None:
-    text, action = st.columns([13, 2], vertical_alignment="center")
-    with text:
-        page.say(row["finding"], "finding")
-    steps = steps_of(graph, level, item)
-    if steps is None:
-        ordinals, label, place = row["examples"], "Read {:,} examples", {}
-    else:
-        ordinals, label = np.flatnonzero(members & (steps >= 0)).tolist(), "Read the {:,} passages"
-        place = {"kind": level, "item": item}
-    if ordinals:
-        action.button(
-            label.format(len(ordinals)),
-            key=key,
-            on_click=links.to_rollouts,
-            args=(ordinals, row["text"]),
-            kwargs=place,
+def say(said: Words) -> None:
+    st.html(part("finding", said))
+
+
+def read_button(asked: Asked, finding: Finding, key: str) -> None:
+    count = sum(len(pile.rows) for pile in reading.piles(finding))
+    if count:
+        label = f"Read the {counted(count, 'rollout' if finding.places is None else 'passage')}"
+        if finding.period:
+            label = f"Before and after, and {label[0].lower()}{label[1:]}"
+        st.button(label, key=f"read-{key}", on_click=read, args=(asked, finding))
+
+
+def read(asked: Asked, finding: Finding) -> None:
+    address.go("Passages", **asked.address_of(finding))
+
+
+def keep_button(opened: Opened, phrase: str, part: str | None, key: str) -> None:
+    """It never replaces a tag."""
+    name = _tag_name(phrase, part)
+    if name in session.labels(opened).tag_names:
+        st.button("See its tag", key=f"kept-{key}", on_click=address.go, args=("Labels",))
+    elif st.button("Keep as a tag", key=f"keep-{key}"):
+        with page.attempt():
+            opened.tag(name, phrase=phrase, part=part)  # type: ignore[arg-type]
+            address.go("Labels")
+            st.rerun()
+
+
+def _tag_name(phrase: str, part: str | None) -> str:
+    """Phrases that differ only in punctuation, or only far in, must not share a name."""
+    own = re.findall(r"[^\W_]+", phrase.lower())[:5]
+    name = ["says", *own]
+    if own != phrase.lower().split():
+        name.append(hashlib.sha256(phrase.encode()).hexdigest()[:4])
+    if part not in (None, REASONING):
+        name += ["in", str(part)]
+    return "_".join(name)
+
+
+def _strip(finding: Finding) -> str:
+    """A bar for each problem, in order: up where it agrees with the claim, and down where it does not."""
+    effects = np.sort(
+        np.fromiter(finding.by_problem.values(), float) * (1 if finding.rises else -1)
+    )
+    picks = np.linspace(len(effects) - 1, 0, min(len(effects), _MOST_BARS)).round().astype(int)
+    largest = np.abs(effects[picks]).max() or 1
+    bars = []
+    for effect in effects[picks]:
+        height = max(_REACH * abs(effect) / largest, 1)
+        top = _REACH - height if effect > 0 else _REACH
+        colour = colours.agreement(effect, 1)
+        bars.append(
+            f'<i style="height:{height:.1f}px;margin-top:{top:.1f}px;background:{colour}"></i>'
         )
+    return (
+        f'<div class="cot strip"><span class="bars">{"".join(bars)}</span>'
+        "<span>each problem's effect: up agrees</span></div>"
+    )
+
+
+def every_test(asked: Asked, table: FindingTable) -> None:
+    st.subheader("Every test")
+    every = address.toggle("Also those that are not significant", "every")
+    page.say(
+        "An effect is the named group's figure less the other's, or that of the rollouts "
+        "with the feature less those without. Shares differ in points."
+    )
+    chosen = [at for at, each in enumerate(table.records) if every or each.significant]
+    rows = [_test_row(table.records[at]) | {"record": at} for at in chosen]
+    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    grid.table(
+        frame,
+        "effects",
+        on_row=lambda row: read(asked, table.records[row["record"]]),
+        columns=[name for name in frame.columns if name != "record"],
+        rows=12,
+        export=table.iloc[chosen],
+    )
+
+
+def _test_row(finding: Finding) -> dict[str, object]:
+    feature = finding.feature
+    side, other = finding.sides
+    if finding.outcome:
+        in_points = finding.outcome.value is not None
+        measured = replace(
+            feature, measure=Measure.PRESENCE if in_points else Measure.MEAN, unit=""
+        )
+    else:
+        in_points = feature.measure is Measure.PRESENCE
+        measured = feature
+    effect, low, high = np.array(finding.effect or [np.nan] * 3) * (100 if in_points else 1)
+    return {
+        "what": feature.title,
+        "level": feature.level_name.replace("_", " "),
+        "part": feature.part,
+        "kind": feature.kind.value,
+        "group": side.group and side.group.value,
+        "outcome": finding.outcome and finding.outcome.value,
+        "figure": terms.figure(measured, side),
+        "against": terms.figure(measured, other, with_unit=False),
+        "difference": f"{terms.signed(effect)} ({terms.signed(low)} to {terms.signed(high)})",
+        "q": finding.q,
+        "significant": finding.significant,
+    }

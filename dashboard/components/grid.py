@@ -1,6 +1,5 @@
 """Tables on the page: how cells look, clicks on rows, and the download."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +16,9 @@ _BOUNDS = {"low", "high"}
 _PERCENT = {"accuracy", "share", "p_correct", "shared", "changed", "model_gap", "settled"}
 _PERCENT |= {"unanswered_share", *_ESTIMATES}
 _LABELS = {
+    "graph": "problem",
     "ordinal": "rollout",
+    "difference": "effect (95% interval)",
     "index": "step",
     "q": "false discovery rate",
     "low": "95% interval from",
@@ -35,7 +36,12 @@ _LABELS = {
     "back": "against the usual order",
     "returns": "times back to an earlier one",
 }
-_PAGE_WIDTH, _COLUMN_WIDTH, _CHARACTER_WIDTH = 1300, 95, 6.5
+_GROUP_COLUMNS = ["group", "rollouts", "graded", "accuracy", "low", "high"]
+_GROUP_COLUMNS += ["unanswered", "truncated", "steps"]
+_BUTTONS = "cotgraph_open"
+_PAGE_WIDTH = 1230
+_COLUMN_WIDTH = 95
+_CHARACTER_WIDTH = 6.5
 
 
 def table(
@@ -47,37 +53,42 @@ def table(
     rows: int = 10,
     part: float = 1,
     own_names: bool = False,
+    export: pd.DataFrame | None = None,
 ) -> None:
-    """A table with a download, `part` of the page wide. With `on_row`, a click acts on its row."""
+    """A table `part` of the page wide, with a download of it or of `export`.
+
+    With `on_row`, each row has a button. A selected cell would not do: the keyboard selects one too.
+    """
     if frame.empty:
         say("No rows.")
         return
     key = f"table:{name}:{address.moves()}"
 
     def clicked() -> None:
-        for row, _ in st.session_state[key].selection.cells:
-            if on_row and row < len(frame):
-                on_row(tables.to_rows(frame.iloc[[row]])[0])
+        click = st.session_state.get(key)
+        if on_row and click and click.row < len(frame):
+            on_row(tables.to_rows(frame.iloc[[click.row]])[0])
 
     shown, looks = _for_display(frame if columns is None else frame[list(columns)], part, own_names)
-    clicks: dict[str, Any] = {"key": key, "on_select": clicked, "selection_mode": "single-cell"}
+    if on_row:
+        shown.insert(0, _BUTTONS, "Open")
+        looks[_BUTTONS] = st.column_config.ButtonColumn(
+            "", width=70, pinned=True, on_click=clicked, key=key
+        )
     with st.container(key=f"table-{name}"):
         height = 35 * (min(len(frame), rows) + 1) + 3
-        st.dataframe(
-            shown,
-            hide_index=True,
-            height=height,
-            column_config=looks,
-            placeholder="",
-            **(clicks if on_row else {}),
-        )
-        download_table(frame, name)
+        st.dataframe(shown, hide_index=True, height=height, column_config=looks, placeholder="")
+        download_table(frame if export is None else export, name)
 
 
-def with_group_names(groups: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Rows of `groups`, with each group named in words and its own `value` beside that."""
-    return groups.assign(
-        value=groups["group"], group=[choosers.value_name(by, each) for each in groups["group"]]
+def groups(figures: pd.DataFrame, by: str) -> None:
+    """The rows of `groups`, each of which opens its rollouts."""
+    names = [choosers.value_name(by, each) for each in figures["group"]]
+    table(
+        figures.assign(value=figures["group"], group=names),
+        "groups",
+        on_row=lambda row: address.go("Rollouts", by=by, value=row["value"]),
+        columns=[name for name in _GROUP_COLUMNS if figures[name].notna().any()],
     )
 
 
@@ -102,15 +113,14 @@ def _for_display(
     room = max((_PAGE_WIDTH * part - others) / max(len(long), 1), 3 * _COLUMN_WIDTH)
     looks = {}
     for name in map(str, shown):
-        label = _LABELS.get(name) or re.sub("^rate_", "rate for ", name).replace("_", " ")
-        label = name if own_names else label
+        label = name if own_names else _LABELS.get(name, name.replace("_", " "))
         if shown[name].dtype.kind != "f":
             looks[name] = st.column_config.Column(
                 label, width=int(min(long[name], room)) if name in long else None
             )
         elif _is_share(name, frame):
-            counted = name not in _ESTIMATES | _BOUNDS
-            places = places_needed(shown[name].dropna(), 3) - 2 if counted else 1
+            is_exact = name not in _ESTIMATES | _BOUNDS
+            places = places_needed(shown[name].dropna(), 3) - 2 if is_exact else 1
             shown[name] *= 100
             looks[name] = st.column_config.NumberColumn(label, format=f"%.{places}f%%")
         else:

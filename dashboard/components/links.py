@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from cotgraph import levels
+from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address
 from cotgraph.dashboard.components.page import Row
 from cotgraph.data.arrays import Bools
-from cotgraph.errors import InputError
+from cotgraph.errors import CotgraphError, InputError
 from cotgraph.plotting.flow_tables import Flow
 from cotgraph.text import shorten
 
@@ -20,9 +22,25 @@ def to_cluster(row: Row) -> None:
         address.go("Cluster", cluster=row["cluster"])
 
 
+def naming(row: Row) -> dict[str, Any]:
+    """How an address names a rollout of a graph or of a study."""
+    return {"problem": row.get("graph"), "rollout": row["ordinal"]}
+
+
 def to_rollout(row: Row, level: str | None = None) -> None:
-    graph = {"graph": row["graph"]} if "graph" in row else {}
-    address.go("Rollouts", rollout=row["ordinal"], step=row.get("index"), level=level, **graph)
+    address.go("Rollouts", **naming(row), step=row.get("index"), level=level)
+
+
+def to_problem(name: str, ordinal: int | None = None) -> None:
+    """To a problem's findings; while it has no clusters, to its rollouts, which need none."""
+    try:
+        is_ready = session.workspace().graph(name).clustered
+    except CotgraphError:
+        is_ready = True  # The page that opens says what is wrong.
+    if is_ready:
+        address.go("Overview", graph=name)
+    else:
+        address.go("Rollouts", graph=name, rollout=ordinal)
 
 
 def to_rollouts(ordinals: Iterable[int], title: str, **more: Any) -> None:
@@ -44,7 +62,7 @@ def picked(count: int) -> Bools:
 
 
 def to_item(level: str, item: object, title: str, **more: Any) -> None:
-    """To the passages of a node, a transition, a tag or an idea."""
+    """To the passages of a node, or with `then` of a transition."""
     address.go("Rollouts", kind=level, item=item, title=shorten(title, 300), **more)
 
 
@@ -54,14 +72,18 @@ def from_flow(flow: Flow, subject: str, mark: Row) -> None:
         return
     nodes = flow.nodes.iloc[list(mark["nodes"])].to_dict("records")
     inner = [node["id"] for node in nodes if node["kind"] == flow.level]
-    if flow.level == "cluster" and len(nodes) == len(inner) == 1 and flow.members.all():
+    if flow.level == levels.CLUSTER.name and len(nodes) == len(inner) == 1 and flow.members.all():
         address.go("Cluster", cluster=inner[0])
         return
-    texts = [
-        ("Answer: " * (node["kind"] == "answer")) + shorten(node["text"], 110) for node in nodes
-    ]
-    title = " → ".join(texts) + f", among {subject}" * (not flow.members.all())
-    place = {"kind": flow.level, "item": " > ".join(inner)} if inner else {}
+    texts = [shorten(node["text"], 110) for node in nodes]
+    if nodes[-1]["kind"] == "answer":
+        texts[-1] = f"Answer: {texts[-1]}"
+    title = " → ".join(texts)
+    if not flow.members.all():
+        title += f", among {subject}"
+    place = (
+        {"kind": flow.level, **dict(zip(("item", "then"), inner, strict=False))} if inner else {}
+    )
     to_rollouts(flow.rollouts_at(mark["nodes"]), title, **place)
 
 

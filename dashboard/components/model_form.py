@@ -19,10 +19,8 @@ def discover(graph: Graph) -> dict[str, dict[str, object]] | None:
             "The key is read from the provider's usual variable, where the dashboard was started."
         )
         with st.container(horizontal=True):
-            counting, sending = (
-                st.form_submit_button("Count the cost"),
-                st.form_submit_button("Propose cues"),
-            )
+            counting = st.form_submit_button("Count the cost")
+            sending = st.form_submit_button("Propose cues")
     if not (counting or sending):
         return None
     if not model.strip():

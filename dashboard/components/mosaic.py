@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from cotgraph.dashboard.components import address, charts, links, page
-from cotgraph.data.arrays import GraphTraces
+from cotgraph.data.arrays import Traces
 from cotgraph.data.tables import to_rows
 from cotgraph.findings.groups import groupings, main_grouping
 from cotgraph.plotting.mosaic import Mosaic, colourings, make_mosaic, step_at
@@ -28,7 +28,7 @@ export default function ({data, parentElement, setTriggerValue}) {
 }"""
 
 
-def show(traces: GraphTraces) -> None:
+def show(traces: Traces) -> None:
     left, middle, right = st.columns([3, 1, 1], vertical_alignment="bottom")
     with middle:
         colouring = address.select("Colour by", "colour", colourings(traces))

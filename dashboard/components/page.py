@@ -1,6 +1,7 @@
 """Text, downloads and progress on the page. Users' text never passes through Markdown."""
 
 import html
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from cotgraph.errors import CotgraphError, DatabaseError
 from cotgraph.graph import Graph
 from cotgraph.notes import worded
 from cotgraph.plotting.scene import Key
@@ -16,16 +18,39 @@ from cotgraph.progress import Advance, collecting, quietly
 from cotgraph.report import parts
 from cotgraph.study import Study
 
-STYLE = f"<style>{Path(__file__).with_name('style.css').read_text('utf-8')}{parts.STYLE}</style>"
+STYLE = f"<style>{parts.STYLE}{Path(__file__).with_name('style.css').read_text('utf-8')}</style>"
 
-SCRIPT = f"<script>{Path(__file__).with_name('history.js').read_text('utf-8')}</script>"
+SCRIPT = "".join(
+    f"<script>{Path(__file__).with_name(name).read_text('utf-8')}</script>"
+    for name in ("history.js", "marks.js")
+)
 
 Row = Mapping[Any, Any]
-Kind = Literal["note", "plain", "finding", "title", "heading", "quote", "quote prompt", "problem"]
+Kind = Literal["note", "plain", "title", "heading", "quote", "quote prompt", "problem"]
 
 
 def say(text: object, kind: Kind = "note") -> None:
     st.html(f'<div class="cot {kind}">{html.escape(str(text))}</div>')
+
+
+def label(text: str) -> str:
+    """Users' text for a button or a link, whose labels are Markdown."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+@contextmanager
+def attempt() -> Iterator[None]:
+    """Show a refusal where it arises, and go on with the page.
+
+    Whatever writes or may be refused runs under this, and never in a callback: an error there
+    would replace the page.
+    """
+    try:
+        yield
+    except DatabaseError:
+        raise
+    except CotgraphError as error:
+        say(error, "problem")
 
 
 def legend(keys: Sequence[Key]) -> None:
@@ -65,11 +90,13 @@ class Reporter:
 
     @contextmanager
     def stage(self, title: str, total: int | None) -> Iterator[Advance]:
-        bar, done = st.progress(0.0, title), 0
+        bar = st.progress(0.0, title)
+        done = 0
 
         def advance(units: int) -> None:
             nonlocal done
-            before, done = done, done + units
+            before = done
+            done += units
             if total and before * 100 // total < done * 100 // total:
                 bar.progress(min(done / total, 1.0), f"{title}: {done:,} of {total:,}")
 

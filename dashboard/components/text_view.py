@@ -1,128 +1,199 @@
-"""A rollout's text with each step in its colour, beside its leanings, ideas and measured curve."""
+"""One rollout in full: its question, its steps in their colours, its response, and what is known of it."""
 
 import html
+from collections.abc import Callable, Sequence
 from urllib.parse import urlencode
 
-import pandas as pd
+import numpy as np
 import streamlit as st
 
 from cotgraph.dashboard import session
-from cotgraph.dashboard.components import address, charts, choosers, findings, page
-from cotgraph.data import tables
-from cotgraph.data.records import Rollout
-from cotgraph.findings import pivots, sentences
+from cotgraph.dashboard.components import charts, choosers, findings, links, page, rollout_html
+from cotgraph.dashboard.components.rollout_html import StepLook
+from cotgraph.dashboard.components.selection import Marks, Selection
+from cotgraph.dashboard.session import Opened
+from cotgraph.data.arrays import GraphTraces, Traces
+from cotgraph.data.records import Rollout, Step
+from cotgraph.data.tables import to_rows
+from cotgraph.findings import pivots, reading
+from cotgraph.findings.wording import terms, words
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import curve_scene
 from cotgraph.plotting.mosaic import step_colours
-from cotgraph.text import shorten
+from cotgraph.plotting.scene import Key
+from cotgraph.study import Study
+from cotgraph.text import as_text, counted, shorten
 
 _MOST_LEANINGS = 12
-_SHOW_MARKED = """<script data-for="{}">
-setTimeout(() => document.querySelector(".trace .marked")?.scrollIntoView({{block: "center"}}), 150)
-</script>"""
+
+ToStep = Callable[[int], None]
 
 
 def rollout(
-    graph: Graph, ordinal: int, colouring: str, marked: int | None = None, *, narrow: bool = False
+    opened: Opened,
+    row: int,
+    selection: Selection,
+    *,
+    key: str,
+    colouring: str | None = None,
+    step: int | None = None,
+    to_step: ToStep | None = None,
+    narrow: bool = False,
 ) -> None:
-    [fields] = tables.to_rows(graph.query("rollout", ordinal=ordinal))
-    steps = graph.query("rollout_steps", ordinal=ordinal, max_rows=None)
-    page.say(choosers.rollout_name(fields), "title")
-    page.say(
-        f"id {fields['rollout']} · {len(steps):,} steps" + " · cut off" * bool(fields["truncated"])
-    )
-    text, margin = (st.container(), st.container()) if narrow else st.columns([5, 3], gap="large")
+    """`step` is marked in place of the selection's. With `to_step`, the margin leads to other steps."""
+    traces = session.labels(opened)
+    [(record, steps)] = opened.texts([row])
+    marks = selection.marks(row, record)
+    if step is not None:
+        marks = marks._replace(step=step)
+    _heading(opened, traces, row, record, key)
+    if narrow or to_step is None:
+        text = st.container()
+        margin = st.container()
+    else:
+        text, margin = st.columns([5, 3], gap="large")
     with text:
-        _trace(graph, fields, steps, colouring, marked)
+        _texts(opened, traces, row, record, steps, marks, colouring)
+    if to_step is None:
+        return
     with margin:
-        _leanings(steps, ordinal)
-        _ideas(graph, ordinal)
-        _curve(graph, fields, narrow)
+        _leanings(traces, row, steps, to_step, key)
+        if isinstance(opened, Graph) and isinstance(traces, GraphTraces):
+            _findings(opened, row, to_step, key)
+            _curve(opened, row, record, to_step, key)
 
 
-def _trace(
-    graph: Graph, fields: page.Row, steps: pd.DataFrame, colouring: str, marked: int | None
+def _heading(opened: Opened, traces: Traces, row: int, record: Rollout, key: str) -> None:
+    [fields] = to_rows(traces.rollouts.iloc[[row]])
+    facts = [f"id {record.id}"] if record.id else []
+    facts.append(counted(fields["steps"], "step"))
+    if record.truncated:
+        facts.append("cut off")
+    for name in session.derived(opened, choosers.own_groupings):
+        if fields[name] is not None:
+            facts.append(f"{name} = {shorten(as_text(fields[name]), 40)}")
+    page.say(choosers.rollout_name(fields), "title")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page.say(" · ".join(facts))
+        if isinstance(opened, Study):
+            st.button(
+                "Open its problem",
+                key=f"problem-{key}",
+                type="tertiary",
+                icon=":material/arrow_forward:",
+                on_click=links.to_problem,
+                args=(fields["graph"], fields["ordinal"]),
+            )
+
+
+def _texts(
+    opened: Opened,
+    traces: Traces,
+    row: int,
+    record: Rollout,
+    steps: Sequence[Step],
+    marks: Marks,
+    colouring: str | None,
 ) -> None:
-    labels, keys = step_colours(graph.traces(), colouring)
-    own, reasoning = labels[fields["ordinal"]].tolist(), str(fields["reasoning"])
-    parts, position = [], 0
-    for step, label in zip(steps.to_dict("records"), own, strict=True):
-        link = urlencode({"graph": graph.name, "cluster": step["cluster"]})
-        tip = " · ".join([f"Step {step['index']}", keys[label].text, *step["tags"]])
-        classes = [
-            step["role"],
-            "marked" * (step["index"] == marked),
-            "tagged" * bool(step["tags"]),
-        ]
-        parts.append(
-            f'{html.escape(reasoning[position : step["start"]])}<a href="cluster?{html.escape(link)}" '
-            f'class="{html.escape(" ".join(classes))}" title="{html.escape(tip)}" '
-            f'style="background:{keys[label].colour}{"00" if label == len(keys) - 1 else "40"}">'
-            f"{html.escape(step['text'])}</a>"
+    if record.prompt:
+        _question(opened, record)
+    if steps:
+        looks, legend = _looks(opened, traces, row, colouring)
+        is_response = record.response == record.reasoning
+        st.caption("Response (there is no separate reasoning)" if is_response else "Reasoning")
+        if legend:
+            page.legend(legend)
+        st.html(
+            f'<div class="cot trace">{rollout_html.reasoning(record, steps, looks, marks)}</div>'
         )
-        position = step["end"]
-    page.legend([keys[at] for at in sorted(set(own) - {len(keys) - 1})])
-    st.html(f'<div class="cot trace">{"".join(parts).strip()}</div>')
-    if marked is not None and address.get("step"):
-        st.html(_SHOW_MARKED.format(f"{fields['ordinal']}-{marked}"), unsafe_allow_javascript=True)
-    if fields["response"] and str(fields["response"]).strip() != reasoning.strip():
+    if rollout_html.has_own_response(record) or not steps:
         st.caption("Response")
-        page.say(str(fields["response"]).strip(), "quote")
+        st.html(f'<div class="cot reply">{rollout_html.response(record, marks)}</div>')
 
 
-def _to_step(label: str, ordinal: int, index: int, key: str) -> None:
+def _question(opened: Opened, record: Rollout) -> None:
+    prompt = (record.prompt or "").strip()
+    question = prompt
+    if isinstance(opened, Study):
+        question = reading.question(prompt, session.derived(opened, reading.shared_lines))
+    st.caption(
+        "Question"
+        + (
+            f" (the right answer is {page.label(shorten(record.expected, 60))})"
+            if record.expected
+            else ""
+        )
+    )
+    page.say(question, "quote prompt")
+    if question != prompt:
+        whole = f'<div class="cot quote">{html.escape(prompt)}</div>'
+        st.html(f'<details class="cot-more"><summary>The whole prompt</summary>{whole}</details>')
+
+
+def _looks(
+    opened: Opened, traces: Traces, row: int, colouring: str | None
+) -> tuple[list[StepLook], list[Key]]:
+    """Each step's look, and the legend of the colours among them."""
+    keys: dict[int, Key] = {}
+    if colouring:
+        labels, legend = step_colours(traces, colouring)
+        blank = len(legend) - 1
+        keys = {at: legend[label] for at, label in enumerate(labels[row]) if label != blank}
+    tagged = {name: set(steps[row].tolist()) for name, steps in traces.tags.items()}
+    looks = []
+    for index in range(traces.lengths[row]):
+        tags = [name for name, indices in tagged.items() if index in indices]
+        key = keys.get(index)
+        tip = [f"Step {index}", key.text] if key else [f"Step {index}"]
+        link = None
+        if isinstance(traces, GraphTraces):
+            link = "cluster?" + urlencode(
+                {"graph": opened.name, "cluster": traces.paths[row][index]}
+            )
+        looks.append(
+            StepLook(" · ".join(tip + tags), key.colour if key else None, link, bool(tags))
+        )
+    return looks, list(dict.fromkeys(keys.values()))
+
+
+def _step_button(label: str, index: int, to_step: ToStep, key: str) -> None:
     with st.container(horizontal=True, gap="xsmall"):
-        step = {"rollout": ordinal, "step": index}
         st.button(
-            f"Step {index}",
-            key=f"{key}-{ordinal}",
-            type="tertiary",
-            on_click=address.put,
-            kwargs=step,
+            f"Step {index}", key=f"step-{key}", type="tertiary", on_click=to_step, args=(index,)
         )
         page.say(label, "plain")
 
 
-def _leanings(steps: pd.DataFrame, ordinal: int) -> None:
-    turns = steps[steps["leaning"].notna() & (steps["leaning"] != steps["leaning"].shift())]
-    if len(turns):
+def _leanings(traces: Traces, row: int, steps: Sequence[Step], to_step: ToStep, key: str) -> None:
+    answers, spans = traces.leanings
+    turns = list(zip(spans.labels[row].tolist(), spans.starts[row].tolist(), strict=True))
+    if turns:
         page.say("The answer that it leans to", "heading")
-    for at, step in enumerate(turns.tail(_MOST_LEANINGS).to_dict("records")):
-        said = f"{shorten(step['leaning'], 40)}: {sentences.quoted(shorten(step['text'], 110))}"
-        _to_step(said, ordinal, step["index"], f"leaning-{at}")
+    for answer, index in turns[-_MOST_LEANINGS:]:
+        said = f"{shorten(answers[answer], 40)}: {terms.quoted(shorten(steps[index].text, 110))}"
+        _step_button(said, index, to_step, f"{key}-leaning-{index}")
     if len(turns) > _MOST_LEANINGS:
         page.say(f"These are the last {_MOST_LEANINGS} of {len(turns)}.")
 
 
-def _ideas(graph: Graph, ordinal: int) -> None:
-    rows = tables.to_rows(session.quietly_kept(graph, "findings").dropna(subset="idea"))
-    places = [findings.steps_of(graph, "idea", str(row["idea"])) for row in rows]
-    own = [
-        (row, int(at[ordinal]))
-        for row, at in zip(rows, places, strict=True)
-        if at is not None and at[ordinal] >= 0
-    ]
+def _findings(graph: Graph, row: int, to_step: ToStep, key: str) -> None:
+    own = []
+    for finding in session.quietly_kept(graph, "findings").records:
+        if finding.places is not None and finding.places.steps is not None:
+            own += [(finding, index) for index in finding.places.among(np.array([row])).steps]
     if own:
         page.say("The findings that it has", "heading")
-    for row, index in own:
-        outcome = sentences.outcome(*row["outcome"].split(" = ", 1))
-        said = f"Rollouts that {sentences.saying(row['text'], row['idea'])} {outcome}"
-        _to_step(
-            f"{said} {'more' if row['effect'] > 0 else 'less'} often.",
-            ordinal,
-            index,
-            f"idea-{row['idea']}",
-        )
+    for at, (finding, index) in enumerate(own):
+        _step_button(words(finding).claim, int(index), to_step, f"{key}-finding-{at}")
 
 
-def _curve(graph: Graph, fields: page.Row, narrow: bool) -> None:
-    ordinal = fields["ordinal"]
-    if not len(curve := session.kept(graph, "curve", rollout=ordinal)):
+def _curve(graph: Graph, row: int, record: Rollout, to_step: ToStep, key: str) -> None:
+    curve = session.kept(graph, "curve", rollout=row)
+    if curve.empty:
         return
-    found = session.kept(graph, "pivots", rollout=ordinal)
-    outcome = pivots.outcome_of(Rollout(expected=graph.expected, answer=fields["answer"]))
-    scene = curve_scene(curve, outcome, ordinal, found["step"][found["confirmed"]].tolist())
-    name = f"curve-{ordinal}" if narrow else "curve"
-    charts.show(scene, name, lambda mark: address.put(rollout=ordinal, step=mark["index"]))
-    for text in found["finding"]:
-        page.say(text, "plain")
+    found = session.kept(graph, "pivots", rollout=row)
+    outcome = terms.outcome(pivots.outcome_of(record))
+    scene = curve_scene(curve, outcome, row, found["step"][found["confirmed"]].tolist())
+    charts.show(scene, f"curve-{key}", lambda mark: to_step(mark["index"]))
+    for finding in found.records:
+        findings.say(words(finding))

@@ -6,7 +6,9 @@ import numpy as np
 import streamlit as st
 
 from cotgraph.dashboard.components import address, grid, links, page
+from cotgraph.data.records import NO_ANSWER
 from cotgraph.graph import Graph
+from cotgraph.levels import CLUSTER
 from cotgraph.text import percent
 
 _MOST_STEPS = 500
@@ -39,18 +41,15 @@ def _search(graph: Graph) -> None:
     else:
         orders = {"size": "most rollouts", "low": "surest outcome", "high": "most mixed outcome"}
         with middle:
-            order = (
-                address.select("Sort by", "order", orders)
-                if "correct" in graph.traces().properties
-                else "size"
-            )
+            is_graded = "correct" in graph.traces().properties
+            order = address.select("Sort by", "order", orders) if is_graded else "size"
         if order == "size":
             found = graph.query("top_clusters", limit=200)
         else:
             with right:
                 least = address.amount("Fewest graded rollouts", "least", 100_000, 5)
             found = graph.query("clusters_by_entropy", order=order, min_rollouts=least, limit=200)
-    st.caption("The first 200 at most. Click a row to open its cluster.")
+    st.caption("The first 200 at most.")
     grid.table(found, "clusters", on_row=links.to_cluster, rows=18)
 
 
@@ -84,15 +83,13 @@ def _detail(graph: Graph, chosen: int) -> None:
             graph.query("answers", cluster=chosen),
             "outcomes",
             on_row=lambda row: links.to_item(
-                "cluster", chosen, cluster["text"], answer=row["answer"]
+                CLUSTER.name, chosen, cluster["text"], answer=row["answer"]
             ),
             rows=7,
         )
     st.subheader("Rollouts through it")
-    st.caption(
-        f"{min(cluster['steps'], _MOST_STEPS):,} of its {cluster['steps']:,} steps. "
-        "Click one to read it in its rollout."
-    )
+    if cluster["steps"] > _MOST_STEPS:
+        st.caption(f"These are {_MOST_STEPS} of its {cluster['steps']:,} steps.")
     steps = graph.query("cluster_steps", cluster=chosen, limit=_MOST_STEPS)
     grid.table(
         steps,
@@ -127,15 +124,18 @@ def _detail(graph: Graph, chosen: int) -> None:
 def _to_neighbour(graph: Graph, chosen: int, side: str, row: page.Row) -> None:
     """To the rollouts that take that step, also from the start or to an answer."""
     traces = graph.traces()
-    texts, after = [traces.clusters["text"][chosen], row["text"]], side == "after"
+    texts = [traces.clusters["text"][chosen], row["text"]]
+    after = side == "after"
     title = " → ".join(texts if after else texts[::-1])
     if row["cluster"] is not None:
         ends = [chosen, int(row["cluster"])]
-        links.to_item("cluster", " > ".join(map(str, ends if after else ends[::-1])), title)
+        source, target = ends if after else ends[::-1]
+        links.to_item(CLUSTER.name, source, title, then=target)
         return
     taking = np.array(
         [len(path) > 0 and path[-1 if after else 0] == chosen for path in traces.paths]
     )
     if after and "answer" in traces.properties:
-        taking &= traces.members({"answer": row["text"].removeprefix("Answer: ")})
-    links.to_rollouts(np.flatnonzero(taking), title, kind="cluster", item=chosen)
+        answers = traces.values("answer").fillna(NO_ANSWER)
+        taking &= np.array([f"Answer: {each}" == row["text"] for each in answers])
+    links.to_rollouts(np.flatnonzero(taking), title, kind=CLUSTER.name, item=chosen)

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from cotgraph.dashboard import session
-from cotgraph.dashboard.components import address, charts, choosers, findings, grid, links, page
-from cotgraph.findings import sentences
+from cotgraph.dashboard.components import address, charts, choosers, findings, grid, page
+from cotgraph.dashboard.components.asking import Asked
 from cotgraph.findings.groups import groupings
 from cotgraph.graph import Graph
 from cotgraph.plotting.flows import paint, paint_difference
@@ -27,55 +27,17 @@ def show(graph: Graph) -> None:
     with left:
         by, names = choosers.groups(traces, 2)
     with right:
-        pool = address.toggle(
-            "Pool", "pool", "Mix all models and prompts, in place of testing within each."
-        )
+        asked = Asked("compare", by, tuple(names), pool=choosers.pool())
     where = {by: names}
     st.subheader("What differs")
-    with page.notes_after():
-        effects = session.kept(graph, "compare", by=by, where=where, pool=pool)
-        findings.of_groups(graph, effects, by, names, _FINDINGS)
-    grid.table(
-        grid.with_group_names(graph.groups(by, where=where), by),
-        "groups",
-        on_row=lambda row: address.go("Rollouts", by=by, value=row["value"]),
-        columns=[
-            "group",
-            "rollouts",
-            "graded",
-            "accuracy",
-            "low",
-            "high",
-            "unanswered",
-            "truncated",
-            "steps",
-        ],
-    )
+    table = findings.differences(graph, asked, _FINDINGS)
+    grid.groups(graph.groups(by, where=where), by)
     with st.columns(4)[0]:
-        level = address.select("Draw the", "level", choosers.levels(traces))
+        level = address.select("Draw the", "level", choosers.drawn_levels(traces))
     flow = session.kept(
         graph, "flow", level=level, where=where, max_nodes=20, max_answers=3, max_edges=36
     )
-    parts = {sentences.group(by, name): flow.of(traces.members({by: name})) for name in names}
+    parts = choosers.parts_of(flow, traces, by, names)
     charts.side_by_side(parts, partial(paint, traces))
     charts.flow(flow, paint_difference(parts), " against ".join(parts), "difference")
-    st.subheader("Every test")
-    every = address.toggle("Also those that are not significant", "every")
-    page.say(
-        "An effect is the named group's rate less the other's. Click a row to read its passages."
-    )
-    rates = [column for name in names if (column := f"rate_{name}") in effects]
-    shown = effects[(effects["significant"] | every) & (effects["measure"] == "presence")]
-    grid.table(
-        shown,
-        "effects",
-        on_row=lambda row: links.to_item(
-            "whole idea" if row["level"] == "idea" else row["level"],
-            row["item"],
-            row["text"],
-            by=by,
-            value=names,
-        ),
-        columns=["kind", "level", "text", *rates, "group", "effect", "low", "high", "q"],
-        rows=12,
-    )
+    findings.every_test(asked, table)

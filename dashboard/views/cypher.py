@@ -1,6 +1,7 @@
 """Cypher: a read-only console, with the named queries as starting points."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -9,9 +10,12 @@ import pandas as pd
 import streamlit as st
 
 from cotgraph.dashboard.components import address, charts, grid, page
+from cotgraph.dashboard.controls import LABELS
 from cotgraph.data.settings import QUERY_ROWS, QUERY_SECONDS
+from cotgraph.data.tables import to_rows
 from cotgraph.errors import QueryError
 from cotgraph.graph import Graph
+from cotgraph.levels import CLUSTER, STRATEGY, drawn_level
 from cotgraph.plotting.charts import result_scene
 from cotgraph.store import querying
 from cotgraph.study import Study
@@ -24,8 +28,8 @@ _FIRST_OF_A_STUDY = """\
 MATCH (:Study {name: $study})-[:INCLUDES]->(g:Graph)
 RETURN g.name AS graph, g.rollouts AS rollouts, g.steps AS steps ORDER BY graph"""
 _MODEL = """\
-(:Rollout {graph, ordinal, id, model, prompt, reasoning,
-  response, answer, correct, truncated, steps,
+(:Rollout {graph, ordinal, id, model, checkpoint, prompt,
+  reasoning, response, answer, correct, truncated, steps,
   cluster_path, theme_path, algorithm, ...properties})
 (:Step {index, text, start, end, role, leaning, turn})
 (:Cluster {graph, id, text, steps, rollouts,
@@ -33,8 +37,8 @@ _MODEL = """\
 (:Theme {graph, id, label})
 (:Strategy {graph, id, description, cues})
 (:Role {graph, id, description})
-(:Idea {graph, id, text})
-(:Tag {graph, name, rule})
+(:Idea {graph, id, text, agreement})
+(:Tag {graph, name, rule, part})
 (:Start {graph})
 (:Answer {graph, value, correct, rollouts})
 
@@ -68,7 +72,7 @@ def show(opened: Graph | Study) -> None:
         item for cell in table.select_dtypes(object).to_numpy().ravel() for item in _elements(cell)
     ]
     if not found and isinstance(opened, Graph):
-        found = list(_named_elements(opened, table, str(values.get("level", "strategy"))))
+        found = list(_named_elements(opened, table, str(values.get("level", STRATEGY.name))))
     shape = "table"
     if any("_node" in item for item in found):
         with st.columns(4)[0]:
@@ -83,7 +87,8 @@ def show(opened: Graph | Study) -> None:
 
 def _form(first: str) -> tuple[str, str, int, int]:
     """The boxes keep what was typed in any view and for any graph. The address holds what last ran."""
-    queries, state = querying.named_queries().set_index("name"), st.session_state
+    queries = querying.named_queries().set_index("name")
+    state = st.session_state
     st.selectbox(
         "Start from a named query",
         queries.index,
@@ -95,30 +100,45 @@ def _form(first: str) -> tuple[str, str, int, int]:
     ran = address.get("cypher", first), address.get("parameters", "{}")
     untouched = state.get("typed") in (None, _FIRST, _FIRST_OF_A_STUDY)
     if untouched or (address.get("cypher") and state.get("loaded") != ran):
-        state["typed"], state["typed-parameters"] = state["loaded"] = ran
+        state["loaded"] = ran
+        state["typed"], state["typed-parameters"] = ran
     cypher = st.text_area("Cypher", key="typed", height=200, persist_state="session")
     boxes = st.columns([3, 1, 1])
     parameters = boxes[0].text_input(
         "Parameters, as JSON", key="typed-parameters", persist_state="session"
     )
-    limits = (
-        address.number("seconds", 3601) or int(QUERY_SECONDS),
-        address.number("rows", 10**6 + 1) or QUERY_ROWS,
-    )
-    seconds, rows = (
-        boxes[1].number_input("Seconds", 1, 3600, limits[0]),
-        boxes[2].number_input("Rows", 1, 10**6, limits[1]),
-    )
+    most_seconds = address.number("seconds", 3601) or int(QUERY_SECONDS)
+    most_rows = address.number("rows", 10**6 + 1) or QUERY_ROWS
+    seconds = boxes[1].number_input(LABELS["timeout"], 1, 3600, most_seconds)
+    rows = boxes[2].number_input(LABELS["max_rows"], 1, 10**6, most_rows)
     if st.button("Run", type="primary"):
+        if cypher != ran[0] and parameters == ran[1]:
+            parameters = _named_in(cypher, parameters)
         address.put(cypher=cypher, parameters=parameters, seconds=seconds, rows=rows)
         st.rerun()
     if (cypher, parameters) != ran:
         page.say("The result below is of an earlier query. Press Run for this one.")
-    return *ran, *limits
+    return *ran, most_seconds, most_rows
+
+
+def _named_in(cypher: str, parameters: str) -> str:
+    """Of an earlier query's parameters, a new one keeps only those that its own text names."""
+    named = set(re.findall(r"\$(\w+)", cypher))
+    if "projection" in named:
+        named |= {"level", "direction"}
+    try:
+        earlier = _parsed(parameters)
+    except QueryError:
+        return "{}"
+    return json.dumps(
+        {name: earlier[name] for name in earlier if name in named}, ensure_ascii=False
+    )
 
 
 def _start_from() -> None:
-    if name := st.session_state["named"]:
+    name = st.session_state["named"]
+    st.session_state["named"] = None
+    if name:
         query = querying.read_query(name)
         defaults = {each.name: json.loads(each.default or "null") for each in query.parameters}
         given = {name: value for name, value in defaults.items() if name not in ("graph", "study")}
@@ -128,32 +148,35 @@ def _start_from() -> None:
 def _named_elements(graph: Graph, table: pd.DataFrame, level: str) -> Iterator[dict[str, Any]]:
     """The named queries give ids: a `path` of clusters, or a `source` and a `target`."""
     traces = graph.traces()
+    rows = to_rows(table)
     if {"path", "texts"} <= set(table):
-        level, paths = "cluster", table["path"].tolist()
+        level = CLUSTER.name
+        paths = [(row["path"], {}) for row in rows if isinstance(row["path"], list)]
     elif {"source", "target", "rollouts"} <= set(table):
-        level, paths = (
-            "cluster" if "source_text" in table else level,
-            table[["source", "target"]].to_numpy().tolist(),
-        )
+        if "source_text" in table:
+            level = CLUSTER.name
+        paths = [([row["source"], row["target"]], row) for row in rows]
     else:
         return
-    known = level in ("cluster", *traces.spans)
-    names = dict(zip(traces.ids(level), traces.names(level), strict=True)) if known else {}
-    for path in paths:
-        ids = [str(each) for each in path] if isinstance(path, list) else []
-        if set(ids) <= set(names):
-            yield from (
-                {
-                    "_node": each,
-                    "_labels": [level.title()],
-                    "id": each,
-                    "text": names[each],
-                    "graph": graph.name,
-                }
-                for each in ids
-            )
-            kind = "NEXT" if level == "cluster" else "SWITCH"
-            yield from ({"_type": kind, "_source": a, "_target": b} for a, b in pairwise(ids))
+    if level not in (CLUSTER.name, *traces.spans):
+        return
+    names = dict(zip(traces.ids(level), traces.names(level), strict=True))
+    labels = [drawn_level(level).label]
+    kind = "NEXT" if level == CLUSTER.name else "SWITCH"
+    for path, figures in paths:
+        ids = [str(each) for each in path]
+        if not set(ids) <= set(names):
+            continue
+        for each in ids:
+            yield {
+                "_node": each,
+                "_labels": labels,
+                "id": each,
+                "text": names[each],
+                "graph": graph.name,
+            }
+        for source, target in pairwise(ids):
+            yield {**figures, "_type": kind, "_source": source, "_target": target}
 
 
 def _parsed(text: str) -> dict[str, Any]:
@@ -178,5 +201,5 @@ def _elements(cell: object) -> Iterator[dict[str, Any]]:
 
 
 def _to_cluster(node: page.Row) -> None:
-    if node["_labels"] == ["Cluster"]:
+    if node["_labels"] == [CLUSTER.label]:
         address.go("Cluster", graph=node.get("graph"), cluster=node.get("id"))

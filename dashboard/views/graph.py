@@ -7,9 +7,11 @@ import streamlit as st
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
 from cotgraph.data.arrays import GraphTraces
-from cotgraph.findings import sentences
+from cotgraph.findings.finding import Group
 from cotgraph.findings.groups import groupings
+from cotgraph.findings.wording import terms
 from cotgraph.graph import Graph
+from cotgraph.levels import CLUSTER, ROLE, THEME
 from cotgraph.plotting.flow_tables import Flow
 from cotgraph.plotting.flows import Paint, paint, paint_difference, paint_share
 from cotgraph.text import shorten
@@ -25,12 +27,15 @@ _FILTERS = {"size", "nodes", "edges", "entropy", "length", "text", "plain", "loo
 
 def show(graph: Graph) -> None:
     traces = graph.traces()
-    boxes, group_boxes = st.columns([2, 4, 2, 2]), st.container()
+    boxes = st.columns([2, 4, 2, 2])
+    group_boxes = st.container()
     with boxes[0]:
-        level = address.select("Draw the", "level", choosers.levels(traces), "theme")
+        level = address.select("Draw the", "level", choosers.drawn_levels(traces), THEME.name)
     with boxes[1]:
-        themes = dict(zip(traces.ids("theme"), traces.captions("theme"), strict=True))
-        theme = address.select("Theme", "theme", {"": "all"} | themes) if level == "cluster" else ""
+        themes = dict(zip(traces.ids(THEME.name), traces.captions(THEME.name), strict=True))
+        theme = (
+            address.select("Theme", "theme", {"": "all"} | themes) if level == CLUSTER.name else ""
+        )
     with boxes[2]:
         colouring = address.select("Colour by", "colour", _colourings(traces, level))
     with boxes[3]:
@@ -40,18 +45,19 @@ def show(graph: Graph) -> None:
         picked = address.select_many(
             "Trace rollouts", "trace", choosers.rollout_names(traces.rollouts)
         )
-    members = filters["length"] and traces.rollouts["steps"].between(*filters["length"]).to_numpy()
-    with group_boxes:
-        by, groups = (
-            ("", [])
-            if mode == "all"
-            else choosers.groups(traces, 1 if mode == "one" else 2, members)
-        )
+    members = None
+    if filters["length"]:
+        members = traces.rollouts["steps"].between(*filters["length"]).to_numpy()
+    by = ""
+    groups: list[str] = []
+    if mode != "all":
+        with group_boxes:
+            by, groups = choosers.groups(traces, 1 if mode == "one" else 2, members)
     traced = list(map(int, picked))
     flow = session.kept(
         graph, "flow", level=level, where={by: groups} if groups else None, **filters
     )
-    parts = {sentences.group(by, name): flow.of(traces.members({by: name})) for name in groups}
+    parts = choosers.parts_of(flow, traces, by, groups)
     subject = " against ".join(parts) or graph.name
     if mode == "two":
         charts.side_by_side(parts, lambda part: _paint(traces, part, colouring), traced)
@@ -69,7 +75,7 @@ def show(graph: Graph) -> None:
 
 
 def _nodes(flow: Flow, subject: str, key: str, width: float) -> None:
-    page.say(f"{sentences.capital(subject)} ({flow.members.sum():,})", "heading")
+    page.say(f"{terms.capital(subject)} ({flow.members.sum():,})", "heading")
     inner = flow.nodes.assign(node=flow.nodes.index)[flow.nodes["kind"] == flow.level]
     grid.table(
         inner.sort_values("rollouts", ascending=False, kind="stable"),
@@ -81,11 +87,12 @@ def _nodes(flow: Flow, subject: str, key: str, width: float) -> None:
 
 
 def _filters(traces: GraphTraces, level: str, theme: str) -> dict[str, Any]:
-    wide = level == "cluster" and not theme
+    wide = level == CLUSTER.name and not theme
     left, middle, right = st.columns(3, gap="large")
     with left:
         size = address.amount("Fewest rollouts through a node", "size", len(traces.paths), 1)
-        nodes = address.amount("Most nodes", "nodes", 5000, 150 if wide else 16 if theme else 60)
+        usual = 16 if theme else 60
+        nodes = address.amount("Most nodes", "nodes", 5000, 150 if wide else usual)
         edges = address.amount("Most edges", "edges", 20_000, nodes * 2 if wide else 36)
     with middle:
         graded = "correct" in traces.properties
@@ -100,7 +107,7 @@ def _filters(traces: GraphTraces, level: str, theme: str) -> dict[str, Any]:
         )
     with right:
         text = address.text("Node text contains", "text")
-        plain = level == "cluster" and address.toggle("Hide restatements of the prompt", "plain")
+        plain = level == CLUSTER.name and address.toggle("Hide restatements of the prompt", "plain")
         loopless = address.toggle("Collapse loops", "loopless")
     return {
         "theme": int(theme) if theme else None,
@@ -117,20 +124,28 @@ def _filters(traces: GraphTraces, level: str, theme: str) -> dict[str, Any]:
 
 
 def _colourings(traces: GraphTraces, level: str) -> dict[str, str]:
-    graded = ["accuracy", "entropy"] * ("correct" in groupings(traces))
-    own = ["theme", "role"] if level == "cluster" else [level]
-    groups = {
-        f"{name}={value}": f"share of {sentences.group(name, shorten(value, 40))}"
+    names = ["accuracy", "entropy"] if "correct" in groupings(traces) else []
+    names += [THEME.name, ROLE.name] if level == CLUSTER.name else [level]
+    shares = {key: f"share of {_named(group)}" for key, group in _groups(traces).items()}
+    return {name: name for name in names} | shares
+
+
+def _groups(traces: GraphTraces) -> dict[str, Group]:
+    """The groups whose share can colour a node, by their names in an address."""
+    return {
+        f"{name}={value}": Group(name, value)
         for name in groupings(traces)
         for value in list(choosers.values(traces, name))[:12]
     }
-    return {name: name for name in [*graded, *own]} | groups
+
+
+def _named(group: Group) -> str:
+    return terms.group(Group(group.property, shorten(str(group.value), 40)))
 
 
 def _paint(traces: GraphTraces, flow: Flow, colouring: str) -> Paint:
-    if "=" not in colouring:
+    group = _groups(traces).get(colouring)
+    if group is None:
         return paint(traces, flow, colouring)
-    name = next(name for name in groupings(traces) if colouring.startswith(f"{name}="))
-    value = colouring.removeprefix(f"{name}=")
-    part = flow.of(traces.members({name: value}))
-    return paint_share(flow, part, sentences.group(name, shorten(value, 40)))
+    part = flow.of(traces.members({group.property: group.value}))
+    return paint_share(flow, part, _named(group))

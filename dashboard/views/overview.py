@@ -1,79 +1,97 @@
-"""Overview: the findings, every rollout, the routes to each answer, and the flow."""
+"""A graph's Overview: the findings, every rollout, the routes to each answer, and the flow."""
 
-import numpy as np
 import streamlit as st
 
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import charts, findings, links, mosaic, page
-from cotgraph.data.tables import to_rows
-from cotgraph.findings import sentences
-from cotgraph.findings.groups import main_grouping
+from cotgraph.dashboard.components.asking import Asked
+from cotgraph.findings.groups import group_figures, main_grouping
+from cotgraph.findings.wording import words
+from cotgraph.findings.wording.ideas import ROUTES
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import answers_scene
 from cotgraph.plotting.flows import paint
+from cotgraph.progress import quietly
 from cotgraph.report.parts import part
-from cotgraph.text import percent
+from cotgraph.text import counted, percent
 
 _FINDINGS = 4
+_MOST_PROMPTS = 20
 
 
 def show(graph: Graph) -> None:
     traces = graph.traces()
     by = main_grouping(traces)
-    _problem(graph)
+    problem(graph)
     st.subheader("What goes with the outcome")
     with page.notes_after():
-        findings.of_outcome(graph, session.kept(graph, "findings").head(_FINDINGS))
+        asked = Asked("findings")
+        findings.cards(graph, asked, asked.table(graph).records[:_FINDINGS], "why")
     mosaic.show(traces)
-    for text in session.quietly_kept(graph, "leanings", by=by).attrs["findings"]:
-        page.say(text, "plain")
+    _leanings(graph, by)
     _routes(graph)
     if by:
         page.say(f"Differences by {by}", "title")
-        with page.notes_after():
-            findings.of_groups(graph, session.kept(graph, "compare", by=by), by, None, _FINDINGS)
+        findings.differences(graph, Asked("compare", by), _FINDINGS)
     charts.show(answers_scene(traces, by), "answers", links.to_answer)
     st.subheader("How the reasoning flows")
     st.caption(
-        "A theme is a group of like steps. Its count is of the rollouts that dwell on it. Click to read them."
+        "A theme is a group of like steps, named by its key phrases. "
+        "Its count is of the rollouts that dwell on it. Click to read them."
     )
     flow = session.kept(graph, "flow", max_answers=3, max_edges=36)
     charts.flow(flow, paint(traces, flow), graph.name, "themes")
     page.report_download(graph)
 
 
-def _problem(graph: Graph) -> None:
-    prompts = graph.traces().rollouts["prompt"].dropna().value_counts()
+def problem(graph: Graph) -> None:
+    """The question, and how the rollouts end. It needs no clusters."""
+    traces = graph.labels()
+    prompts = traces.rollouts["prompt"].dropna().value_counts()
     if len(prompts):
         page.say(prompts.index[0], "quote prompt")
     if len(prompts) > 1:
         with st.expander(f"The other prompts ({len(prompts) - 1})"):
-            for prompt in prompts.index[1:20]:
+            for prompt in prompts.index[1:_MOST_PROMPTS]:
                 page.say(prompt, "quote")
-    whole = graph.groups().iloc[0]
-    said = [f"{whole['rollouts']:,} rollouts of {whole['steps']:.0f} steps on average"]
-    said += [f"the right answer is {graph.expected}"] * bool(graph.expected)
+    whole = group_figures(traces, None).iloc[0]
+    facts = [f"{counted(whole['rollouts'], 'rollout')}, with {whole['steps']:.0f} steps on average"]
+    if graph.expected:
+        facts.append(f"the right answer is {graph.expected}")
     if whole["graded"]:
-        said.append(f"{percent(whole['accuracy'])} of the {whole['graded']:,} graded are right")
-    said += [f"{whole['unanswered']:,} give no answer"] * bool(whole["unanswered"])
-    said += [f"{whole['truncated']:,} were cut off"] * bool(whole["truncated"])
-    page.say(" · ".join(said), "plain")
+        facts.append(f"{percent(whole['accuracy'])} right, of {whole['graded']:,} graded")
+    if whole["unanswered"]:
+        facts.append(f"{whole['unanswered']:,} with no answer")
+    if whole["truncated"]:
+        facts.append(f"{whole['truncated']:,} cut off")
+    page.say(" · ".join(facts), "plain")
+
+
+def _leanings(graph: Graph, by: str | None) -> None:
+    asked = Asked("leanings", by)
+    with quietly():
+        records = asked.table(graph).records
+    for at, finding in enumerate(records):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"leaning-{at}"):
+            page.say(" ".join(words(finding).lines), "plain")
+            findings.read_button(asked, finding, f"leaning-{at}")
 
 
 def _routes(graph: Graph) -> None:
     st.subheader("Routes to each answer")
-    st.caption(sentences.ROUTES)
-    for at, route in enumerate(to_rows(session.kept(graph, "routes"))):
+    st.caption(ROUTES)
+    table = session.kept(graph, "routes")
+    for at, route in enumerate(table.records):
         if at % 2 == 0:
             columns = st.columns(2, gap="medium")
         with columns[at % 2], st.container(gap="xsmall"):
             st.html(part("route", route))
             st.button(
-                f"Read the {route['rollouts']:,} rollouts",
+                f"Read the {counted(len(route.side), 'rollout')}",
                 key=f"route-{at}",
                 type="tertiary",
                 icon=":material/arrow_forward:",
                 on_click=links.to_rollouts,
-                args=(np.array(route["ordinals"]), sentences.route_title(route)),
-                kwargs={"rollout": route["ordinal"]},
+                args=(route.side.rollouts, words(route).claim),
+                kwargs={"rollout": route.columns["ordinal"]},
             )

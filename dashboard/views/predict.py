@@ -5,8 +5,10 @@ import streamlit as st
 
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, page
-from cotgraph.findings import sentences
+from cotgraph.dashboard.controls import LABELS
+from cotgraph.findings.finding import Group
 from cotgraph.findings.groups import groupings
+from cotgraph.findings.wording import terms
 from cotgraph.graph import Graph
 from cotgraph.plotting.charts import estimate_scene
 from cotgraph.text import percent, shorten
@@ -22,9 +24,9 @@ def show(graph: Graph) -> None:
         return
     boxes = st.columns([1, 1, 2])
     with boxes[0]:
-        target = address.select("Predict", "target", targets)
+        target = address.select(LABELS["target"], "target", targets)
     with boxes[1]:
-        method = address.select("Method", "method", _METHODS)
+        method = address.select(LABELS["method"], "method", _METHODS)
     with boxes[2]:
         where = choosers.group(traces)
     left, right = st.columns([3, 2], gap="large")
@@ -34,11 +36,9 @@ def show(graph: Graph) -> None:
             "rollout",
             {"": "none: type a prefix"} | choosers.rollout_names(traces.rollouts),
         )
-        prefix = (
-            ""
-            if picked
-            else st.text_area("The reasoning so far", key="prefix", bind="query-params")
-        )
+        prefix = ""
+        if not picked:
+            prefix = st.text_area("The reasoning so far", key="prefix", bind="query-params")
         options = {"method": method, "target": target, "where": where}
         if picked:
             prefix = graph.query("rollout", ordinal=picked)["reasoning"][0]
@@ -65,7 +65,7 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
         st.caption("There are no steps.")
         return
     last = steps.iloc[-1]
-    outcome = f"such rollouts {sentences.outcome(target, shorten(last['value'], 60))}"
+    outcome = f"such rollouts {terms.outcome(Group(target, shorten(last['value'], 60)))}"
     interval = (
         f" (95% interval {percent(last['low'])} to {percent(last['high'])})"
         if pd.notna(last["low"])
@@ -75,7 +75,7 @@ def _steps(steps: pd.DataFrame, target: str) -> None:
     base = steps["estimate"].iloc[0] - steps["change"].iloc[0]
     page.say(
         f"The base rate is {percent(base)}. "
-        f"{steps['cluster'].isna().sum()} of {len(steps)} steps match no cluster."
+        f"Steps that match no cluster: {steps['cluster'].isna().sum()} of {len(steps)}."
     )
     charts.show(estimate_scene(steps, outcome, base), "estimate")
     grid.table(

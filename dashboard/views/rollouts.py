@@ -1,135 +1,159 @@
 """Rollouts: those that a click or a filter picks, with their passages, and one or two in full."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cotgraph.dashboard.components import address, choosers, findings, grid, links, page, text_view
-from cotgraph.data.arrays import Bools, GraphTraces, Ints
+from cotgraph import levels
+from cotgraph.dashboard import session
+from cotgraph.dashboard.components import address, choosers, grid, links, page, selection, text_view
+from cotgraph.dashboard.components.selection import Selection
+from cotgraph.dashboard.session import Opened
+from cotgraph.data.arrays import Bools, GraphTraces, Traces
 from cotgraph.graph import Graph
 from cotgraph.plotting.mosaic import colourings
-from cotgraph.text import shorten
+from cotgraph.text import counted, shorten
 
-_CLUSTERS_OFFERED, _MOST_PASSAGES = 1000, 500
-_FILTERS = {"answer", "by", "pattern", "through"}
+_CLUSTERS_OFFERED = 1000
+_MOST_PASSAGES = 500
+_FILTERS = {"answer", "grade", "by", "pattern", "through"}
+_GRADES = {"": "any", "true": "right", "false": "wrong"}
+_PASSAGE_COLUMNS = ("ordinal", "answer", "correct", "before", "text", "model")
 
 
-def show(graph: Graph) -> None:
-    traces = graph.traces()
-    count, head = len(traces.rollouts), st.container()
-    members, steps = links.picked(count), _places(graph)
-    if steps is not None and not address.get("picked"):
-        members = steps >= 0
+def show(opened: Opened) -> None:
+    traces = session.labels(opened)
+    chosen = selection.in_address(opened)
+    head = st.container()
     with st.expander("Filter", expanded=bool(_FILTERS & set(st.query_params))):
-        chosen = traces.rollouts[members & _filter(graph)]
+        passes = _filter(opened, traces)
+    listed = traces.rollouts[passes & np.isin(traces.rows, chosen.rows)]
     with head:
-        _heading(len(chosen), count)
-    _list(graph, chosen, steps)
-    first = address.number("rollout", count)
-    if first is None and address.get("rollout"):
-        page.say(
-            f"There is no rollout {address.get('rollout')}. They run from 0 to {count - 1}.",
-            "problem",
-        )
-    elif first is not None or len(chosen):
-        _read(graph, int(chosen["ordinal"].iloc[0]) if first is None else first, chosen, steps)
+        _heading(chosen.title, len(listed), len(traces.rows))
+    _list(opened, traces, listed, chosen)
+    row = _named_row(traces)
+    if row is None and address.get("rollout"):
+        page.say(f"There is no rollout {address.get('rollout')}.", "problem")
+    elif row is not None:
+        _read(opened, traces, row, listed, chosen)
+    elif len(listed):
+        _read(opened, traces, int(listed.index[0]), listed, chosen)
 
 
-def _places(graph: Graph) -> Ints | None:
-    """Where each rollout has the item of the address. An edge may bridge other nodes on its way."""
-    kind, item = address.get("kind"), address.get("item")
-    if (steps := findings.steps_of(graph, kind, item)) is None or not address.get("picked"):
-        return steps
-    later = findings.steps_of(graph, kind, item.rpartition(" > ")[2])
-    return steps if later is None else np.where(steps < 0, later, steps)
+def _named_row(traces: Traces) -> int | None:
+    """A study's rows move when rollouts are appended, so a link names the problem and the ordinal."""
+    rollouts = traces.rollouts
+    is_named = rollouts["ordinal"] == address.number("rollout", len(rollouts))
+    if "graph" in rollouts:
+        is_named &= rollouts["graph"] == address.get("problem")
+    return int(is_named.argmax()) if is_named.any() else None
 
 
-def _heading(shown: int, count: int) -> None:
+def _heading(title: str, shown: int, count: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        title = address.get("title")
-        page.say(f"{shown:,} of {count:,} rollouts" + f": {title}" * bool(title), "title")
+        counts = f"{shown:,} of {counted(count, 'rollout')}"
+        page.say(f"{counts}: {title}" if title else counts, "title")
         kind, item = address.get("kind"), address.get("item")
-        if kind == "theme" and item.isdecimal():
+        is_node = item.isdecimal() and not address.get("then")
+        if kind == levels.THEME.name and is_node:
             st.button(
                 "Draw its clusters",
                 on_click=address.go,
                 args=("Graph",),
-                kwargs={"level": "cluster", "theme": item},
+                kwargs={"level": levels.CLUSTER.name, "theme": item},
             )
-        if kind == "cluster" and item.isdecimal():
+        if kind == levels.CLUSTER.name and is_node:
             st.button("Open the cluster", on_click=links.to_cluster, args=({"cluster": item},))
         if shown < count:
             st.button("Show all", on_click=address.go, args=("Rollouts",))
 
 
-def _list(graph: Graph, chosen: pd.DataFrame, steps: Ints | None) -> None:
-    table = chosen.drop(columns=["prompt", "expected", "problem"], errors="ignore").dropna(
-        axis=1, how="all"
-    )
-    columns = None
-    if steps is not None and len(chosen):
-        first = chosen["ordinal"][:_MOST_PASSAGES].tolist()
-        found = graph.query("steps_at", ordinals=first, indices=steps[first].tolist())
-        table = table.merge(
-            found.astype({"ordinal": int, "index": "Int64"}),
-            "left",
-            "ordinal",
-            suffixes=("_property", ""),
+def _list(opened: Opened, traces: Traces, listed: pd.DataFrame, chosen: Selection) -> None:
+    table = listed.drop(columns=["prompt", "expected", "problem"], errors="ignore")
+    table = table.dropna(axis=1, how="all")
+    columns = [name for name in ("graph", "ordinal") if name in table]
+    columns += [name for name in table.columns if name not in columns]
+    places = chosen.places and chosen.places.among(listed.index[:_MOST_PASSAGES].to_numpy())
+    has_clusters = isinstance(traces, GraphTraces)
+    rows = 4
+    if places and places.steps is not None and len(listed) and has_clusters:
+        found = opened.query(
+            "steps_at", ordinals=places.rollouts.tolist(), indices=places.steps.tolist()
         )
-        columns = [
-            name
-            for name in ("ordinal", "answer", "correct", "before", "text", "model")
-            if name in table
-        ]
-    more = f" The first {_MOST_PASSAGES} show their passage." * bool(
-        columns and len(chosen) > _MOST_PASSAGES
-    )
-    st.caption(f"Click a row to read that rollout below.{more}")
+        found = found.astype({"ordinal": int}).drop(columns="index")
+        table = table.merge(found, "left", "ordinal", suffixes=("_property", ""))
+        columns = [name for name in _PASSAGE_COLUMNS if name in table]
+        rows = 7
+        if len(listed) > _MOST_PASSAGES:
+            st.caption(f"The first {_MOST_PASSAGES} show their passage.")
     grid.table(
         table,
         "rollouts",
-        on_row=lambda row: address.put(rollout=row["ordinal"], step=_step(steps, row["ordinal"])),
+        on_row=lambda row: address.put(**links.naming(row), step=None),
         columns=columns,
-        rows=7 if columns else 4,
+        rows=rows,
     )
 
 
-def _step(steps: Ints | None, ordinal: int) -> int | None:
-    return None if steps is None or steps[ordinal] < 0 else int(steps[ordinal])
-
-
-def _read(graph: Graph, ordinal: int, chosen: pd.DataFrame, steps: Ints | None) -> None:
+def _read(
+    opened: Opened, traces: Traces, row: int, listed: pd.DataFrame, chosen: Selection
+) -> None:
+    others = listed.drop(index=row, errors="ignore")
+    label = "Beside it, from this list"
+    if "graph" in others:
+        rollouts = traces.rollouts
+        others = rollouts[rollouts["graph"] == rollouts["graph"][row]].drop(index=row)
+        label = "Beside it, from its problem"
     left, right = st.columns(2, gap="large")
     with left:
-        colouring = address.select("Colour steps by", "level", colourings(graph.traces()))
+        options = {name: name for name in session.derived(opened, colourings)} | {"-": "nothing"}
+        is_plain = chosen.phrase is not None or not isinstance(opened, Graph)
+        colouring = address.select("Colour steps by", "level", options, "-" if is_plain else None)
     with right:
-        others = choosers.rollout_names(chosen[chosen["ordinal"] != ordinal])
-        other = address.select(
-            "Beside it, from this list", "beside", {"": "no other rollout"} | others
-        )
-    marked = address.number("step", 10**9)
-    columns = st.columns(2 if other else 1, gap="large")
-    with columns[0]:
-        marked = _step(steps, ordinal) if marked is None else marked
-        text_view.rollout(graph, ordinal, colouring, marked, narrow=bool(other))
-    if other:
-        with columns[1]:
-            text_view.rollout(graph, int(other), colouring, _step(steps, int(other)), narrow=True)
-
-
-def _filter(graph: Graph) -> Bools:
-    traces = graph.traces()
-    left, right = st.columns([1, 3])
-    with right:
-        members = traces.members(choosers.group(traces))
-    if "answer" in traces.properties:
-        with left:
-            answer = address.select(
-                "Answer", "answer", {"": "any"} | choosers.values(traces, "answer")
+        names = {"": "no other rollout"} | choosers.rollout_names(others)
+        other = address.select(label, "beside", names)
+    # Each of the two has its own name in the address for its marked step.
+    shown = {"step": row, "beside_step": int(other)} if other else {"step": row}
+    for column, (name, own) in zip(st.columns(len(shown), gap="large"), shown.items(), strict=True):
+        with column, st.container(gap="xsmall"):
+            text_view.rollout(
+                opened,
+                own,
+                chosen,
+                key=name,
+                colouring=None if colouring == "-" else colouring,
+                step=address.number(name, int(traces.lengths[own])),
+                to_step=partial(_mark, name),
+                narrow=bool(other),
             )
-        members &= traces.members({"answer": answer} if answer else None)
+
+
+def _mark(name: str, index: int) -> None:
+    address.put(**{name: index})
+
+
+def _filter(opened: Opened, traces: Traces) -> Bools:
+    answers, grades, groups = st.columns([2, 1, 5])
+    with groups:
+        members = traces.members(choosers.group(traces))
+    if "answer" in traces.properties and isinstance(opened, Graph):
+        with answers:
+            options = {"": "any"} | choosers.values(traces, "answer")
+            if answer := address.select("Answer", "answer", options):
+                members &= traces.members({"answer": answer})
+    if "correct" in traces.properties:
+        with grades:
+            if grade := address.select("Grade", "grade", _GRADES):
+                members &= (traces.values("correct") == grade).to_numpy()
+    if isinstance(opened, Graph) and isinstance(traces, GraphTraces):
+        members &= _on_a_path(opened, traces)
+    return members
+
+
+def _on_a_path(graph: Graph, traces: GraphTraces) -> Bools:
     boxes = st.columns([1, 2, 3])
     with boxes[0]:
         level = choosers.coarse_level(traces, "A sequence of", "of")
@@ -143,16 +167,15 @@ def _filter(graph: Graph) -> Bools:
             "Passes through these clusters, in order", "through", _offered(traces)
         )
     everything: dict[str, Any] = {"limit": len(traces.rollouts) + 1, "max_rows": None}
-    ordinals = traces.rollouts["ordinal"].to_numpy()
+    members = np.ones(len(traces.rows), bool)
     if pattern:
-        matching = graph.query(
+        found = graph.query(
             "rollouts_matching", pattern=pattern, exact=exact, level=level, **everything
         )
-        members &= np.isin(ordinals, matching["ordinal"])
+        members &= np.isin(traces.rows, found["ordinal"])
     if through:
-        members &= np.isin(
-            ordinals, graph.query("rollouts_through", clusters=through, **everything)["ordinal"]
-        )
+        found = graph.query("rollouts_through", clusters=through, **everything)
+        members &= np.isin(traces.rows, found["ordinal"])
     return members
 
 

@@ -9,6 +9,7 @@ from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, charts, choosers, grid, links, model_form, page
 from cotgraph.graph import Graph
 from cotgraph.ingest.strategies.cues import parse_cues
+from cotgraph.levels import STRATEGY
 from cotgraph.plotting.flows import paint
 
 _TEMPLATE = {"my-strategy": {"description": "What the model does", "cues": ["a telling phrase"]}}
@@ -21,7 +22,7 @@ def show(graph: Graph) -> None:
         level = choosers.coarse_level(traces, "Switches between", "level")
     with right:
         where = choosers.group(traces)
-    if "strategy" not in traces.spans:
+    if STRATEGY.name not in traces.spans:
         st.caption(
             "This graph has no cues, so it has no strategies. Add cues at the foot of the page."
         )
@@ -29,7 +30,7 @@ def show(graph: Graph) -> None:
     group = next(({"by": name, "value": values} for name, values in where.items()), {})
     names = dict(zip(traces.ids(level), traces.captions(level), strict=True))
     flow = session.kept(graph, "flow", **chosen, max_answers=2, max_edges=40)
-    st.caption("Click a node, an edge or a row to read the passages where it happens.")
+    st.caption("Click a node or an edge, or open a row, to read the passages where it happens.")
     charts.flow(flow, paint(traces, flow, level), choosers.subject(where, graph.name), "switches")
     st.subheader("Switches")
     switches = graph.query("strategy_switches", **chosen).astype({"source": str, "target": str})
@@ -39,7 +40,7 @@ def show(graph: Graph) -> None:
         ),
         "switches",
         on_row=lambda row: links.to_item(
-            level, f"{row['source']} > {row['target']}", f"{row['from']} → {row['to']}", **group
+            level, row["source"], f"{row['from']} → {row['to']}", then=row["target"], **group
         ),
         columns=["from", "to", "rollouts", "count", "returns", "back"],
         rows=7,
@@ -71,26 +72,42 @@ def show(graph: Graph) -> None:
 
 
 def _editor(graph: Graph) -> None:
+    """A draft remembers the cues that it began from, so that it cannot silently replace newer ones."""
     st.subheader("Cues")
-    key, drafts = f"cues:{graph.name}", st.session_state.setdefault("drafts", {})
+    state = st.session_state
+    key = f"cues:{graph.name}"
+    origin = f"origin of {key}"
+    stored = _as_yaml(graph.cues() or _TEMPLATE)
+    if key not in state or state[key] == state[origin]:
+        state[key] = stored
+        state[origin] = stored
     with st.expander("Have a language model propose them"):
         if proposed := model_form.discover(graph):
-            earlier = "".join(f"# {line}\n" for line in st.session_state.get(key, "").splitlines())
-            st.session_state[key] = f"{_as_yaml(proposed)}\n{earlier}"
-    st.session_state.setdefault(key, _as_yaml(graph.cues() or _TEMPLATE))
+            earlier = "".join(f"# {line}\n" for line in state[key].splitlines())
+            state[key] = f"{_as_yaml(proposed)}\n{earlier}"
     label = "The cue dictionary, in YAML or JSON"
-    drafts[key] = text = st.text_area(label, key=key, height=280, persist_state="session")
+    text = st.text_area(label, key=key, height=280, persist_state="session")
+    drafts = state.setdefault("drafts", {})  # A download is made outside of any run of the page.
+    drafts[key] = text
+    may_save = True
+    if state[origin] != stored:
+        page.say("Other cues were saved while you edited these. The graph now has:", "problem")
+        page.say(stored, "quote")
+        may_save = st.checkbox("Replace those with mine", key=f"replace {key} {graph.version}")
     with st.container(horizontal=True):
-        checking, saving = st.button("See the matches"), st.button("Relabel", type="primary")
+        checking = st.button("See the matches")
+        saving = st.button("Relabel", type="primary", disabled=not may_save)
         page.download("The cues", lambda: drafts[key].encode(), "cues.yaml")
-    if saving:
-        graph.strategies(parse_cues(text, "The cue dictionary"))
-        address.put(level=None)
-        st.rerun()
-    if checking:
-        check = graph.check_cues(parse_cues(text, "The cue dictionary"))
-        page.say("\n".join(check.findings()), "quote")
-        grid.table(check.cues, "matches")
+    with page.attempt():
+        if saving and may_save:
+            graph.strategies(parse_cues(text, "The cue dictionary"))
+            state[origin] = _as_yaml(graph.cues())
+            address.put(level=None)
+            st.rerun()
+        if checking:
+            check = graph.check_cues(parse_cues(text, "The cue dictionary"))
+            page.say("\n".join(map(str, check.findings())), "quote")
+            grid.table(check.cues, "matches")
 
 
 def _as_yaml(cues: dict[str, Any]) -> str:

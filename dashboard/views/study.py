@@ -1,73 +1,115 @@
-"""A study: how groups differ across its problems, and the problems worth opening."""
+"""A study's Overview: its findings on one question, beside a search box, the groups and the leads."""
 
 import streamlit as st
 
-from cotgraph.dashboard import session
-from cotgraph.dashboard.components import address, charts, grid, links, mosaic, page
-from cotgraph.data.tables import to_rows
-from cotgraph.findings import sentences
-from cotgraph.findings.groups import groupings
-from cotgraph.plotting.charts import effects_scene
+from cotgraph.dashboard import controls, session
+from cotgraph.dashboard.components import address, charts, choosers, findings, grid, page, search
+from cotgraph.dashboard.components.asking import Asked
+from cotgraph.dashboard.views import run
+from cotgraph.data.arrays import Traces
+from cotgraph.findings.groups import groupings, main_grouping
+from cotgraph.findings.strata import quantity
+from cotgraph.findings.study.stored import varied_properties
+from cotgraph.findings.trend.runs import is_training_run
+from cotgraph.findings.wording.notes import difference_counts
+from cotgraph.plotting.charts import shares_scene
 from cotgraph.study import Study
+from cotgraph.text import counted
 
-_FINDINGS = 6
-_PROBLEM_COLUMNS = ["graph", "rollouts", "accuracy", "model_gap", "changed", "finding"]
+_MOST_FINDINGS = 8
+_MOST_GROUPS = 20
+_QUESTIONS = {
+    "trend": "What changed over the run",
+    "compare": "How groups differ",
+    "why": "What goes with an outcome",
+}
+_PROPERTY_CHOICES = {"compare": ("Compare by", "by"), "why": (controls.LABELS["target"], "target")}
 
 
 def show(study: Study) -> None:
-    traces = study.traces()
-    rollouts = traces.rollouts
-    left, right = st.columns([4, 1], vertical_alignment="bottom")
-    with left:
-        page.say(f"{rollouts['graph'].nunique():,} problems, {len(rollouts):,} rollouts", "title")
-    if options := [name for name in groupings(traces) if name not in ("answer", "prompt")]:
-        with right:
-            by = address.select("Compare by", "by", options)
-        with page.notes_after():
-            _findings(study, by)
-        columns = ["group", "rollouts", "graded", "accuracy", "unanswered", "truncated", "steps"]
-        grid.table(grid.with_group_names(study.groups(by), by), "groups", columns=columns)
+    rollouts = study.traces().rollouts
+    subjects = session.derived(study, _subjects)
+    title, question, subject, switches = st.columns([5, 3, 3, 3], vertical_alignment="bottom")
+    with title:
+        problems = counted(rollouts["graph"].nunique(), "problem")
+        page.say(f"{problems}, {counted(len(rollouts), 'rollout')}", "title")
+    if not subjects:
+        page.say("These rollouts differ in no property, so there is nothing to compare.", "quote")
+        search.show(study, None)
+        return
+    with question:
+        options = {method: _QUESTIONS[method] for method in subjects}
+        by_link = "compare" if address.get("by") and "compare" in subjects else None
+        method = address.select("Question", "ask", options, by_link)
+    if method == "trend":
+        run.show(study, "checkpoint")
     else:
-        page.say(
-            "These rollouts differ in no property, so there are no groups to compare.", "quote"
-        )
-    mosaic.show(traces)
-    problems = session.kept(study, "summary")
-    st.subheader("The problems most worth opening")
-    st.caption(
-        "Those with mixed outcomes, models that disagree, changes of mind or a finding come first. Click one."
-    )
-    grid.table(
-        problems,
-        "problems",
-        on_row=lambda row: address.go("Overview", graph=row["graph"]),
-        columns=[name for name in _PROBLEM_COLUMNS if problems[name].notna().any()],
-        rows=12,
-    )
+        with subject:
+            about = address.select(*_PROPERTY_CHOICES[method], subjects[method])
+        with switches, st.container(horizontal=True):
+            pool = choosers.pool()
+            unpaired = method == "compare" and address.toggle(
+                controls.LABELS["unpaired"], "unpaired", "Compare groups that share no problems."
+            )
+        by = about if method == "compare" else session.derived(study, main_grouping)
+        _answer(study, Asked(method, about, pool=pool, unpaired=unpaired), by)
     page.report_download(study)
 
 
-def _findings(study: Study, by: str) -> None:
-    table = session.kept(study, "compare", by=by)
-    graph_of = dict(study.traces().rollouts[["problem", "graph"]].to_numpy().tolist())
-    for at, row in enumerate(to_rows(sentences.leading(table).head(_FINDINGS))):
-        page.say(row["finding"], "finding")
-        with st.expander(
-            "Each problem's own effect, and examples", expanded=at == 0, type="compact"
-        ):
-            charts.show(
-                effects_scene(row, by),
-                f"effects-{at}",
-                lambda mark: address.go("Overview", graph=graph_of[mark["problem"]]),
-            )
-            with st.container(horizontal=True):
-                for number, (graph, ordinal) in enumerate(row["examples"], 1):
-                    place = {"graph": graph, "rollout": ordinal}
-                    st.button(
-                        f"Read example {number}",
-                        key=f"example-{at}-{number}",
-                        on_click=links.to_item,
-                        args=(row["level"], row["item"], row["text"]),
-                        kwargs=place,
-                    )
-    page.say(sentences.difference_counts(table))
+def _subjects(traces: Traces) -> dict[str, list[str]]:
+    """The questions that can be asked, each with the properties that it can take. The likeliest come first."""
+    usable = [name for name in groupings(traces) if name not in ("answer", "prompt")]
+    varied = varied_properties(traces)
+    numbers = [name for name in traces.properties if quantity(traces, name) is not None]
+    outcomes = [
+        name for name in [*groupings(traces), *numbers] if name not in ("prompt", "checkpoint")
+    ]
+    outcomes.sort(key=lambda name: (name != "correct", name != "reward", name == "model"))
+    subjects = {
+        "trend": ["checkpoint"] if is_training_run(traces) else [],
+        "compare": list(dict.fromkeys([*varied, *usable])),
+        "why": list(dict.fromkeys(outcomes)),
+    }
+    order = ["trend", "compare", "why"]
+    if not varied and "correct" in outcomes:
+        order = ["trend", "why", "compare"]
+    return {method: subjects[method] for method in order if subjects[method]}
+
+
+def _answer(study: Study, asked: Asked, by: str | None) -> None:
+    main, beside = st.columns([3, 2], gap="large")
+    with beside:
+        search.show(study, by)
+        _accuracy(study, by)
+    with main, page.notes_after():
+        table = asked.table(study)
+        leading = table.leading
+        findings.cards(study, asked, leading[:_MOST_FINDINGS], "differs")
+        if not leading:
+            page.say("Nothing stands out by more than chance would.", "title")
+        elif len(leading) > _MOST_FINDINGS:
+            page.say(f"These are the first {_MOST_FINDINGS} of {len(leading):,} findings.", "plain")
+        page.say(difference_counts(table.records), "plain")
+    if leads := [each for each in table.records if each.columns.get("lead")]:
+        with beside:
+            st.subheader("Leads")
+            findings.cards(study, asked, leads, "lead")
+    if by:
+        st.subheader("The groups")
+        grid.groups(session.kept(study, "groups", by=by), by)
+    findings.every_test(asked, table)
+
+
+def _accuracy(study: Study, by: str | None) -> None:
+    groups = session.kept(study, "groups", by=by)
+    graded = groups[groups["graded"] > 0]
+    if graded.empty or by == "correct" or len(graded) > _MOST_GROUPS:
+        return
+    right = (graded["accuracy"] * graded["graded"]).round().astype(int)
+    shares = graded.assign(hits=right, rollouts=graded["graded"])
+    scene = shares_scene("Right answers, among the graded rollouts", shares, by)
+    charts.show(
+        scene,
+        "accuracy",
+        lambda bar: address.go("Rollouts", by=by, value=by and bar["group"], grade="true"),
+    )
