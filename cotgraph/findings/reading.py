@@ -142,11 +142,3 @@ def question(prompt: str, shared: frozenset[str]) -> str:
     lines = prompt.splitlines()
     own = [at for at, line in enumerate(lines) if line not in shared]
     return "\n".join(lines[own[0] : own[-1] + 1]) if own else prompt
-
-
-def questions(traces: Traces) -> dict[str, str]:
-    """For each graph of a study, the question of its shortest prompt."""
-    asked = traces.rollouts[["graph", "prompt"]].dropna().drop_duplicates()
-    shortest = asked.sort_values("prompt", key=lambda each: each.map(len)).drop_duplicates("graph")
-    shared = shared_lines(traces)
-    return {graph: question(prompt, shared) for graph, prompt in shortest.to_numpy()}

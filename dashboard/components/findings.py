@@ -65,11 +65,14 @@ def say(said: Words) -> None:
 
 def read_button(asked: Asked, finding: Finding, key: str) -> None:
     count = sum(len(pile.rows) for pile in reading.piles(finding))
-    if count:
-        label = f"Read the {counted(count, 'rollout' if finding.places is None else 'passage')}"
-        if finding.period:
-            label = f"Before and after, and {label[0].lower()}{label[1:]}"
-        st.button(label, key=f"read-{key}", on_click=read, args=(asked, finding))
+    if not count:
+        return
+    feature = finding.feature
+    what = counted(count, "rollout" if finding.places is None else "passage")
+    if finding.places is None and finding.outcome is None and feature.measure is Measure.PRESENCE:
+        what += f" that {page.label(terms.predicate(feature))}"
+    label = f"See before and after, and the {what}" if finding.period else f"Read the {what}"
+    st.button(label, key=f"read-{key}", on_click=read, args=(asked, finding))
 
 
 def read(asked: Asked, finding: Finding) -> None:

@@ -35,10 +35,12 @@ def passage(rollout: Rollout, steps: Sequence[Step], marks: Marks) -> str:
     after = found.after[:_REACH].partition("\t\n")[0]
     if len(found.text) > _LONGEST_MARK:
         found = found._replace(text=f"{found.text[:_LONGEST_MARK]}…")
-    opening = "…" if len(before) >= _REACH else ""
-    closing = "…" if len(after) >= _REACH else ""
+    if len(before) >= _REACH:
+        before = re.sub(r"^\S{0,20}\s+|^", "…", before, count=1)
+    if len(after) >= _REACH:
+        after = re.sub(r"\s+\S{0,20}$|$", "…", after, count=1)
     mark = f"<mark>{escape(found.text)}</mark>" if found.text else ""
-    return f"{opening}{escape(_compact(before).lstrip())}{mark}{escape(_compact(after).rstrip())}{closing}"
+    return escape(_compact(before).lstrip()) + mark + escape(_compact(after).rstrip())
 
 
 def _compact(text: str) -> str:

@@ -100,14 +100,14 @@ def _texts(
     if steps:
         looks, legend = _looks(opened, traces, row, colouring)
         is_response = record.response == record.reasoning
-        st.caption("Response (there is no separate reasoning)" if is_response else "Reasoning")
+        page.say("Response (there is no separate reasoning)" if is_response else "Reasoning")
         if legend:
             page.legend(legend)
         st.html(
             f'<div class="cot trace">{rollout_html.reasoning(record, steps, looks, marks)}</div>'
         )
     if rollout_html.has_own_response(record) or not steps:
-        st.caption("Response")
+        page.say("Response")
         st.html(f'<div class="cot reply">{rollout_html.response(record, marks)}</div>')
 
 
@@ -116,14 +116,8 @@ def _question(opened: Opened, record: Rollout) -> None:
     question = prompt
     if isinstance(opened, Study):
         question = reading.question(prompt, session.derived(opened, reading.shared_lines))
-    st.caption(
-        "Question"
-        + (
-            f" (the right answer is {page.label(shorten(record.expected, 60))})"
-            if record.expected
-            else ""
-        )
-    )
+    expected = f" (the right answer is {shorten(record.expected, 60)})" if record.expected else ""
+    page.say(f"Question{expected}")
     page.say(question, "quote prompt")
     if question != prompt:
         whole = f'<div class="cot quote">{html.escape(prompt)}</div>'

@@ -5,6 +5,7 @@ import streamlit as st
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import charts, findings, links, mosaic, page
 from cotgraph.dashboard.components.asking import Asked
+from cotgraph.data.tables import to_rows
 from cotgraph.findings.groups import group_figures, main_grouping
 from cotgraph.findings.wording import words
 from cotgraph.findings.wording.ideas import ROUTES
@@ -81,11 +82,11 @@ def _routes(graph: Graph) -> None:
     st.subheader("Routes to each answer")
     st.caption(ROUTES)
     table = session.kept(graph, "routes")
-    for at, route in enumerate(table.records):
+    for at, (route, row) in enumerate(zip(table.records, to_rows(table), strict=True)):
         if at % 2 == 0:
             columns = st.columns(2, gap="medium")
         with columns[at % 2], st.container(gap="xsmall"):
-            st.html(part("route", route))
+            st.html(part("route", row))
             st.button(
                 f"Read the {counted(len(route.side), 'rollout')}",
                 key=f"route-{at}",
@@ -93,5 +94,5 @@ def _routes(graph: Graph) -> None:
                 icon=":material/arrow_forward:",
                 on_click=links.to_rollouts,
                 args=(route.side.rollouts, words(route).claim),
-                kwargs={"rollout": route.columns["ordinal"]},
+                kwargs={"rollout": row["ordinal"]},
             )

@@ -128,13 +128,10 @@ def _before_and_after(opened: Opened, change: Finding, chosen: Selection) -> Non
             with st.columns(3)[0]:
                 problem = address.select("Problem", "pair", options)
             pair = pairs[pairs["problem"] == problem].iloc[0]
-        page.say(
-            "The two are picked to show the change, as near to it as can be. "
-            f"{pairs['shows'].sum():,} of {counted(len(pairs), 'problem')} have such a pair."
-        )
+        page.say("The two are picked to show the change, and lie as near to it as such a pair can.")
     for column, side in zip(st.columns(2, gap="large"), ("before", "after"), strict=True):
         row = int(pair[side])
-        with column, st.container(key=side, gap="xsmall"):
+        with column, st.container(key=f"pair-{side}", gap="xsmall"):
             when = choosers.plain_number(traces.rollouts[period.over].iloc[row])
             page.say(f"{side.capitalize()}: {period.over} {when}", "heading")
             text_view.rollout(opened, row, chosen, key=side)

@@ -4,7 +4,6 @@ import streamlit as st
 
 from cotgraph.dashboard import session
 from cotgraph.dashboard.components import address, grid, links, mosaic
-from cotgraph.findings.reading import questions
 from cotgraph.study import Study
 
 _COLUMNS = ["graph", "question", "rollouts", "accuracy", "model_gap", "changed", "finding"]
@@ -16,7 +15,6 @@ def show(study: Study) -> None:
         "Those with mixed outcomes, models that disagree, changes of mind or a finding come first."
     )
     problems = session.kept(study, "summary")
-    problems = problems.assign(question=problems["graph"].map(session.derived(study, questions)))
     grid.table(
         problems,
         "problems",

@@ -54,8 +54,7 @@ def _named_row(traces: Traces) -> int | None:
 
 def _heading(title: str, shown: int, count: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        counts = f"{shown:,} of {counted(count, 'rollout')}"
-        page.say(f"{counts}: {title}" if title else counts, "title")
+        page.say(f"{shown:,} of {counted(count, 'rollout')}", "title")
         kind, item = address.get("kind"), address.get("item")
         is_node = item.isdecimal() and not address.get("then")
         if kind == levels.THEME.name and is_node:
@@ -69,11 +68,15 @@ def _heading(title: str, shown: int, count: int) -> None:
             st.button("Open the cluster", on_click=links.to_cluster, args=({"cluster": item},))
         if shown < count:
             st.button("Show all", on_click=address.go, args=("Rollouts",))
+    if title:
+        page.say(title, "heading")
 
 
 def _list(opened: Opened, traces: Traces, listed: pd.DataFrame, chosen: Selection) -> None:
     table = listed.drop(columns=["prompt", "expected", "problem"], errors="ignore")
     table = table.dropna(axis=1, how="all")
+    if not isinstance(opened, Graph):  # Of a study, this only says whether a problem has cues.
+        table = table.drop(columns="algorithm", errors="ignore")
     columns = [name for name in ("graph", "ordinal") if name in table]
     columns += [name for name in table.columns if name not in columns]
     places = chosen.places and chosen.places.among(listed.index[:_MOST_PASSAGES].to_numpy())

@@ -32,7 +32,7 @@ def show(study: Study, over: str) -> None:
                 findings.card(study, asked, change, f"change-{number}", number)
             with picture:
                 scene = series_scene(series_of(series, change.feature), {number: change}, over)
-                _curve(scene, f"change-{number}", asked, changes)
+                _curve(replace(scene, notes=scene.notes[:1]), f"change-{number}", asked, changes)
 
 
 def _curve(scene: Scene, name: str, asked: Asked, changes: Sequence[Finding]) -> None:

@@ -57,7 +57,7 @@ def show(study: Study) -> None:
 
 
 def _subjects(traces: Traces) -> dict[str, list[str]]:
-    """The questions that can be asked, each with the properties that it can take. The likeliest come first."""
+    """The questions that can be asked, each with the properties that it takes, likeliest first."""
     usable = [name for name in groupings(traces) if name not in ("answer", "prompt")]
     varied = varied_properties(traces)
     numbers = [name for name in traces.properties if quantity(traces, name) is not None]

@@ -58,10 +58,11 @@ def dashboard(
 
 
 def demo(port: Port = None, browser: Browser = True) -> None:
-    """Start the database, load the bundled example, and open the dashboard on it."""
+    """Start the database, load the bundled examples, and open the dashboard."""
     _free_port(_LOOPBACK, port)
     with cotgraph.connect() as workspace:
         name = workspace.example().name
+        workspace.example_study()
     _serve(_LOOPBACK, _free_port(_LOOPBACK, port), browser, name)
 
 
