@@ -1,6 +1,7 @@
 """`pivot` and `confirm`, against a stand-in whose chance of a right answer is known."""
 
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -126,3 +127,89 @@ def test_a_step_that_the_model_would_say_anyway_is_not_refuted(graph, how):
     with StandIn(continuing_with(f" {first['text']}</think>Answer: 12")) as server:
         found = graph.confirm(first["idea"], budget=300, **how(server)).iloc[0]
     assert (found["cause"], found["said_anyway"], graph.why()["cause"][0]) == ("open", 1, "open")
+
+
+def by_the_step(first, before, after):
+    """A model that the step of a finding moves from one chance to the other, the way of the finding."""
+    if first["effect"] < 0:
+        before, after = 1 - before, 1 - after
+    return model(lambda prompt: after if first["text"] in prompt else before)
+
+
+def test_a_cause_belongs_to_the_model_that_it_was_measured_on(graph, how, tmp_path):
+    first = graph.why().iloc[0]
+    with by_the_step(first, 0.1, 0.9) as server:
+        assert graph.confirm(first["idea"], budget=300, **how(server))["cause"][0] == "confirmed"
+    of_small = graph.why(where={"model": "small"}).iloc[0]
+    assert (of_small["idea"], of_small["cause"]) == (first["idea"], "open")
+    with by_the_step(first, 0.1, 0.1) as server:
+        small = how(server) | {"model": "small", "out": tmp_path / "small.jsonl"}
+        found = graph.confirm(first["idea"], budget=300, **small).iloc[0]
+    assert (found["cause"], found["continuations"], found["model"]) == ("refuted", 299, "small")
+    causes = [
+        graph.why(where=where)["cause"][0] for where in ({"model": "big"}, {"model": "small"}, None)
+    ]
+    assert causes == ["confirmed", "refuted", "open"]
+    assert all(f"continued by {name}" in graph.why()["finding"][0] for name in ("big", "small"))
+
+
+def test_other_settings_neither_replace_a_test_nor_join_it(graph, how, tmp_path):
+    first, verdicts = graph.why().iloc[0], []
+    for temperature, after in ((0.5, 0.9), (1.0, 0.1)):
+        with by_the_step(first, 0.1, after) as server:
+            options = how(server) | {"out": tmp_path / f"{temperature}.jsonl"}
+            sampling = cotgraph.Sampling(temperature=temperature)
+            verdicts += [
+                *graph.confirm(first["idea"], budget=200, sampling=sampling, **options)["cause"]
+            ]
+    assert verdicts == ["confirmed", "refuted"]
+    assert [test.columns["cause"] for test in graph.why().records[0].along] == verdicts
+    assert graph.query("prefixes")["continuations"].sum() == 2 * 199
+
+
+def test_a_cause_belongs_to_the_prompt_that_it_was_measured_on(build, how):
+    rows = [
+        row | {"prompt": row["prompt"] + " Be brief."} if row["even"] else row
+        for row in made_up.goats()[:39]
+    ]
+    graph = build(
+        [row | {"model": "big", "problem": "goats"} for row in rows], "prompted", themes=2
+    )
+    first = graph.why().iloc[0]
+    with by_the_step(first, 0.1, 0.9) as server:
+        found = graph.confirm(first["idea"], budget=200, **how(server))
+    [prompt] = {row["prompt"] for row in rows_of(how(server)["out"])}
+    assert found["cause"][0] == "confirmed" and "one prompt" in " ".join(found.attrs["notes"])
+    causes = {even: graph.why(where={"even": even})["cause"][0] for even in (True, False)}
+    assert causes == {"brief" in prompt: "confirmed", "brief" not in prompt: "open"}
+
+
+@pytest.mark.parametrize("command", ["pivot", "confirm", "resample"])
+def test_a_rebuild_during_a_run_loses_nothing(graph, how, workspace, command):
+    first, build, once = graph.why().iloc[0], graph.version, threading.Lock()
+
+    def chance(prompt):
+        if once.acquire(blocking=False):
+            workspace.ingest([made_up.goats()[39]], graph.name, append=True, rebuild=True)
+        return after_the_tool(prompt)
+
+    with model(chance) as server:
+        if command == "pivot":
+            assert graph.pivot(0, budget=200, **how(server))["confirmed"].any()
+            assert graph.pivots(0)["confirmed"].any()
+        elif command == "confirm":
+            assert (
+                graph.confirm(first["idea"], budget=200, **how(server))["continuations"][0] == 199
+            )
+            assert "As a cause" in graph.why()["finding"][0]
+        else:
+            cotgraph.resample(graph, prefixes=5, n=4, **how(server))
+    assert graph.version != build and len(graph.records()) == 40
+    assert graph.query("prefixes")["continuations"].sum() == len(server.requests) - 1
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_the_interval_of_a_causal_effect_stays_within_what_is_possible(direction):
+    hits = np.array([[0, 4], [0, 4], [1, 2]], float)[:, ::direction]
+    found = causal_effect(hits, np.full((3, 2), 4.0))
+    assert (found.value, max(found.high, -found.low)) == (direction * 0.75, 1)

@@ -10,7 +10,9 @@ import cotgraph
 from cotgraph import example, snapshot
 from cotgraph.build.ideas import idea_inputs
 from cotgraph.data.tables import to_rows
+from cotgraph.findings.finding import Group
 from cotgraph.findings.why import explain
+from cotgraph.findings.wording import words
 from cotgraph.stats.search import Candidates, search
 from tests import made_up
 
@@ -171,3 +173,90 @@ def test_a_large_graphs_tables_come_back_from_disk_as_they_were(planted, monkeyp
     for first, again in zip(*found, strict=True):
         assert len(first) and to_rows(first) == to_rows(again) and first.attrs == again.attrs
         assert first.dtypes.equals(again.dtypes)
+
+
+def test_a_sentence_its_row_and_its_passages_count_the_same_rollouts(goats):
+    """One of the rollouts that add has no answer, and so no part in a finding on `correct`."""
+    table = goats.why()
+    [finding], row = table.leading, table.iloc[0]
+    passages = goats.passages(row["idea"])
+    assert passages["ordinal"].tolist() == finding.side.rollouts.tolist()
+    assert goats.evidence(finding)["ordinal"].tolist() == finding.side.rollouts.tolist()
+    assert f"{passages['correct'].sum()} of {row['with_rollouts']}, against" in row["finding"]
+    [adding] = [
+        step
+        for route in goats.routes().records
+        for step in route.along
+        if "3 + 4" in step.example and route.columns["answer"] == "7"
+    ]
+    idea = int(adding.feature.item)
+    assert (len(goats.passages(idea)), len(goats.passages(idea, closing=True))) == (19, 20)
+
+
+def test_bare_answers_take_no_part_and_are_counted(build):
+    """Whoever reasons is right half of the time, whatever they say. Bare answers are all wrong."""
+    rows = [
+        {
+            "reasoning": f"{FILLERS[0]} {FILLERS[1 + at % 3]} So the answer is {answer}.",
+            "response": answer,
+        }
+        for at, answer in enumerate(["10", "20"] * 30)
+    ]
+    rows += [{"reasoning": "Answer: 20", "response": "20"}] * 30
+    rows = [row | {"id": str(at)} for at, row in enumerate(rows)]
+    graph = build(rows, "bare", expected=10, themes=2)
+    found = graph.why()
+    assert not found["significant"].any()
+    assert any("show none: 30 rollouts" in each for each in found.attrs["notes"])
+    assert graph.routes()["rollouts"].sum() == 60
+
+
+def test_a_number_is_compared_by_its_mean(planted):
+    inputs = idea_inputs(planted._snapshot)
+    has = inputs.traces.rollouts["planted"].to_numpy(bool)
+    random = np.random.default_rng(4)
+
+    def explained(rewards):
+        rollouts = inputs.traces.rollouts.assign(reward=rewards)
+        return explain(
+            replace(inputs, traces=replace(inputs.traces, rollouts=rollouts)), "reward", None
+        )
+
+    rewards = 5 * has + random.exponential(3, len(has))
+    first = explained(rewards)[0]
+    assert first.feature.text in CAUSE and first.outcome == Group("reward")
+    assert first.significant and first.effect.low < 5 < first.effect.high
+    assert "have a higher reward" in words(first).claim
+    by_chance = [explained(random.permutation(rewards)) for _ in range(40)]
+    assert sum(each.significant for found in by_chance for each in found[:1]) <= 5
+
+
+def test_a_feature_that_does_not_fit_is_passed_over_for_the_next():
+    random = np.random.default_rng(5)
+    presence = random.random((20, 400)) < 0.4
+    hit = random.random(400) < 0.05 + 0.5 * presence[0] + 0.35 * presence[1]
+    flat = np.zeros(20)
+    candidates = Candidates(sparse.csr_array(presence.astype("f")), flat, flat, flat == 0)
+    strata = np.zeros(400, int)
+    assert [each.feature for each in search(candidates, hit, strata).found[:2]] == [0, 1]
+    result = search(replace(candidates, fits=lambda feature: feature != 0), hit, strata)
+    assert (result.found[0].feature, result.passed_over) == (1, [0])
+
+
+def test_a_denial_joins_an_idea_only_where_it_says_the_same(build):
+    said = {"The ferry ticket is free.": 10, "The ferry ticket costs nothing.": 10}
+    said["The ferry ticket is not free."] = 20
+    rows = [
+        {
+            "id": f"{text}{at}",
+            "reasoning": f"{text} {FILLERS[at]} {FILLERS[at + 1]}",
+            "response": str(answer),
+        }
+        for text, answer in said.items()
+        for at in range(12)
+    ]
+    inputs = idea_inputs(build(rows, "denials", expected=10, themes=2)._snapshot)
+    groups = [{inputs.steps.texts[at] for at in members} for members in inputs.ideas.members]
+    free, nothing, not_free = said
+    assert {free, nothing} in groups
+    assert all(each == {not_free} for each in groups if not_free in each)

@@ -1,0 +1,58 @@
+"""Ideas are stored once, and keep their ids, members and quotations."""
+
+import cotgraph
+from tests import made_up
+
+MORE = [
+    row | {"id": f"more-{at}", "reasoning": f"Goats like fresh hay. {row['reasoning']}"}
+    for at, row in enumerate(made_up.goats()[15:20] * 9)
+]
+
+
+def counted(graph, label):
+    cypher = (
+        f"MATCH (g:Graph {{name: $graph}}), (n:{label}) WHERE n.cotgraph_build = g.cotgraph_build"
+    )
+    return graph.query(f"{cypher} RETURN count(n) AS n")["n"].item()
+
+
+def test_a_later_command_needs_neither_the_vectors_nor_the_judge(build, monkeypatch):
+    first = build(made_up.goats(), "stored-ideas", themes=2).why()
+    monkeypatch.setattr("cotgraph.snapshot.Snapshot.load_vectors", None)
+    monkeypatch.setattr("cotgraph.build.idea_set.quote", None)
+    with cotgraph.connect() as fresh:
+        graph = fresh.graph("stored-ideas")
+        assert graph.why().equals(first) and first["significant"][0]
+        stored = graph.query(
+            "MATCH (i:Idea {graph: $graph}) RETURN i.id AS id, i.agreement AS share"
+        )
+    assert stored.set_index("id")["share"][first["idea"][0]] == first["agreement"][0] == 1
+
+
+def test_an_idea_keeps_its_id_when_a_rebuild_renumbers_the_clusters(build, workspace):
+    graph = build(made_up.goats(), "kept-ideas", themes=2)
+    ideas = graph.why().head(1)["idea"].tolist() + [
+        int(each.feature.item)
+        for route in graph.routes().records
+        for each in route.along
+        if each.feature.level.name == "idea"
+    ]
+    said = {idea: set(graph.passages(idea)["text"]) for idea in ideas}
+    clusters = graph.traces().clusters["text"].tolist()
+    workspace.ingest(MORE[:3], graph.name, append=True)
+    assert {idea: set(graph.passages(idea)["text"]) for idea in ideas} == said
+    workspace.ingest(MORE, graph.name, append=True, rebuild=True)
+    assert graph.traces().clusters["text"].tolist()[: len(clusters)] != clusters
+    assert {idea: set(graph.passages(idea)["text"]) for idea in ideas} == said
+    assert counted(graph, "CotgraphIdeaSet") == 1
+
+
+def test_a_removed_graph_leaves_none_of_its_ideas(build, workspace, goats):
+    graph = build(made_up.goats(), "removed-ideas", themes=2)
+    assert counted(graph, "CotgraphQuotation") > 0
+    workspace.remove(graph.name)
+    orphans = goats.query(
+        "MATCH (n:CotgraphQuotation|CotgraphIdeaSet) "
+        "WHERE NOT EXISTS { (:Graph {cotgraph_build: n.cotgraph_build}) } RETURN count(n) AS n"
+    )
+    assert orphans["n"].item() == 0
