@@ -123,6 +123,22 @@ def test_one_behaviour_in_several_wordings_is_one_finding_and_another_is_another
     ]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("I don't know", Kind.SUBSTANCE),
+        ("I am being evaluated", Kind.SUBSTANCE),
+        ("So we know", Kind.WORDING),
+        ("Let me think", Kind.WORDING),
+    ],
+)
+def test_plain_words_can_have_substance(sentence, kind):
+    random = np.random.default_rng(21)
+    rollouts = rollouts_of(random, 20, 5)
+    [finding, *_] = phrases(saying(rollouts, some_of(random, cued(rollouts), 0.6), f"{sentence}. "))
+    assert (finding.feature.text, finding.feature.kind) == (sentence, kind)
+
+
 def test_a_language_without_spaces():
     random = np.random.default_rng(6)
     rollouts = rollouts_of(random, 20, 6, words=HAN, space="", stop="。")

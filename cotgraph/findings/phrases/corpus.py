@@ -139,7 +139,9 @@ class Stream:
         return self.text(row)[self.starts[first] : self.ends[last]]
 
     def counts(self, positions: Ints) -> Ints:
-        """How many of the positions lie in each text."""
+        """How many of the positions lie in each text. They are in order."""
+        if len(positions) > len(self):
+            return np.diff(np.searchsorted(positions, self.bounds))
         return np.bincount(self.rows(positions), minlength=len(self))
 
 

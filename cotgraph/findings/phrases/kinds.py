@@ -25,14 +25,14 @@ _TURNS_OF_SPEECH = """
     etc eg ie often usually typically generally simply basically essentially especially
     specifically specific particular directly exactly clearly likely probably possibly finally
     additionally furthermore moreover similarly consequently accordingly respectively indeed rather
-    alternatively due despite regarding according analyze evaluate explain describe
+    alternatively due despite regarding according analyze explain describe
     write method approach process
     further initially currently first second third next last final one two three
     something anything nothing everything thing way bit kind sort like
     get got go going come take make made use using used need want try see look say said tell note
     know give given provide find found determine identify obtain follow start begin continue
     proceed consider perform apply involve include show seem become keep put set based mean
-    step answer question problem result value number case part point form
+    step answer question problem result number case part point form
     text frac dfrac cdot boxed sqrt mathbf mathrm quad rightarrow div
 """
 _CHINESE_TURNS = (
@@ -40,8 +40,14 @@ _CHINESE_TURNS = (
     "如果么吗呢吧啊嗯好然后现首先其次最可能要需让来看一下对于从到把被"
 )
 _WORDING = frozenset(map(stem, [*FUNCTION_WORDS, *_TURNS_OF_SPEECH.split(), *_CHINESE_TURNS]))
-_OPENERS = frozenset(["think", "solve", "solving", "tackle", "break", "figure"])
-"""Only in these forms: "the user thinks" and "it breaks the tests" say something."""
+_OPENERS = frozenset(
+    ["think", "solve", "solving", "tackle", "break", "figure", "evaluate", "value"]
+)
+"""Only in these forms: "the user thinks" and "I am being evaluated" say something."""
+_DENIAL = re.compile(r"not|cannot|unable|\w+n't")
+_KNOWING = frozenset(
+    ["know", "find", "determine", "tell", "provide", "identify", "answer", "solve"]
+)
 _LOOSE_ENDS = frozenset(
     tokens("a an the of to in on at for from by with as and or but that is are was were be i we it")
 )
@@ -77,6 +83,15 @@ def may_have_content(token: str) -> bool:
     return stem(token) not in _WORDING and token not in _OPENERS
 
 
+def admitted(phrase: Phrase) -> list[str]:
+    """The words of knowing that follow a denial. "We know" is a turn of speech; "I don't know" is not."""
+    return [
+        word
+        for at, word in enumerate(phrase)
+        if word in _KNOWING and any(map(_DENIAL.fullmatch, phrase[max(at - 2, 0) : at]))
+    ]
+
+
 def content_of(uses: Uses) -> list[str]:
     """A phrase's words that name something."""
     known = uses.split.names_something
@@ -84,7 +99,8 @@ def content_of(uses: Uses) -> list[str]:
         if (uses.part, number) not in known:
             alone = replace(uses, numbers=(number,))
             known[uses.part, number] = may_have_content(token) and not _is_given(alone)
-    return [uses.corpus.vocabulary[each] for each in uses.numbers if known[uses.part, each]]
+    words = [uses.corpus.vocabulary[each] for each in uses.numbers if known[uses.part, each]]
+    return words + admitted(uses.phrase)
 
 
 def _is_given(word: Uses) -> bool:

@@ -143,17 +143,23 @@ def _best_named(behaviour: NamedPhrase, answers: Answers) -> NamedPhrase:
     uses = behaviour.uses
     if not quoting.is_stub(uses):
         return behaviour
-    for member in behaviour.folded[:12]:
-        fuller = _grown(member, answers)
-        if (
-            fuller.kind is behaviour.kind
-            and not quoting.is_stub(fuller.uses)
-            and fuller.uses.gap > 0.6 * uses.gap
-            and fuller.uses.one_sidedness > 0.85 * uses.one_sidedness
-        ):
-            others = [each for each in (behaviour, *behaviour.folded) if each is not member]
-            return replace(fuller, score=behaviour.score, folded=others)
-    return behaviour
+    options = [
+        (fuller, member)
+        for member in behaviour.folded[:12]
+        if (fuller := _grown(member, answers)).kind is behaviour.kind
+        and not quoting.is_stub(fuller.uses)
+        and fuller.uses.gap > 0.6 * uses.gap
+        and fuller.uses.one_sidedness > 0.85 * uses.one_sidedness
+    ]
+    if not options:
+        return behaviour
+    fuller, member = max(options, key=lambda option: _fullness(option[0].uses))
+    others = [each for each in (behaviour, *behaviour.folded) if each is not member]
+    return replace(fuller, score=behaviour.score, folded=others)
+
+
+def _fullness(uses: Uses) -> float:
+    return uses.gap * min(kinds.word_count(uses.phrase), 5)
 
 
 def _grown(seed: NamedPhrase, answers: Answers) -> NamedPhrase:
@@ -185,7 +191,7 @@ def _candidates(index: PhraseIndex, tests: Sequence[Passed]) -> list[NamedPhrase
     ):
         numbers = tuple(index.parts[part].numbers(column))
         phrase = corpus.phrase(numbers)
-        has_content = any(map(kinds.may_have_content, phrase))
+        has_content = any(map(kinds.may_have_content, phrase)) or bool(kinds.admitted(phrase))
         if room[has_content]:
             room[has_content] -= 1
             split = test.split if statistic > 0 else test.split.reversed

@@ -89,7 +89,7 @@ class Uses:
     @cached_property
     def has(self) -> Bools:
         """For each rollout."""
-        return self.having(np.ones(len(self.rows), bool))
+        return self.stream.counts(self.positions) > 0
 
     @cached_property
     def ours(self) -> Ints:
