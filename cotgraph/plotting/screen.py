@@ -142,7 +142,11 @@ def _offset_and_shade(stretch: Stretch, stack: str) -> list[dict[str, Any]]:
         "data": [{"value": stretch.end - stretch.start, "name": stretch.label}],
         "stackStrategy": "all",
         "barMinHeight": 6,
-        "color": f"{colours.NEUTRAL}48",
+        "itemStyle": {
+            "color": f"{colours.NEUTRAL}40",
+            "borderColor": colours.NEUTRAL,
+            "borderWidth": 0.7,
+        },
         "label": {
             "show": True,
             "position": "top",

@@ -157,7 +157,10 @@ def _title(row: "pd.Series[Any]") -> str:
 
 def _rounded_up(rows: pd.DataFrame, most: float = np.inf) -> float:
     highest = float(rows[["value", "high"]].max().max())
-    return min(float(f"{1.1 * highest:.2g}"), most) if highest > 0 else 1.0
+    if not highest > 0:
+        return 1.0
+    unit = 10 ** np.floor(np.log10(highest))
+    return min(float(f"{np.ceil(highest / unit) * unit:.2g}"), most)
 
 
 def _key(feature: Feature) -> tuple[str, ...]:

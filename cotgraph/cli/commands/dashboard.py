@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
@@ -79,9 +78,8 @@ def _serve(address: str, port: int, browser: bool, graph: str | None) -> None:
         "server.port": port,
         "server.headless": not browser,
     }
-    app = Path(cotgraph.__file__).with_name("dashboard") / "app.py"
     command = [
-        *(sys.executable, "-P", "-m", "streamlit", "run", str(app)),
+        *(sys.executable, "-P", "-m", "cotgraph.dashboard"),
         *(f"--{name}={value}" for name, value in settings.items()),
         *(f"--server.allowedHosts={host}" for host in (_LOOPBACK, "localhost")),
         *(["--", graph] if graph else []),
