@@ -16,7 +16,7 @@ from cotgraph.findings.finding import Group
 from cotgraph.findings.groups import groupings
 from cotgraph.findings.wording import terms
 from cotgraph.plotting.flow_tables import Flow
-from cotgraph.text import shorten
+from cotgraph.text import as_text, shorten
 
 _NAMING = ("graph", "ordinal", "model", "checkpoint", "answer", "correct")
 
@@ -127,4 +127,4 @@ def rollout_name(row: page.Row) -> str:
 
 def plain_number(value: object) -> str:
     """A column with gaps holds its whole numbers as floats."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -21,7 +21,9 @@ from cotgraph.findings.table import FindingTable
 from cotgraph.findings.wording import Words, terms, words
 from cotgraph.findings.wording.notes import difference_counts
 from cotgraph.plotting import colours
+from cotgraph.plotting.charts import group_label
 from cotgraph.report.parts import part
+from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted
 
 _MOST_BARS = 60
@@ -119,7 +121,7 @@ def _strip(finding: Finding) -> str:
         )
     return (
         f'<div class="cot strip"><span class="bars">{"".join(bars)}</span>'
-        "<span>each problem's effect: up agrees</span></div>"
+        "<span>A bar for each problem: up if it agrees</span></div>"
     )
 
 
@@ -128,7 +130,8 @@ def every_test(asked: Asked, table: FindingTable) -> None:
     every = address.toggle("Also those that are not significant", "every")
     page.say(
         "An effect is the named group's figure less the other's, or that of the rollouts "
-        "with the feature less those without. Shares differ in points."
+        "with the feature less those without. Shares differ in points. "
+        "Each q allows for the number of tests."
     )
     chosen = [at for at, each in enumerate(table.records) if every or each.significant]
     rows = [_test_row(table.records[at]) | {"record": at} for at in chosen]
@@ -146,22 +149,27 @@ def every_test(asked: Asked, table: FindingTable) -> None:
 def _test_row(finding: Finding) -> dict[str, object]:
     feature = finding.feature
     side, other = finding.sides
-    if finding.outcome:
-        in_points = finding.outcome.value is not None
+    outcome = finding.outcome
+    if outcome:
+        in_points = outcome.value is not None
         measured = replace(
             feature, measure=Measure.PRESENCE if in_points else Measure.MEAN, unit=""
         )
     else:
         in_points = feature.measure is Measure.PRESENCE
         measured = feature
-    effect, low, high = np.array(finding.effect or [np.nan] * 3) * (100 if in_points else 1)
+    interval = finding.effect or Interval(np.nan, np.nan, np.nan)
+    if interval.value < 0 and other.group and not other.group.is_rest:  # As its claim has it.
+        side, other = other, side
+        interval = interval.reversed()
+    effect, low, high = np.array(interval) * (100 if in_points else 1)
     return {
         "what": feature.title,
         "level": feature.level_name.replace("_", " "),
         "part": feature.part,
         "kind": feature.kind.value,
-        "group": side.group and side.group.value,
-        "outcome": finding.outcome and finding.outcome.value,
+        "group": side.group and group_label(side.group.property, str(side.group.value)),
+        "outcome": outcome and (terms.outcome(outcome) if outcome.value else outcome.property),
         "figure": terms.figure(measured, side),
         "against": terms.figure(measured, other, with_unit=False),
         "difference": f"{terms.signed(effect)} ({terms.signed(low)} to {terms.signed(high)})",

@@ -20,7 +20,6 @@ _LABELS = {
     "ordinal": "rollout",
     "difference": "effect (95% interval)",
     "index": "step",
-    "q": "false discovery rate",
     "low": "95% interval from",
     "high": "to",
     "accuracy": "right",

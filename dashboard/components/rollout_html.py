@@ -69,14 +69,16 @@ def reasoning(
     turns = [part for part in rollout.parts if part.kind in _TURNS]
     pieces = []
     position = 0
+    follows_turn = False
     for index, (step, look) in enumerate(zip(steps, looks, strict=True)):
         turn = next((each for each in turns if each.start <= step.start < each.end), None)
         content = results.get(turn) or _marked(text, step.start, step.end, spans)
         between = _marked(text, position, step.start, spans)
-        if turn and not between.strip():
+        if (turn or follows_turn) and not between.strip():
             between = ""
         pieces += [between, _step(content, look, turn, is_marked=index == marks.step)]
         position = step.end
+        follows_turn = turn is not None
     pieces.append(_marked(text, position, len(text), spans))
     return "".join(pieces).strip()
 

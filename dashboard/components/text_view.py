@@ -22,7 +22,7 @@ from cotgraph.plotting.charts import curve_scene
 from cotgraph.plotting.mosaic import step_colours
 from cotgraph.plotting.scene import Key
 from cotgraph.study import Study
-from cotgraph.text import as_text, counted, shorten
+from cotgraph.text import counted, shorten
 
 _MOST_LEANINGS = 12
 
@@ -71,7 +71,7 @@ def _heading(opened: Opened, traces: Traces, row: int, record: Rollout, key: str
         facts.append("cut off")
     for name in session.derived(opened, choosers.own_groupings):
         if fields[name] is not None:
-            facts.append(f"{name} = {shorten(as_text(fields[name]), 40)}")
+            facts.append(f"{name} = {shorten(choosers.plain_number(fields[name]), 40)}")
     page.say(choosers.rollout_name(fields), "title")
     with st.container(horizontal=True, vertical_alignment="center"):
         page.say(" · ".join(facts))
@@ -99,8 +99,7 @@ def _texts(
         _question(opened, record)
     if steps:
         looks, legend = _looks(opened, traces, row, colouring)
-        is_response = record.response == record.reasoning
-        page.say("Response (there is no separate reasoning)" if is_response else "Reasoning")
+        page.say(_name_of_steps(record))
         if legend:
             page.legend(legend)
         st.html(
@@ -109,6 +108,12 @@ def _texts(
     if rollout_html.has_own_response(record) or not steps:
         page.say("Response")
         st.html(f'<div class="cot reply">{rollout_html.response(record, marks)}</div>')
+
+
+def _name_of_steps(record: Rollout) -> str:
+    if record.response == record.reasoning:
+        return "Response (there is no separate reasoning)"
+    return "Turns" if any(part.turn is not None for part in record.parts) else "Reasoning"
 
 
 def _question(opened: Opened, record: Rollout) -> None:
