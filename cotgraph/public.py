@@ -3,8 +3,7 @@
 import difflib
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import fields
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from cotgraph.errors import InputError
@@ -48,9 +47,3 @@ def public(target: Public) -> Public:
 def given(**options: Any) -> dict[str, Any]:
     """The options that are not None, so that the others take their defaults."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-def fields_of(kind: type[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments that are fields of a dataclass, and not None. Pass a method's `locals()`."""
-    given = {field.name: arguments.get(field.name) for field in fields(kind)}
-    return {name: value for name, value in given.items() if value is not None}

@@ -106,11 +106,10 @@ def _tests(table: FindingTable, by: str) -> list[dict[str, Any]]:
 def _problems(study: StudySnapshot, traces: Traces, where: Where) -> Section:
     graphs = [] if Filter.of(where) else study.stored.graphs
     ranked = rank_problems(traces, {graph.name: graph.fields.get("finding") for graph in graphs})
-    prompts = traces.rollouts.groupby("graph")["prompt"].first().dropna()
     rows = [
         {
             "problem": row["graph"],
-            "question": shorten(prompts.get(row["graph"], ""), 300),
+            "question": row["question"],
             "rollouts": row["rollouts"],
             "right": page.share(row["accuracy"]),
             "change their mind": page.share(row["changed"]),
