@@ -41,7 +41,8 @@ class IdeaSet:
         return Quotation(stored.text, stored.agreement)
 
     def _check(self, graph: Snapshot, row: int, earlier: str | None) -> StoredQuotation:
-        ideas, steps = self.ideas, graph.steps
+        ideas = self.ideas
+        steps = graph.steps
         found: Quotation | None = Quotation(ideas.expressions[row], 1.0)
         if not ideas.is_expression[row]:
             marked = ideas.steps(row, steps.wordings, closing=True)
@@ -74,7 +75,8 @@ def with_kept(found: Ideas, kept: Sequence[StoredQuotation], steps: Steps) -> Id
     number_of = {text: at for at, text in enumerate(steps.texts)}
     first_rollouts = steps.wordings.owners[_first_steps(steps)]
     uses = np.bincount(steps.wordings.items)
-    own_ideas, replaced = [], set()
+    own_ideas = []
+    replaced = set()
     for idea in kept:
         members = np.array(sorted(number_of[each] for each in idea.members if each in number_of))
         if not len(members):

@@ -82,7 +82,8 @@ def passages(
 ) -> pd.DataFrame:
     """With `closing`, the rollouts that `compare` counts; else those that `why` counts on `target`."""
     inputs = idea_inputs(graph, where)
-    traces, row = inputs.traces, inputs.ideas.row(idea)
+    traces = inputs.traces
+    row = inputs.ideas.row(idea)
     if target is None and not closing:
         target = next((name for name in ANSWER_TARGETS if name in traces.properties), None)
     closing = closing or target not in (None, *ANSWER_TARGETS)
@@ -152,7 +153,9 @@ def _with_verdicts(graph: Snapshot, findings: list[Finding]) -> list[Finding]:
 
 def _mark(graph: Snapshot, finding: Finding) -> Mark:
     """An `Idea` node, with the steps that say it in the rollouts that its finding counts."""
-    ideas, wordings, feature = idea_inputs(graph).ideas, graph.steps.wordings, finding.feature
+    ideas = idea_inputs(graph).ideas
+    wordings = graph.steps.wordings
+    feature = finding.feature
     steps = ideas.steps(ideas.row(int(feature.item)), wordings, closing=False)
     is_counted = np.isin(np.arange(len(wordings)), finding.side.rollouts)
     [row] = why_table([finding], graph.traces).to_dict("records")
@@ -164,5 +167,5 @@ def _mark(graph: Snapshot, finding: Finding) -> Mark:
         "outcome": row["outcome"],
         "finding": row["finding"],
     }
-    counted = (own if kept else [] for own, kept in zip(steps, is_counted, strict=True))
+    counted = (own if kept else own[:0] for own, kept in zip(steps, is_counted, strict=True))
     return Mark(fields, RaggedArray.of(counted))

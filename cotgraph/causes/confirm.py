@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +30,8 @@ from cotgraph.snapshot import Snapshot
 from cotgraph.stats.intervals import Interval
 
 _DRAWS_A_ROLLOUT = 16
-_STEPS_READ, _INSTEAD_SHOWN = 4, 3
+_STEPS_READ = 4
+_INSTEAD_SHOWN = 3
 
 
 def confirm(
@@ -74,7 +74,9 @@ def confirm(
                 resampler.buy(missing, file, advance)
         finally:
             before = [
-                each for prefix in prefixes[: 2 * len(tested) : 2] for each in file.outcomes(prefix).values()
+                each
+                for prefix in prefixes[: 2 * len(tested) : 2]
+                for each in file.outcomes(prefix).values()
             ]
             instead = read_openings(before)
             file.compact()
@@ -82,7 +84,9 @@ def confirm(
     association = replace(association, places=places.among(np.array(tested)))
     measured = file_prefixes(out, graph.records)
     tests = causes.tests_of(association, graph.records, graph.steps, measured)
-    test = tests[0] if tests else causes.cause_finding(association, setup_of(resampler.settings), [])
+    test = (
+        tests[0] if tests else causes.cause_finding(association, setup_of(resampler.settings), [])
+    )
     test = replace(test, columns={**test.columns, "instead": instead})
     return finding_table([test], causes.COLUMNS, graph.traces)
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from cotgraph.build.ideas import idea_inputs
 from cotgraph.causes.budget import graph_resampler, spending
-from cotgraph.causes.storing import file_prefixes, latest, setup_of
+from cotgraph.causes.storing import file_prefixes, latest
 from cotgraph.data.arrays import Floats
 from cotgraph.data.records import Rollout
+from cotgraph.data.settings import PathLike
 from cotgraph.errors import InputError
 from cotgraph.findings import pivots
 from cotgraph.findings.prefixes import PrefixCounts
@@ -55,16 +57,16 @@ def pivot(
         with stage("Resampling", max(draws - len(file), 0)) as advance:
             find_pivots(counts, measure, max(draws, len(file)), prior)
     graph, ordinal = _as_it_is_now(graph, ordinal, out)
-    own = [each for each in file_prefixes(out, graph.records) if each.ordinal == ordinal]
-    return _table(graph, ordinal, own)
+    return measured_pivots(graph, ordinal, out)
 
 
-def stored_pivots(graph: Snapshot, ordinal: int) -> FindingTable:
+def measured_curve(graph: Snapshot, ordinal: int, file: PathLike | None) -> pd.DataFrame:
+    return pivots.curve(graph, ordinal, _prefixes(graph, ordinal, file))
+
+
+def measured_pivots(graph: Snapshot, ordinal: int, file: PathLike | None) -> FindingTable:
     """What `pivot` gave for a rollout. It makes no call."""
-    return _table(graph, ordinal, pivots.own_prefixes(graph, ordinal))
-
-
-def _table(graph: Snapshot, ordinal: int, prefixes: Sequence[PrefixCounts]) -> FindingTable:
+    prefixes = _prefixes(graph, ordinal, file)
     findings = [
         pivots.pivot_finding(idea_inputs(graph), ordinal, prefixes[0].setup, jump)
         for jump in pivots.measured_jumps(graph, ordinal, prefixes).to_dict("records")
@@ -75,9 +77,18 @@ def _table(graph: Snapshot, ordinal: int, prefixes: Sequence[PrefixCounts]) -> F
     return table
 
 
+def _prefixes(graph: Snapshot, ordinal: int, file: PathLike | None) -> list[PrefixCounts]:
+    if file is None:
+        return pivots.own_prefixes(graph, ordinal)
+    if not Path(file).is_file():
+        raise InputError(f"There is no file {file}.")
+    return [each for each in file_prefixes(Path(file), graph.records) if each.ordinal == ordinal]
+
+
 def _as_it_is_now(graph: Snapshot, ordinal: int, out: Path) -> tuple[Snapshot, int]:
     """A rebuild renumbers clusters, and may renumber rollouts."""
-    now, rollout = latest(graph), graph.records[ordinal]
+    now = latest(graph)
+    rollout = graph.records[ordinal]
     ordinals = [at for at, each in enumerate(now.records if now else ()) if each.key == rollout.key]
     if now and ordinals and np.array_equal(now.steps.ends[ordinals[0]], graph.steps.ends[ordinal]):
         return now, ordinals[0]

@@ -160,7 +160,8 @@ def _of_graph(graph: Snapshot, options: ReadOptions) -> tuple[list[Rollout], str
 
 def _visits(graph: Snapshot, cluster: int, rollouts: Sequence[Rollout]) -> list[Prefix]:
     """A prefix for each step that one of `rollouts` has in the cluster."""
-    usable, paths = {rollout.key: rollout for rollout in rollouts}, graph.traces.paths
+    usable = {rollout.key: rollout for rollout in rollouts}
+    paths = graph.traces.paths
     visits = [
         Prefix(usable[key], int(graph.steps.ends.items[at]))
         for at in np.flatnonzero(paths.items == cluster).tolist()

@@ -104,8 +104,8 @@ def file_prefixes(path: Path, rollouts: Sequence[Rollout]) -> list[PrefixCounts]
 def _prefix_rows(rows: Sequence[Row], rollouts: Sequence[Rollout]) -> list[Row]:
     """A file's rows as the properties of prefixes, for those of `rollouts` that they continue."""
     by_prompt: dict[object, list[int]] = defaultdict(list)
-    for ordinal, rollout in enumerate(rollouts):
-        by_prompt[rollout.model, rollout.prompt].append(ordinal)
+    for at, rollout in enumerate(rollouts):
+        by_prompt[rollout.model, rollout.prompt].append(at)
     outcomes: dict[_Place, dict[int, Row]] = defaultdict(dict)
     for row in rows:
         ordinal = _ordinal_of(row, by_prompt[row["model"], row["prompt"]], rollouts)

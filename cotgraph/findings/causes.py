@@ -94,7 +94,9 @@ def tests_of(
     pairs: dict[tuple[Setup, int], list[_Pair]] = defaultdict(list)
     for setup in dict.fromkeys(key[0] for key in drawn):
         for ordinal, index, prompt in zip(places.rollouts, places.steps, prompts, strict=True):
-            before, after = (drawn.get((setup, ordinal, end)) for end in around(steps, ordinal, index))
+            before, after = (
+                drawn.get((setup, ordinal, end)) for end in around(steps, ordinal, index)
+            )
             if before and after:
                 pairs[setup, prompt].append(_Pair(ordinal, before, after))
     has_several_prompts = max(prompt_groups(rollouts, range(len(rollouts)))) > 0
@@ -116,7 +118,8 @@ def cause_finding(
     ordinals = np.array([pair.ordinal for pair in pairs], np.int64)[usable]
     effect = causal_effect(hits[usable], sizes[usable])
     rates = hits[usable] / sizes[usable]
-    before, after = Side(ordinals, rates[:, 0]), Side(ordinals, rates[:, 1])
+    before = Side(ordinals, rates[:, 0])
+    after = Side(ordinals, rates[:, 1])
 
     earlier = [each for pair in pairs for each in pair.before]
     said_anyway = sum(each.said_anyway for each in earlier) / max(
@@ -161,7 +164,11 @@ def with_verdict(
     counted = {model_name(rollouts[at].model) for side in finding.sides for at in side.rollouts}
     absent = {model_name(each.model) for each in rollouts} - counted
     own = [each for each in prefixes if model_name(each.setup.model) not in absent]
-    tests = [each for each in tests_of(finding, rollouts, steps, own) if len(each.side) >= FEWEST_ROLLOUTS]
+    tests = [
+        each
+        for each in tests_of(finding, rollouts, steps, own)
+        if len(each.side) >= FEWEST_ROLLOUTS
+    ]
     if not tests:
         return finding
     decided = {each.columns["cause"] for each in tests} - {"open"}

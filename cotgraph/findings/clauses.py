@@ -7,7 +7,8 @@ from cotgraph.ingest.language.content import content_words, has_content, tokens
 from cotgraph.ingest.language.words import FUNCTION_WORDS
 from cotgraph.text import plain_text
 
-_LONGEST, _MOST_JOINTS = 160, 6
+_LONGEST = 160
+_MOST_JOINTS = 6
 _OPENER = re.compile(
     r"(?:(?:step \d+[:.]|(?:so|but|and|wait|hmm+|okay|ok|now|then|thus|therefore|hence|however|also"
     r"|alternatively|first|second|next|finally|again|well|this means(?: that)?"
@@ -84,7 +85,8 @@ def _pieces(text: str) -> list[tuple[int, int]]:
     ends = [*(joint.start() for joint in joints), len(text)]
     pieces = [(0, ends[0])]
     for start, end in zip(starts[1:], ends[1:], strict=True):
-        before, after = text[slice(*pieces[-1])], text[start:end]
+        before = text[slice(*pieces[-1])]
+        after = text[start:end]
         is_comma = text[pieces[-1][1]] == "," and not _GIVES_A_REASON.match(text, pieces[-1][1])
         both_stand = _VERB.search(after) and (_VERB.search(before) or _LEADS_IN.match(before))
         if is_comma and not both_stand:

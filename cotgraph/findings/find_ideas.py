@@ -15,7 +15,8 @@ from cotgraph.findings.parsed_texts import ParsedTexts
 from cotgraph.ingest.clusters.similarity import row_blocks, sum_by_label, unit
 from cotgraph.ingest.language.content import has_formula
 
-_MOST_SEEDS, _MOST_READ = 2000, 200
+_MOST_SEEDS = 2000
+_MOST_READ = 200
 _IDS_A_SEED = 10
 _MARGIN = 0.02
 """How far a cosine may differ between processors, or between exact and inferred vectors."""

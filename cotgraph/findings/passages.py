@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from cotgraph.data.arrays import Steps
 from cotgraph.data.records import Rollout
 
-_REACH, _LONGEST = 4, 260
+_REACH = 4
+_LONGEST = 260
 _ENDS = re.compile(r"[.?!。][\"'”’)*]*$")
 _NEW_ITEM = re.compile(r"[-*•] |#+ |\d{1,2}[.)] ")
 
 
 def sentence_at(rollout: Rollout, steps: Steps, ordinal: int, index: int) -> tuple[int, int]:
     """The first and the last step of the sentence that a step lies in, as far as that is short."""
-    text, starts, ends = rollout.reasoning, steps.starts[ordinal], steps.ends[ordinal]
+    text = rollout.reasoning
+    starts = steps.starts[ordinal]
+    ends = steps.ends[ordinal]
 
     def runs_on(at: int, first: int, last: int) -> bool:
         gap = text[ends[at] : starts[at + 1]]

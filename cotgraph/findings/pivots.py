@@ -40,20 +40,18 @@ def outcome_of(rollout: Rollout) -> Group:
     return Group("correct", "true")
 
 
-def own_prefixes(graph: Snapshot, ordinal: int, setup: Setup | None = None) -> list[PrefixCounts]:
-    """A rollout's prefixes of one setup: by default that which `pivot`, or else any test, drew most."""
+def own_prefixes(graph: Snapshot, ordinal: int) -> list[PrefixCounts]:
+    """A rollout's prefixes of one setup: that which `pivot`, or else any test, drew most."""
     own = [each for each in stored_prefixes(graph) if each.ordinal == ordinal]
-    if own and setup is None:
-        drawn: Counter[Setup] = Counter()
-        for each in [each for each in own if each.drawn == "pivot"] or own:
-            drawn[each.setup] += each.continuations
-        setup = drawn.most_common(1)[0][0]
-    return [each for each in own if each.setup == setup]
+    drawn: Counter[Setup] = Counter()
+    for each in [each for each in own if each.drawn == "pivot"] or own:
+        drawn[each.setup] += each.continuations
+    return [each for each in own if each.setup == drawn.most_common(1)[0][0]]
 
 
-def curve(graph: Snapshot, ordinal: int, setup: Setup | None = None) -> pd.DataFrame:
+def curve(graph: Snapshot, ordinal: int, prefixes: Sequence[PrefixCounts]) -> pd.DataFrame:
     """Empty unless the rollout was measured at two places or more."""
-    counts = _counts(graph, ordinal, own_prefixes(graph, ordinal, setup))
+    counts = _counts(graph, ordinal, prefixes)
     table = curves.curve(counts) if len(counts.sizes) > 1 else pd.DataFrame(columns=["steps"])
     texts = [graph.steps.texts[at] for at in graph.steps.wordings[ordinal]]
     table = table.assign(text=pd.Series(["", *texts]))
@@ -71,7 +69,8 @@ def pivot_finding(
     inputs: IdeaInputs, ordinal: int, setup: Setup, jump: Mapping[Any, Any]
 ) -> Finding:
     """`jump` is a row of `measured_jumps`, and `inputs` have all of the graph's rollouts."""
-    step, paths = jump["step"], inputs.traces.paths
+    step = jump["step"]
+    paths = inputs.traces.paths
     text = int(inputs.steps.wordings[ordinal][step])
     cluster = int(paths[ordinal][step])
     idea = _idea_of(inputs, text)

@@ -22,14 +22,18 @@ from cotgraph.ingest.language.content import content_words, has_formula
 from cotgraph.text import plain_text
 
 _LEAST_AGREEMENT = 0.7
-_MOST_READ, _CANDIDATES, _SCORED = 200, 8, 24
+_MOST_READ = 200
+_CANDIDATES = 8
+_SCORED = 24
 _ROUNDS = ((6, 3), (16, 1))
 """How many passages have been put to the candidates by the end of a round, and how many stay."""
-_HOPELESS, _HANDICAP = 0.4, 0.025
+_HOPELESS = 0.4
+_HANDICAP = 0.025
 _WORD_COSTS = (0.55, 0.7, 0.4)
 """A word counts for a candidate if more than this share of the passages hold it. Each cost ranks
 the candidates once, as no one cost suits both ideas with many synonyms and those with few."""
-_RAREST, _CORE = 0.15, 0.8
+_RAREST = 0.15
+_CORE = 0.8
 """A candidate has no word or result of fewer passages, and half of the words of more."""
 _FEWEST_WORDS = 3
 _LEAST_IN_COMMON = 0.3
@@ -106,7 +110,8 @@ class _Shared:
         return self._holding[word_or_result] / self._size
 
     def allows(self, text: str) -> bool:
-        words, results = _words(text), parse(text).results
+        words = _words(text)
+        results = parse(text).results
         if min(map(self.share, [*words, *results]), default=0) < _RAREST:
             return False
         if results and self.share("each") > 0.5 and "each" not in words:
@@ -190,7 +195,8 @@ def _say(passages: list[str], texts: list[str]) -> Bools:
 
 def _ruled_out(passage: str, text: str) -> bool:
     """The judge hardly sees a number, an option or "each", so a passage must have the text's."""
-    own, wanted = _words(passage), _words(text)
+    own = _words(passage)
+    wanted = _words(text)
     required = {word for word in wanted if word[0].isdigit()}
     if not has_formula(text):  # "The 2 aunts have 1 child" is said without the 2.
         required &= {result.value for result in parse(text).results[-1:]}

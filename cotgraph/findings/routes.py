@@ -28,9 +28,15 @@ COLUMNS = [
     *("answer", "correct", "rollouts", "ordinal", "steps", "indices"),
     *("said_by", "said_by_others", "quotations", "agreements", "counts", "ordinals"),
 ]
-_MOST_ANSWERS, _COMMON_SHARE, _FEWEST = 6, 0.03, 3
-_STEPS, _MOST_COMPARED, _MOST_PASSED_OVER = 5, 1500, 4
-_FEWEST_A_WAY, _SMALLEST_WAY, _CLEARLY = 6, 0.2, 0.7
+_MOST_ANSWERS = 6
+_COMMON_SHARE = 0.03
+_FEWEST = 3
+_STEPS = 5
+_MOST_COMPARED = 1500
+_MOST_PASSED_OVER = 4
+_FEWEST_A_WAY = 6
+_SMALLEST_WAY = 0.2
+_CLEARLY = 0.7
 _RESULT_BONUS = 1.5
 
 
@@ -125,7 +131,8 @@ def _route(
 
 def _most_typical(inputs: IdeaInputs, presence: ByRollout, way: Ints) -> int:
     """The rollout whose ideas are most like the others'. A result counts for more than a phrase."""
-    ideas, compared = inputs.ideas, way[:_MOST_COMPARED]
+    ideas = inputs.ideas
+    compared = way[:_MOST_COMPARED]
     weights = np.where(ideas.has_result, 1, 0.3) * ideas.has_content[ideas.names]
     profiles = presence[:, compared].toarray().T * weights.astype("f")
     profiles /= np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-9)
@@ -140,14 +147,15 @@ def _telling(inputs: IdeaInputs, presence: ByRollout, way: Ints, others: Bools) 
     weights = others * (0.1 + np.bincount(models[way], None, models.max() + 1) / len(way))[models]
     weights = weights / np.maximum(np.bincount(models, others), 1)[models]
     share: Floats = np.asarray(presence[:, way].sum(axis=1)) / len(way)
-    telling = share - presence @ weights / max(weights.sum(), 1e-9)
+    telling = share - np.asarray(presence @ weights) / max(weights.sum(), 1e-9)
     bonus = np.where(ideas.has_result, _RESULT_BONUS, 1) * ideas.has_content[ideas.names]
     return np.asarray(telling * bonus)
 
 
 def _telling_steps(inputs: IdeaInputs, ordinal: int, telling: Floats) -> list[_Step]:
     """A rollout's steps with the most telling ideas that can be quoted, in their order."""
-    ideas, wordings = inputs.ideas, inputs.steps.wordings[ordinal]
+    ideas = inputs.ideas
+    wordings = inputs.steps.wordings[ordinal]
     saying = ideas.texts[:, wordings].toarray() > 0
     scores = np.where(saying, telling[:, None], -np.inf)
     is_heading = [inputs.steps.texts[at].rstrip("* ").endswith(":") for at in wordings]
@@ -179,7 +187,8 @@ def _step_finding(
     inputs: IdeaInputs, ordinal: int, step: _Step, members: Bools, others: Bools
 ) -> Finding:
     """A step with no idea that can be quoted is counted by its letters."""
-    rows, wordings = inputs.traces.rows, inputs.wordings
+    rows = inputs.traces.rows
+    wordings = inputs.wordings
     feature = None if step.idea is None else inputs.feature(step.idea)
     if step.idea is None or feature is None:
         text = inputs.steps.wordings[ordinal][step.index]

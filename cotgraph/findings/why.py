@@ -33,7 +33,8 @@ FEWEST_ROLLOUTS = 2 * FEWEST_A_SIDE
 _MOST_VALUES = 6
 _NO_RESULT = 0.3
 """Of two ideas that go with the outcome about equally, one with a result tells more."""
-_LONGER, _MORE_STEPS = 1.2, 5
+_LONGER = 1.2
+_MORE_STEPS = 5
 
 
 class _Outcome(NamedTuple):
@@ -78,13 +79,17 @@ def explain(inputs: IdeaInputs, target: str, within: str | Sequence[str] | None)
     traces = inputs.traces
     counted = taking_part(traces, target)
     groups, outcomes = _outcomes(traces, target, counted)
-    strata = Strata.around(traces, groups, pool=False, outcome=quantity(traces, target) is not None, within=within)
+    strata = Strata.around(
+        traces, groups, pool=False, outcome=quantity(traces, target) is not None, within=within
+    )
     for name in strata.confounded:
         note(wording.confounded(name, target))
     features = _Features(inputs, target, counted)
     base = np.where(counted, strata.codes, -1)
 
-    found, misses, detectable = [], [], []
+    found = []
+    misses = []
+    detectable = []
     passed_over: set[int] = set()
     took_part = np.zeros(len(base), bool)
     for outcome in outcomes:
@@ -145,13 +150,16 @@ class _Features:
             for name in traces.tag_names
             if name != target and traces.rollouts[name].notna().all()
         ]
-        tagged = [sparse.csr_array(traces.tag_counts(name)[None] > 0) for name in self.tags]
+        tagged: list[Matrix] = [
+            sparse.csr_array((traces.tag_counts(name)[None] > 0).astype(np.float32))
+            for name in self.tags
+        ]
         presence = ideas.presence(inputs.wordings, closing=self.closing)
         reportable = ideas.has_content[ideas.names] if self.closing else ~self._gives_away(presence)
         # A cause comes before what it leads to, and a steady idea is the same on every machine.
         drawback = self._mean_positions() + (1 - ideas.steadiness)
         self.candidates = Candidates(
-            presence=sparse.vstack([presence, *tagged], format="csr", dtype="f"),
+            presence=sparse.vstack([presence, *tagged], format="csr"),
             handicap=np.append(np.where(ideas.has_result, 0, _NO_RESULT), np.zeros(len(tagged))),
             drawback=np.append(drawback, np.full(len(tagged), 0.5)),
             reportable=np.append(reportable, np.ones(len(tagged), bool)),
@@ -168,7 +176,8 @@ class _Features:
 
     def _gives_away(self, presence: Matrix) -> Bools:
         """The ideas whose result or option is what most of their rollouts answer."""
-        ideas, texts = self.inputs.ideas, self.inputs.steps.texts
+        ideas = self.inputs.ideas
+        texts = self.inputs.steps.texts
         codes, answers = pd.factorize(self.inputs.traces.rollouts["answer"])
         answered = np.flatnonzero(codes >= 0)
         gave = sparse.csr_array(
@@ -185,7 +194,8 @@ class _Features:
         return gives_away
 
     def _feature_and_places(self, at: int) -> tuple[Feature, Places]:
-        inputs, traces = self.inputs, self.inputs.traces
+        inputs = self.inputs
+        traces = self.inputs.traces
         if at >= len(inputs.ideas):
             name = self.tags[at - len(inputs.ideas)]
             part = "response" if name in traces.response_tags else None
@@ -197,7 +207,8 @@ class _Features:
         return idea, Places.first_of(traces.rows, steps)
 
     def finding(self, searched: _Searched) -> Finding:
-        inputs, rows = self.inputs, self.inputs.traces.rows
+        inputs = self.inputs
+        rows = self.inputs.traces.rows
         estimate, outcome = searched.estimate, searched.outcome
         feature, places = self._feature_and_places(estimate.feature)
         places = places.among(rows[self.counted])
@@ -208,12 +219,15 @@ class _Features:
 
         # The examples are of the side with the feature, and end as the finding says.
         typical = np.argsort(-np.sign(estimate.effect.value) * side.values, kind="stable")[:3]
-        position, example = np.nan, None
+        position = np.nan
+        example = None
         if places.steps is not None:
             lengths = inputs.steps.wordings.lengths[places.rollouts]
             position = float(np.median((places.steps + 1) / lengths))
             first = typical[0]
-            example = sentence(inputs.rollouts, inputs.steps, side.rollouts[first], places.steps[first])
+            example = sentence(
+                inputs.rollouts, inputs.steps, side.rollouts[first], places.steps[first]
+            )
         is_idea = feature.level is levels.IDEA
         return Finding(
             question=Question.WHY,

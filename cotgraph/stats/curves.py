@@ -12,7 +12,9 @@ from cotgraph.stats.intervals import ALPHA
 
 _GRID = np.linspace(0.01, 0.99, 25)
 _GAPS = np.abs(_GRID[:, None] - _GRID)
-_DRIFT, _JUMPS_A_ROLLOUT, _JUMP = 0.04, 3, 0.3
+_DRIFT = 0.04
+_JUMPS_A_ROLLOUT = 3
+_JUMP = 0.3
 
 
 class Counts(NamedTuple):
@@ -97,7 +99,8 @@ def _messages(counts: Counts, prior: Floats) -> tuple[Floats, Floats, Floats]:
     drift = special.softmax(-((_GAPS / _DRIFT) ** 2) / 2, axis=1)
     jumping = np.minimum(_JUMPS_A_ROLLOUT * prior, 0.3)[:, None, None]
     moves = (1 - jumping) * drift + jumping / len(_GRID)
-    forward, backward = np.exp(_log_likelihoods(counts)), np.exp(_log_likelihoods(counts))
+    forward = np.exp(_log_likelihoods(counts))
+    backward = np.exp(_log_likelihoods(counts))
     for at in range(len(prior)):
         forward[at + 1] *= forward[at] @ moves[at] / forward[at].sum()
         backward[-at - 2] *= moves[-at - 1] @ backward[-at - 1] / backward[-at - 1].sum()

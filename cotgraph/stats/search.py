@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from numpy.typing import NDArray
+from scipy import optimize, sparse, special
 
 from cotgraph.data.arrays import Bools, Floats, Ints, Matrix
 from cotgraph.stats.contrast import contrast
@@ -19,9 +20,13 @@ from cotgraph.stats.intervals import ALPHA, Interval, Z
 from cotgraph.stats.strata import rows_by_code, summing
 
 FEWEST_A_SIDE = 5
-_SHUFFLES, _MOST_FINDINGS, _MOST_PASSED_OVER, _MISSES = 999, 5, 12, 3
+_SHUFFLES = 999
+_MOST_FINDINGS = 5
+_MOST_PASSED_OVER = 12
+_MISSES = 3
 _CELLS_A_BLOCK = 8_000_000
-_NEARLY_EQUAL, _OVERLAP = 0.9, 0.5
+_NEARLY_EQUAL = 0.9
+_OVERLAP = 0.5
 _POWER_Z = 0.84
 """Four in five effects that lie so far above the bar are found."""
 
@@ -130,7 +135,7 @@ class _Test:
         self.values = values.astype(float)
         self.strata = pd.factorize(strata)[0]
         self.sizes = n = np.bincount(self.strata)
-        self.counts = k = (presence @ summing(self.strata).T).toarray()
+        self.counts = k = sparse.csr_array(presence @ summing(self.strata).T).toarray()
         self.excess = self.values - (np.bincount(self.strata, self.values) / n)[self.strata]
         self.squares = np.bincount(self.strata, self.excess**2)
         cubes = np.bincount(self.strata, self.excess**3)
@@ -142,7 +147,7 @@ class _Test:
         self.testable = (sides >= FEWEST_A_SIDE) & (self.deviation > 1e-11)
         self.z = self._scores((presence @ self.excess)[:, None], slice(None))[:, 0]
 
-    def _scores(self, totals: Floats, rows: Ints | slice) -> Floats:
+    def _scores(self, totals: NDArray[np.floating], rows: Ints | slice) -> Floats:
         """`totals` has a row for each feature: its rollouts' excesses, summed, in each shuffle."""
         continuity = 0.5 if self.is_binary else 0
         z = np.sign(totals) * np.maximum(np.abs(totals) - continuity, 0)
@@ -162,7 +167,7 @@ class _Test:
             scores = (z if more_only else np.abs(z)) - handicap[block, None]
             largest = np.maximum(largest, scores.max(axis=0, initial=-np.inf))
         # Single precision must not lift the statistic above a shuffle that ties with it.
-        return largest + 1e-4
+        return np.asarray(largest + 1e-4)
 
     def detectable(self, bar: float) -> float:
         deviation = np.sqrt((self.squares * self.sizes / (4 * (self.sizes - 1))).sum())

@@ -74,6 +74,17 @@ def test_a_pivot_is_found_within_the_budget_and_a_larger_one_builds_on_it(graph,
     assert graph.query("jumps")["ordinal"][0] == 0
 
 
+def test_a_curve_is_of_one_model(graph, how, tmp_path):
+    other = tmp_path / "other.jsonl"
+    with model(after_the_tool) as server:
+        graph.pivot(0, budget=200, **how(server))
+    with model(lambda prompt: 0) as server:
+        options = how(server) | {"model": "small", "out": other, "any_model": True}
+        assert not graph.pivot(0, budget=100, **options)["confirmed"].any()
+    assert graph.curve(0)["continuations"].sum() == 199 and graph.pivots(0)["model"][0] == "big"
+    assert graph.curve(0, file=other)[["continuations", "hits"]].sum().tolist() == [99, 0]
+
+
 def test_a_jump_that_comes_from_unanswered_continuations_is_called_that(graph, how):
     with model(lambda prompt: None if "3 * 4" in prompt else 1) as server:
         found = graph.pivot(0, budget=200, **how(server)).iloc[0]

@@ -58,7 +58,7 @@ def pivot(
             template=template,
             probe=probe,
         )
-        rates = graph.curve(rollout)
+        rates = graph.curve(rollout, file=out)
     if curve or style != "table":
         print_table(rates if curve else found, style)
         return

@@ -24,7 +24,8 @@ from cotgraph.text import shorten
 if TYPE_CHECKING:
     import pandas as pd
 
-_FINDINGS_SHOWN, _PASSAGES_SHOWN = 8, 20
+_FINDINGS_SHOWN = 8
+_PASSAGES_SHOWN = 20
 
 
 def register(app: typer.Typer) -> None:
@@ -82,7 +83,8 @@ def passages(
     target: Annotated[
         str | None,
         typer.Option(
-            metavar="PROPERTY", help="Only the rollouts that why counts on this. By default correct."
+            metavar="PROPERTY",
+            help="Only the rollouts that why counts on this. By default correct.",
         ),
     ] = None,
     closing: Annotated[
@@ -93,7 +95,9 @@ def passages(
     ] = False,
     part: Annotated[
         str | None,
-        typer.Option("--in", metavar="PART", help="In a study: reasoning, response, call or result."),
+        typer.Option(
+            "--in", metavar="PART", help="In a study: reasoning, response, call or result."
+        ),
     ] = None,
     style: Format = "table",
 ) -> None:
