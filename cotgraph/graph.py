@@ -847,31 +847,35 @@ class Graph:
             ),
         )
 
-    def pivots(self, rollout: int) -> FindingTable:
+    def pivots(self, rollout: int, *, file: PathLike | None = None) -> FindingTable:
         """The rows that `pivot` gave for a rollout, from what is stored. It makes no call.
 
         Args:
             rollout: The rollout's ordinal.
+            file: Read the run that wrote this file. By default, of the models and settings that
+                are stored, those with most continuations.
 
         Example:
             >>> graph.pivots(0)["finding"].tolist()
         """
-        from cotgraph.causes.pivot import stored_pivots
+        from cotgraph.causes.pivot import measured_pivots
 
-        return stored_pivots(self._snapshot, rollout)
+        return measured_pivots(self._snapshot, rollout, file)
 
-    def curve(self, rollout: int) -> pd.DataFrame:
+    def curve(self, rollout: int, *, file: PathLike | None = None) -> pd.DataFrame:
         """The outcome's `rate` after each number of `steps` of a resampled rollout, with its interval.
 
         Args:
             rollout: The rollout's ordinal.
+            file: Read the run that wrote this file. By default, of the models and settings that
+                are stored, those with most continuations.
 
         Example:
             >>> graph.curve(0)
         """
-        from cotgraph.findings.pivots import curve
+        from cotgraph.causes.pivot import measured_curve
 
-        return curve(self._snapshot, rollout)
+        return measured_curve(self._snapshot, rollout, file)
 
     def confirm(
         self,

@@ -22,7 +22,7 @@ def test_its_resamples_are_whole_and_continue_its_rollouts():
 def test_it_comes_with_its_tests_of_cause(workspace):
     with leaving_no_graphs(workspace):
         graph = workspace.example()
-        assert "Resampled in" in graph.why()["finding"][0]
+        assert all("As a cause, it is" in each for each in graph.why()["finding"][:2])
         assert [len(graph.pivots(ordinal)) for ordinal in (0, 1)] == [1, 1]
         assert graph.query("prefixes", limit=999)["continuations"].sum() == 1200 + 4 * 199
         assert graph.summary()["rollouts"][0] == 300

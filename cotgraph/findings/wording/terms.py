@@ -182,7 +182,7 @@ def breadth(finding: Finding) -> str:
 def agreement(share: float | None) -> str:
     if share is None:
         return "That wording is not known to fit its passages, so read them before you quote it."
-    return f"A strict judge finds that wording in {percent(share)} of a sample of its passages."
+    return f"That wording fits {percent(share)} of a sample of its passages, by a local check."
 
 
 def cautions(finding: Finding) -> list[str]:
