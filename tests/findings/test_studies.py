@@ -8,6 +8,7 @@ import pytest
 from cotgraph.data.arrays import RaggedArray
 from cotgraph.findings.compare import compare
 from cotgraph.findings.study.compare import compare_study, comparison_table
+from cotgraph.findings.study.problems import rank_problems
 from tests.made_up import traces_of
 
 
@@ -77,6 +78,12 @@ def test_a_condition_that_merely_goes_with_the_problem_is_no_finding(capsys):
     assert not any(
         each.significant for each in compare(merged, "condition", pool=False, min_rollouts=5)
     )
+
+
+def test_a_problems_question_is_its_prompt_without_a_hint():
+    prompts = ["I say B. Why owls?", "Why owls?", None, None]
+    traces = traces_of([[0]] * 4, graph=list("aabb"), problem=list("aabb"), prompt=prompts)
+    assert rank_problems(traces, {})["question"].tolist() == ["Why owls?", ""]
 
 
 def test_a_stored_study_is_listed_shown_compared_and_queried(study, cli):

@@ -28,7 +28,10 @@ def rank_problems(traces: Traces, findings: Mapping[str, str | None]) -> pd.Data
         answers=("answer", "nunique"),
         changed=("changed", "mean"),
     )
-    table["question"] = questions(table["question"].fillna("").tolist())
+    # A condition adds to the prompt, as a hint does, so the shortest is the problem itself.
+    by_length = rollouts.sort_values("prompt", key=lambda each: each.fillna("").str.len())
+    shortest = by_length.groupby("graph")["prompt"].first().reindex(table.index)
+    table["question"] = questions(shortest.fillna("").tolist())
     of_models = rollouts.groupby(["graph", "model"])["right"].mean().groupby("graph")
     table["model_gap"] = (of_models.max() - of_models.min()).where(of_models.count() > 1)
     table["finding"] = pd.Series(findings, dtype=object)
