@@ -60,11 +60,6 @@ class Part(NamedTuple):
     kind: PartKind
     turn: int | None = None
     tool: str = ""
-    whole: str = ""
-    """All of a call or of a user's turn, where the reasoning holds only its start."""
-
-    def text_in(self, reasoning: str) -> str:
-        return self.whole or reasoning[self.start : self.end]
 
 
 @dataclass(frozen=True, kw_only=True)
