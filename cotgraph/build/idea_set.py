@@ -1,6 +1,7 @@
 """Finding a graph's ideas and checking their quotations, each once, and storing them."""
 
 import io
+import zlib
 from collections.abc import Sequence
 from itertools import count
 
@@ -118,36 +119,41 @@ def _first_steps(steps: Steps) -> Ints:
 
 
 def _packed(ideas: Ideas, steps: Steps) -> bytes:
-    """Texts are stored in the order of their first steps, which no way of reading them changes."""
-    in_order = np.argsort(_first_steps(steps))
-    stored_number = np.argsort(in_order).astype(np.int32)
+    """Each text is named by its first step, so the arrays outlast a change in how texts are numbered."""
     file = io.BytesIO()
-    np.savez_compressed(
+    np.savez(
         file,
+        first_steps=_first_steps(steps).astype(np.int32),
         ids=ideas.ids,
-        names=stored_number[ideas.names],
+        names=ideas.names,
         expressions=np.array(ideas.expressions, str),
         has_result=ideas.has_result,
         steadiness=ideas.steadiness,
-        members=stored_number[ideas.members.items],
+        # A large graph has millions of members. Their gaps are small, so most bytes of these are 0.
+        gaps=np.diff(ideas.members.items, prepend=0)
+        .astype("<i4")
+        .view(np.uint8)
+        .reshape(-1, 4)
+        .T.copy(),
         bounds=ideas.members.bounds,
-        states_answer=ideas.states_answer[in_order],
-        has_content=ideas.has_content[in_order],
+        states_answer=ideas.states_answer,
+        has_content=ideas.has_content,
     )
-    return file.getvalue()
+    return zlib.compress(file.getbuffer(), level=1)
 
 
 def _unpacked(content: bytes, steps: Steps) -> Ideas:
-    arrays = np.load(io.BytesIO(content))
-    in_order = np.argsort(_first_steps(steps))
-    stored_number = np.argsort(in_order)
+    arrays = np.load(io.BytesIO(zlib.decompress(content)))
+    number_now = steps.wordings.items[arrays["first_steps"]]
+    stored_number = np.argsort(number_now)
+    members = arrays["gaps"].T.copy().view("<i4").cumsum()
     return Ideas(
         ids=arrays["ids"],
-        names=in_order[arrays["names"]],
+        names=number_now[arrays["names"]],
         expressions=arrays["expressions"].tolist(),
         has_result=arrays["has_result"],
         steadiness=arrays["steadiness"],
-        members=RaggedArray(in_order[arrays["members"]], arrays["bounds"]),
+        members=RaggedArray(number_now[members], arrays["bounds"]),
         states_answer=arrays["states_answer"][stored_number],
         has_content=arrays["has_content"][stored_number],
     )

@@ -149,6 +149,7 @@ class _Space:
 
     def _most_typical(self, seed_text: int, members: Ints) -> int | None:
         """Only a text with the seed's numbers and no others is true of every member."""
+        members = members[: 5 * _MOST_READ]  # The commonest come first.
         same_values: Bools = (self.texts.values[members] == self.texts.values[seed_text]).all(
             axis=1
         )

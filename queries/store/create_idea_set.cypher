@@ -5,5 +5,5 @@ CALL () {
   MATCH (old:CotgraphIdeaSet {cotgraph_build: $build}) WHERE old.rollouts <> $rollouts DELETE old
 }
 MERGE (set:CotgraphIdeaSet {cotgraph_build: $build, rollouts: $rollouts})
-ON CREATE SET set.arrays = $arrays
-RETURN set.arrays AS arrays
+SET set.packed = coalesce(set.packed, $arrays)
+RETURN set.packed AS arrays

@@ -1,6 +1,13 @@
 """Ideas are stored once, and keep their ids, members and quotations."""
 
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
 import cotgraph
+from cotgraph.build.idea_set import _packed, _unpacked
+from cotgraph.data.arrays import RaggedArray, Steps
+from cotgraph.findings.ideas import Idea, Ideas
 from tests import made_up
 
 MORE = [
@@ -56,3 +63,20 @@ def test_a_removed_graph_leaves_none_of_its_ideas(build, workspace, goats):
         "WHERE NOT EXISTS { (:Graph {cotgraph_build: n.cotgraph_build}) } RETURN count(n) AS n"
     )
     assert orphans["n"].item() == 0
+
+
+@given(st.lists(st.sets(st.integers(0, 699), min_size=1), max_size=4), st.randoms())
+def test_stored_ideas_hold_the_same_texts_however_those_are_numbered(groups, random):
+    def numbered(order):
+        wordings = RaggedArray.of([np.argsort(order)])
+        return Steps([f"text {at}" for at in order], wordings, wordings, wordings)
+
+    def spelled(ideas, steps):
+        members = [{steps.texts[at] for at in each} for each in ideas.members]
+        return members, {steps.texts[at] for at in np.flatnonzero(ideas.states_answer)}
+
+    before = numbered(range(700))
+    after = numbered(np.random.default_rng(random.randrange(9)).permutation(700))
+    rows = [Idea(at, min(each), np.array(sorted(each)), False, 1) for at, each in enumerate(groups)]
+    ideas = Ideas.of(rows, np.arange(700) % 7 == 0, np.ones(700, bool))
+    assert spelled(_unpacked(_packed(ideas, before), after), after) == spelled(ideas, before)
