@@ -1,4 +1,4 @@
-"""Appending 1% to a large graph, and a study of many small problems. Embedding is counted apart.
+"""Appending 1% to a large graph, and clustering many small problems. Embedding is counted apart.
 
 python -m benchmarks.growth append FILE       (the graph is left in the store)
 python -m benchmarks.growth study FILE...     (300 problems of 8, dealt from the files' rollouts)

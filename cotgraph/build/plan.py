@@ -48,6 +48,8 @@ class BuildRequest:
     cluster: bool = False
     """A study's problems are clustered now, and not when something first needs that."""
     grader: str | None = None
+    own_grader: bool = False
+    """The grader is a function, which cannot be stored."""
     marked_new: bool = False
     """The user gave the whole batch a property, by which it differs from those that are stored."""
     exports: Mapping[str, Restored] = field(default_factory=dict)

@@ -44,6 +44,8 @@ class StudyDefaults:
 
     settings: BuildSettings = field(default_factory=BuildSettings)
     grader: str | None = None
+    own_grader: bool = False
+    """Its rollouts were graded by a user's function."""
     strategies: Sequence[Strategy] | None = None
     own_steps: bool | None = None
     """Its rollouts were split by a user's function. None if that is not recorded."""
@@ -173,6 +175,7 @@ class _Planner:
         defaults = StudyDefaults(
             settings=request.over(stored.settings, name),
             grader=request.grader or stored.grader,
+            own_grader=request.own_grader or (stored.own_grader and not request.grader),
             strategies=stored.strategies if request.strategies is None else request.strategies,
             own_steps=stored.own_steps,
         )

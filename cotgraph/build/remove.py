@@ -8,6 +8,7 @@ from cotgraph.text import counted
 
 def remove(database: Database, name: str, *, all_graphs: bool = False) -> None:
     """With `all_graphs`, a study takes with it even the graphs that it did not make."""
+    graphs.clear_leftovers(database)  # A removal that was killed may have left only these.
     study = studies.find(database, name)
     if study is None:
         graphs.remove(database, graphs.get(database, name))

@@ -58,6 +58,7 @@ def ingest(
     request = replace(
         request,
         marked_new=bool(options.set.keys() - {"model", "problem"}),
+        own_grader=callable(options.grader),
         cluster=request.cluster or bool(scheduler),
     )
     if isinstance(options.grader, str) and options.grader != "auto":
@@ -137,7 +138,13 @@ class _AppendTarget:
     def options_for(self, problem: str, rollout: Rollout, problems: int) -> ReadOptions:
         """Appended rollouts are graded as their graph's were, unless the user says otherwise."""
         graph = self.members.find(rollout) or self._name or problem
-        stored = self._gradings.get(graph, Grading(self._study_grader, None))
+        stored = self._gradings.get(graph, Grading(self._defaults.grader, None))
+        is_graded = rollout.answer is not None or rollout.correct is not None
+        if self._defaults.own_grader and self._options.grader == "auto" and not is_graded:
+            raise InputError(
+                "The study was graded by a function. Pass it as grader again, in Python, "
+                f"or choose another {option('grader')}."
+            )
         options = replace(self._options, usually_expected=stored.expected)
         if options.grader == "auto" and stored.grader:
             return replace(options, grader=stored.grader)
@@ -155,8 +162,8 @@ class _AppendTarget:
         return naming.gradings(self._database)
 
     @cached_property
-    def _study_grader(self) -> str | None:
-        return StudyDefaults.of(self.members.study).grader
+    def _defaults(self) -> StudyDefaults:
+        return StudyDefaults.of(self.members.study)
 
 
 def _first_free(database: Database, stem: str) -> str:

@@ -63,6 +63,10 @@ def store_study(
     _store_unclustered(study, plan.unclustered)
     graphs.clear_leftovers(database)
     cluster.run_jobs(database, plan.clustered, scheduler)
+    made = {each.job.name for each in plan.unclustered if each.owned}
+    if restored := [job.name for job in plan.clustered if job.name in made]:
+        # An export's graph has just taken the place of the unclustered one.
+        database.write(lambda tx: studies.include(tx, study, restored, owns=True))
     if request.cluster:
         stored = list(graphs.named(database, plan.graphs).values())
         cluster.all_clustered(database, stored, request.endpoint, scheduler)

@@ -213,7 +213,13 @@ def publish(transaction: Transaction, new: Sequence[NewGraph]) -> None:
         if graph.name in study_names:
             raise InputError(f"A study is named {graph.name}. Choose another {option('name')}.")
         fields = {"revision": 0, **graph.fields, "cotgraph_build": graph.build}
-        rows.append({"fields": fields, "replaced": old.build if old else None})
+        rows.append(
+            {
+                "fields": fields,
+                "replaced": old.build if old else None,
+                "succeeds": isinstance(graph.replace, StoredGraph),
+            }
+        )
     transaction.run("publish", rows=rows)
     if stored:
         _retire(transaction, [old.build for old in stored.values()])

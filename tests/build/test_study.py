@@ -232,6 +232,25 @@ def test_a_graph_that_a_study_was_appended_to_outlives_it(workspace, build):
     assert "other" not in names(workspace) and graph.traces().rollouts["fingers"].sum() == 10
 
 
+def test_a_graph_that_the_user_put_in_a_problems_place_outlives_the_study(workspace, build):
+    workspace.ingest_all(problems("ab"), "swapped")
+    build(problem("mine"), "swapped-a")
+    workspace.remove("swapped")
+    assert {"swapped-a", "swapped-b"} & names(workspace) == {"swapped-a"}
+
+
+def test_a_study_that_a_function_graded_asks_for_it_again(workspace):
+    def first_word(response):
+        return response.split()[0]
+
+    rows = [{"problem": name, "response": "7 or 9", "expected": 7} for name in "abc"]
+    workspace.ingest_all(rows[:2], "judged", grader=first_word)
+    with pytest.raises(InputError, match="graded by a function"):
+        workspace.ingest_all(rows[2:], "judged", append=True)
+    workspace.ingest_all(rows[2:], "judged", append=True, grader=first_word)
+    assert workspace.study("judged").traces().rollouts["correct"].tolist() == [True] * 3
+
+
 def test_a_graph_in_another_study_outlives_its_own_and_is_replaced_in_both(workspace):
     workspace.ingest_all(problems("abc"), "source")
     pair = workspace.study("pair", ["source-a", "source-b"])
