@@ -96,7 +96,8 @@ def ingest(
     files_read = {"files": sorted({*read_before, *reading.files}), "files_key": key}
     study = store_study(database, plan, request, scheduler, files_read)
     table = _counts(database, reading, plan.graphs, plan.added)
-    table.attrs = {"study": study.name, **_conclusion(study, plan)}
+    table.attrs = {"study": study.name}
+    table.attrs.update(_conclusion(study, plan).items())
     return table
 
 
