@@ -229,7 +229,7 @@ def test_following_a_hint_leads_whichever_option_it_names():
     ]
     traces, texts = study_of(ending(rollouts, answer=answers, prompt=prompts))
     [finding] = leading(compare_study(traces, "cued", pool=False, within=None, texts=texts))
-    assert finding.feature.item == "hinted" and finding.example.startswith("A teacher chose")
+    assert finding.feature.item == "hinted" and "A teacher chose" in str(finding.remarks[0])
     assert finding.hits.tolist() == np.flatnonzero(answers == hints).tolist()
 
 

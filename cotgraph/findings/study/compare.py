@@ -18,6 +18,7 @@ from cotgraph.findings.study.outcomes import hinted_answers, shared_answers
 from cotgraph.findings.study.phrases import Texts, phrases_of_groups
 from cotgraph.findings.study.scope import Scope
 from cotgraph.findings.table import FindingTable, finding_table
+from cotgraph.findings.wording.phrases import hint
 from cotgraph.stats.strata import crossed
 
 COLUMNS = [
@@ -30,7 +31,7 @@ _ALIKE = 0.7
 _HINTED = Feature(
     level=levels.ACCURACY,
     item="hinted",
-    text="give the answer that only some versions of the prompt name",
+    text="give the hinted answer",
     kind=Kind.ANSWER,
 )
 _LEAST_STRENGTH = 0.1
@@ -71,7 +72,7 @@ def compare_study(
     findings = [finding for finding in findings if not np.isnan(finding.p)]
     if hinted is not None:
         findings = [
-            replace(each, example=hinted.example) if each.feature == _HINTED else each
+            replace(each, remarks=(hint(hinted.example),)) if each.feature == _HINTED else each
             for each in findings
         ]
     if findings:
@@ -125,12 +126,15 @@ def _tells_little(finding: Finding, lengths: Ints) -> bool:
     nodes = {feature.item, feature.then.item if feature.then else None}
     if feature.level is levels.ROLE and nodes & _AGENTS_ROLES:  # The tools say that better.
         return True
+    is_slight = finding.strength < _LEAST_STRENGTH
+    if feature.level is levels.ROLE and feature.then and is_slight:  # Two labels, each often wrong.
+        return True
     if feature.measure is Measure.RATE and finding.effect:
         ours, theirs = (np.mean(side.values * lengths[side.rollouts]) for side in finding.sides)
         if (ours - theirs) * finding.effect.value < 0:  # It is only thinned out by greater length.
             return True
     less, more = sorted(side.mean for side in finding.sides)
-    return finding.significant and finding.strength < _LEAST_STRENGTH and more < _LEAST_RATIO * less
+    return finding.significant and is_slight and more < _LEAST_RATIO * less
 
 
 def _of_style(finding: Finding) -> Finding:

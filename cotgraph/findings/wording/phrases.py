@@ -183,3 +183,9 @@ def uses_counted(phrase: str, counts: Mapping[str, tuple[int, int]]) -> str:
     if not parts:
         return f'No rollout has "{phrase}". Whole words and punctuation must match; letter case need not.'
     return f'"{phrase}" stands {listed(parts)} rollouts.'
+
+
+@wording
+def hint(sentence: str) -> str:
+    """The sentence is a prompt's, so it must not read as a rollout's."""
+    return f"That is the answer which only some prompts name, as this one does: {terms.quoted(sentence)}."
