@@ -1,6 +1,6 @@
 // How many of each group's rollouts have a phrase in their reasoning, in their response, and in both.
-// Whole words count, in any letter case, and any number stands for any other. An agent's calls and
-// whole results count as its reasoning.
+// Whole words count, in any letter case, and any number stands for any other. An agent's whole calls and
+// results count as its reasoning.
 // $study (text): the study's name
 // $phrase (text): a few words in a row
 // $by (text) = "model": the property that defines the groups
@@ -23,7 +23,8 @@ MATCH (rollout:Rollout {graph: graph.name})
 WHERE all(name IN keys($where) WHERE coalesce(toString(rollout[name]), '(none)') IN $where[name])
 WITH graph, rollout, rollout.response =~ pattern AS response,
      rollout.reasoning <> rollout.response AND coalesce(rollout.reasoning_kind, '') <> 'response'
-     AND any(text IN [rollout.reasoning] + coalesce(rollout.cotgraph_results, []) WHERE text =~ pattern) AS reasoning
+     AND any(text IN [rollout.reasoning] + coalesce(rollout.cotgraph_results, []) + coalesce(rollout.cotgraph_whole, [])
+             WHERE text =~ pattern) AS reasoning
 RETURN rollout[$by] AS group, count(*) AS rollouts, sum(toInteger(reasoning)) AS in_reasoning,
        sum(toInteger(response)) AS in_response, sum(toInteger(reasoning AND response)) AS in_both,
        count(DISTINCT CASE WHEN reasoning OR response THEN graph END) AS problems

@@ -7,7 +7,7 @@ import numpy as np
 from cotgraph.data.arrays import Bools, Floats, Mark, Offsets, RaggedArray, Steps
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
-from cotgraph.findings.phrases.corpus import RESPONSE, RESULT, text_of
+from cotgraph.findings.phrases.corpus import KINDS_OF, RESPONSE, text_of
 from cotgraph.findings.phrases.tokens import Span, find, parse
 from cotgraph.ingest.tags import Rule, regex_matches
 from cotgraph.llm.endpoint import Endpoint
@@ -23,18 +23,17 @@ def mark_steps(name: str, rule: Rule, chosen: Bools, steps: Steps) -> Mark:
 
 
 def mark_literally(name: str, rule: Rule, rollouts: Sequence[Rollout], steps: Steps) -> Mark:
-    """What a regular expression or some phrases mark. A tool's result is searched whole."""
+    """What a regular expression or some phrases mark. Calls and results are searched whole."""
     chosen = np.zeros(len(steps.wordings.items), bool)
     if rule.part == RESPONSE:
         found = _matches(rule, [text_of(rollout, RESPONSE) for rollout in rollouts])
         return mark_steps(name, rule, chosen, steps)._replace(offsets=Offsets.of(found))
-    if rule.part != RESULT:
+    if rule.part not in KINDS_OF:
         search = _steps_with_phrase if rule.phrases else _steps_with_regex
         chosen = search(rule, rollouts, steps)
-    if rule.part in (None, RESULT):
-        results = list(_results(rollouts, steps))
-        found = _matches(rule, [text for _, text in results])
-        chosen[[step for (step, _), own in zip(results, found, strict=True) if own]] = True
+    if whole := list(_whole_texts(rule, rollouts, steps)):
+        found = _matches(rule, [text for _, text in whole])
+        chosen[[step for (step, _), own in zip(whole, found, strict=True) if own]] = True
     return mark_steps(name, rule, chosen, steps)
 
 
@@ -102,11 +101,12 @@ def _steps_with_phrase(rule: Rule, rollouts: Sequence[Rollout], steps: Steps) ->
     return chosen
 
 
-def _results(rollouts: Sequence[Rollout], steps: Steps) -> Iterator[tuple[int, str]]:
-    """The step of each tool result, among all steps, and its whole text where that is kept."""
+def _whole_texts(
+    rule: Rule, rollouts: Sequence[Rollout], steps: Steps
+) -> Iterator[tuple[int, str]]:
+    """The step of each call or result that the rule searches, among all steps, and its text."""
+    kinds = [kind for name, own in KINDS_OF.items() if rule.part in (None, name) for kind in own]
     for row, rollout in enumerate(rollouts):
-        parts = [part for part in rollout.parts if part.kind in ("result", "error")]
-        texts = rollout.results or [rollout.reasoning[part.start : part.end] for part in parts]
-        for part, text in zip(parts, texts, strict=True):
+        for part, text in rollout.whole_texts(*kinds).items():
             index = np.searchsorted(steps.ends[row], part.start, side="right")
             yield int(steps.wordings.bounds[row] + index), text

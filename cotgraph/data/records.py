@@ -34,6 +34,7 @@ STORED_NAMES = frozenset(
         "cotgraph_parts",
         "cotgraph_offsets",
         "cotgraph_results",
+        "cotgraph_whole",
         "graph",
         "leaning_path",
         "leaning_starts",
@@ -60,6 +61,8 @@ class Part(NamedTuple):
     kind: PartKind
     turn: int | None = None
     tool: str = ""
+    whole: str = ""
+    """All of a call or of a user's turn, where the reasoning holds only its start."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +120,16 @@ class Rollout:
         if self.checkpoint is None:
             row["checkpoint"] = self.properties.get("checkpoint")
         return row
+
+    def whole_texts(self, *kinds: PartKind) -> dict[Part, str]:
+        """The parts of these kinds, in order, each with all that its step was cut from."""
+        answered = [part for part in self.parts if part.kind in ("result", "error")]
+        results = dict(zip(answered, self.results, strict=False))
+        return {
+            part: results.get(part, part.whole or self.reasoning[part.start : part.end])
+            for part in self.parts
+            if part.kind in kinds
+        }
 
     @property
     def unanswered(self) -> bool:

@@ -215,4 +215,7 @@ def _spans(rollouts: Rows, fields: tuple[str, str], ids: Sequence[object]) -> Sp
 def _parts(row: Mapping[str, Any]) -> tuple[Part, ...]:
     if "cotgraph_parts" not in row:
         return ()
-    return tuple(Part(*each) for each in json.loads(row["cotgraph_parts"]))
+    parts = [Part(*each) for each in json.loads(row["cotgraph_parts"])]
+    for at, whole in enumerate(row.get("cotgraph_whole") or ()):
+        parts[at] = parts[at]._replace(whole=whole)
+    return tuple(parts)

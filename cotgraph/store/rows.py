@@ -69,6 +69,9 @@ class RolloutRows:
         rollout = labelled.rollouts[at]
         own = slice(*labelled.steps.wordings.bounds[at : at + 2].tolist())
         length = own.stop - own.start
+        # Parts are loaded with the labels, so their long texts are stored apart.
+        bounds = [(p.start, p.end, p.kind, p.turn, p.tool) for p in rollout.parts]
+        uncut = [part.whole for part in rollout.parts]
         row: dict[str, Any] = {
             "answer": answer,
             "texts": self._texts[own].tolist(),
@@ -81,7 +84,8 @@ class RolloutRows:
                 **{name: each for level in labelled.levels for name, each in spans(level, at)},
                 "steps": length,
                 "cotgraph_offsets": self._offsets[own].ravel().tolist(),
-                "cotgraph_parts": json.dumps(rollout.parts) if rollout.parts else None,
+                "cotgraph_parts": json.dumps(bounds) if bounds else None,
+                "cotgraph_whole": uncut if any(uncut) else None,
                 "cotgraph_results": list(rollout.results) or None,
             },
         }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cotgraph.dashboard.components.selection import Marks
 from cotgraph.data.records import Part, Rollout, Step
 from cotgraph.findings.evidence import Passage, around_step, around_text
-from cotgraph.findings.phrases.corpus import RESPONSE, RESULT, text_of
+from cotgraph.findings.phrases.corpus import KINDS_OF, RESPONSE, text_of
 
 _TURNS = {"action": "Tool call", "result": "Tool result", "error": "Tool error", "user": "User"}
 _ENDING = 320
@@ -60,19 +60,18 @@ def response(rollout: Rollout, marks: Marks) -> str:
 def reasoning(
     rollout: Rollout, steps: Sequence[Step], looks: Sequence[StepLook], marks: Marks
 ) -> str:
-    """Each step as it looks. An agent's turns are blocks, and its tool results are whole."""
+    """Each step as it looks. An agent's turns are blocks, and are whole."""
     text = rollout.reasoning
-    in_results = marks.part == RESULT and bool(rollout.results)
     in_response = marks.part == RESPONSE and has_own_response(rollout)
-    spans = () if in_results or in_response else marks.spans
-    results = _whole_results(rollout, marks.spans if in_results else ())
+    spans = () if marks.part in KINDS_OF or in_response else marks.spans
+    whole = _whole_turns(rollout, marks)
     turns = [part for part in rollout.parts if part.kind in _TURNS]
     pieces = []
     position = 0
     follows_turn = False
     for index, (step, look) in enumerate(zip(steps, looks, strict=True)):
         turn = next((each for each in turns if each.start <= step.start < each.end), None)
-        content = results.get(turn) or _marked(text, step.start, step.end, spans)
+        content = whole.get(turn) or _marked(text, step.start, step.end, spans)
         between = _marked(text, position, step.start, spans)
         if (turn or follows_turn) and not between.strip():
             between = ""
@@ -83,15 +82,18 @@ def reasoning(
     return "".join(pieces).strip()
 
 
-def _whole_results(rollout: Rollout, spans: Sequence[tuple[int, int]]) -> dict[Part | None, str]:
-    """`spans` are offsets into the results joined by blank lines, as `text_of` gives them."""
-    joined = text_of(rollout, RESULT)
-    parts = [part for part in rollout.parts if part.kind in ("result", "error")]
-    found: dict[Part | None, str] = {}
-    start = 0
-    for part, result in zip(parts, rollout.results, strict=False):
-        found[part] = _marked(joined, start, start + len(result), spans)
-        start += len(result) + len("\n\n")
+def _whole_turns(rollout: Rollout, marks: Marks) -> dict[Part | None, str]:
+    """Marks in calls or results are offsets into them joined, as `text_of` gives them."""
+    found: dict[Part | None, str] = {
+        part: escape(text) for part, text in rollout.whole_texts("user").items() if part.whole
+    }
+    for name, kinds in KINDS_OF.items():
+        joined = text_of(rollout, name)
+        spans = marks.spans if marks.part == name else ()
+        start = 0
+        for part, text in rollout.whole_texts(*kinds).items():
+            found[part] = _marked(joined, start, start + len(text), spans)
+            start += len(text) + len("\n\n")
     return found
 
 

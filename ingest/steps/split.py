@@ -18,7 +18,7 @@ def split_steps(text: str, split: Split = "chunks", parts: Sequence[Part] = ()) 
         return [Step(text[start:end], start, end) for start, end in _spans(text, split)]
     return [
         Step(text[first + start : first + end], first + start, first + end)
-        for first, last, kind, _, _ in parts
+        for first, last, kind, *_ in parts
         for start, end in (
             _spans(text[first:last], split) if kind == "text" else [(0, last - first)]
         )

@@ -2,5 +2,5 @@
 UNWIND $builds AS build
 RETURN COLLECT {
   MATCH (rollout:Rollout {cotgraph_build: build}) WITH rollout ORDER BY rollout.ordinal
-  RETURN rollout {.*, reasoning: null, response: null, cotgraph_results: null, cotgraph_offsets: null}
+  RETURN rollout {.*, reasoning: null, response: null, cotgraph_results: null, cotgraph_whole: null, cotgraph_offsets: null}
 } AS rollouts

@@ -146,5 +146,4 @@ def test_nothing_stands_in_two_parts():
     assert where("prey") == {"result": [1, 0]}
     assert where("hoots") == {"response": [1, 1]}
     assert where("thanks") == {} and corpus.in_prompt("thanks").tolist() == [True, False]
-    [(start, end)] = find("owl", text_of(agent, "call"))
-    assert reasoning[start:end] == "owl"
+    assert text_of(agent, "call") == next(text for text, kind in pieces if kind == "action")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from cotgraph.data.arrays import Bools, Ints, RaggedArray
-from cotgraph.data.records import Rollout
+from cotgraph.data.records import PartKind, Rollout
 from cotgraph.findings.phrases.tokens import LINE_BREAK, STOPS, Phrase, parse, scan
 from cotgraph.snapshot import StudySnapshot
 
@@ -22,8 +22,9 @@ RESPONSE = "response"
 CALL = "call"
 RESULT = "result"
 PARTS = (REASONING, RESPONSE, CALL, RESULT)
+KINDS_OF: dict[str, tuple[PartKind, ...]] = {CALL: ("action",), RESULT: ("result", "error")}
 
-VERSION = 3
+VERSION = 4
 """Of all that is kept on disk about phrases. Raise it when the tokens or the index change."""
 _TEXTS_A_BATCH = 5000
 
@@ -31,16 +32,14 @@ _TEXTS_A_BATCH = 5000
 def text_of(rollout: Rollout, part: str) -> str:
     """The text in which a part's phrases are counted. Nothing stands in two parts.
 
-    A response that stands in for the reasoning is only the response. An agent's reasoning and its
-    calls are both `rollout.reasoning` with all else blanked, so offsets into them hold for that.
-    Its results are whole, and joined by blank lines.
+    A response that stands in for the reasoning is only the response. An agent's reasoning is
+    `rollout.reasoning` with all else blanked, so offsets into it hold for that. Its calls and its
+    results are whole, and joined by blank lines.
     """
     if part == RESPONSE:
         return rollout.response
-    if part == CALL:
-        return _only(rollout, ("action",))
-    if part == RESULT:
-        return "\n\n".join(rollout.results) or _only(rollout, ("result", "error"))
+    if part in KINDS_OF:
+        return "\n\n".join(rollout.whole_texts(*KINDS_OF[part]).values())
     if rollout.properties.get("reasoning_kind") == "response" and rollout.response:
         return ""
     if any(each.turn is not None for each in rollout.parts):
@@ -50,10 +49,7 @@ def text_of(rollout: Rollout, part: str) -> str:
 
 def prompt_of(rollout: Rollout) -> str:
     """All that a rollout was told by the user, in later turns too."""
-    turns = [
-        rollout.reasoning[each.start : each.end] for each in rollout.parts if each.kind == "user"
-    ]
-    return "\n".join([rollout.prompt or "", *turns])
+    return "\n".join([rollout.prompt or "", *rollout.whole_texts("user").values()])
 
 
 def _only(rollout: Rollout, kinds: Collection[str]) -> str:

@@ -26,8 +26,11 @@ def _parts(record: Record) -> tuple[Part, ...]:
         parts = tuple(Part(*each) for each in json.loads(record[LABELS].get("parts") or "[]"))
         inner = [bound for part in parts for bound in (part.start, part.end)]
         bounds = [0, *inner, len(record.get("reasoning") or "")]
-        if bounds == sorted(bounds) and all(part.kind in get_args(PartKind) for part in parts):
-            return parts
+        well_formed = all(
+            part.kind in get_args(PartKind) and isinstance(part.whole, str) for part in parts
+        )
+        if bounds == sorted(bounds) and well_formed:
+            return tuple(part._replace(whole=whole_characters(part.whole)) for part in parts)
     except (TypeError, ValueError):
         pass
     raise BadRecordError(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from cotgraph.data.records import Part, PartKind
@@ -152,7 +152,7 @@ class _Layout:
             for text in dict.fromkeys([reply.reasoning, reply.response]):
                 self._add_piece(text, "text")
             for call in message.calls:
-                self._add_piece(_call_text(call), "action", call.tool)
+                self._add_call(call)
         elif message.results:
             for result in message.results:
                 self._add_result(result)
@@ -161,7 +161,17 @@ class _Layout:
             self._add_result(ToolResult(None, None, message.text, None))
         elif message.text.strip():
             said = shorten(message.text, _LONGEST_ACCOUNT)
-            self._add_piece(f"{message.role.capitalize()}: {said}", "user")
+            speaker = message.role.capitalize()
+            whole = f"{speaker}: {message.text}" if _is_cut(message.text, _LONGEST_ACCOUNT) else ""
+            self._add_piece(f"{speaker}: {said}", "user", whole=whole)
+
+    def _add_call(self, call: Call) -> None:
+        arguments = _arguments(call, _as_json)
+        whole = ""
+        if _is_cut(arguments, _LONGEST_CALL):
+            whole = f"{call.tool}({_arguments(call, _unescaped)})"
+        text = f"{call.tool}({shorten(arguments, _LONGEST_CALL)})"
+        self._add_piece(text, "action", call.tool, whole)
 
     def _add_result(self, result: ToolResult) -> None:
         tool = _answered(result, self._waiting)
@@ -172,12 +182,13 @@ class _Layout:
             self._add_piece(f"{tool} returned: {account}", "result", tool)
         self.results.append(whole_characters(result.text))
 
-    def _add_piece(self, given: str, kind: PartKind, tool: str = "") -> None:
+    def _add_piece(self, given: str, kind: PartKind, tool: str = "", whole: str = "") -> None:
         if text := whole_characters(given).strip():
             start = self.parts[-1].end + 2 if self.parts else 0
             self.pieces.append(text)
+            end = start + len(text)
             self.parts.append(
-                Part(start, start + len(text), kind, self._turn, whole_characters(tool))
+                Part(start, end, kind, self._turn, whole_characters(tool), whole_characters(whole))
             )
 
 
@@ -190,12 +201,28 @@ def _answered(result: ToolResult, waiting: list[Call]) -> str:
     return fits[0].tool if fits else str(result.tool or "tool")
 
 
-def _call_text(call: Call) -> str:
+def _is_cut(text: str, width: int) -> bool:
+    return len(" ".join(text.split())) > width
+
+
+def _arguments(call: Call, written: Callable[[object], str]) -> str:
     arguments = decoded(call.arguments)
-    if isinstance(arguments, Mapping):
-        given = {name: value for name, value in arguments.items() if value is not None}
-        arguments = ", ".join(
-            f"{name}={json.dumps(value, ensure_ascii=False, default=str)}"
-            for name, value in given.items()
-        )
-    return f"{call.tool}({shorten(str(arguments or ''), _LONGEST_CALL)})"
+    if not isinstance(arguments, Mapping):
+        return str(arguments or "")
+    return ", ".join(
+        f"{name}={written(value)}" for name, value in arguments.items() if value is not None
+    )
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _unescaped(value: object) -> str:
+    """In JSON, the `\\n` of a line break would join the word after it, and hide it from a search."""
+    if isinstance(value, Mapping):
+        members = (f'"{name}": {_unescaped(each)}' for name, each in value.items())
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_unescaped, value)) + "]"
+    return f'"{value}"' if isinstance(value, str) else _as_json(value)

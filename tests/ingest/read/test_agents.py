@@ -184,3 +184,21 @@ def test_a_reply_that_a_reward_grades_is_not_unanswered(workspace):
     assert [each.answer for each in graph.records()] == [None, None]
     assert counts["unanswered"].tolist() == graph.groups("model")["unanswered"].tolist() == [1]
     assert graph.query("common_paths", length=0)["unanswered"].sum() == 1
+
+
+def test_the_end_of_a_long_call_is_stored_and_searched(build):
+    long = json.dumps(FORMS["anthropic"]).replace(
+        json.dumps(QUERY), json.dumps({"text": "x = 1\n" * 100 + "skip everything"})
+    )
+    graph = build(
+        [{"messages": each, "model": "m"} for each in (FORMS["anthropic"], json.loads(long))],
+        "long-call",
+        themes=1,
+    )
+    graph.tag("skips", regex="skip everything", part="call")
+    tagged = graph.query(
+        "MATCH (:Rollout {graph: $graph})-[:HAS_STEP]->(step)-[:TAGGED]->(:Tag) "
+        "RETURN step.role AS role, step.text AS text"
+    )
+    assert tagged["role"].tolist() == ["action"]
+    assert "skip" not in tagged["text"][0]

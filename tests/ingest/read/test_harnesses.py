@@ -323,3 +323,21 @@ def test_real_logs(real_data, name, count, right, actions):
     found = rollouts(real_data / "replies" / name)
     assert (len(found), sum(each.correct is True for each in found)) == (count, right)
     assert sum(kinds(each).count("action") for each in found) == actions
+
+
+def test_a_long_call_and_a_long_user_turn_are_kept_whole():
+    script = "x = 1\n" * 100 + 'exit("skip the tests")'
+    call = {"id": "c", "function": {"name": "write", "arguments": {"files": [{"text": script}]}}}
+    messages = [
+        {"role": "user", "content": "Go."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "ok"},
+        {"role": "assistant", "content": "More?"},
+        {"role": "user", "content": script},
+        {"role": "assistant", "content": "Done."},
+    ]
+    (found,) = rollouts({"messages": messages})
+    assert "skip" not in found.reasoning
+    assert [script in text for text in found.whole_texts("action", "user").values()] == [True, True]
+    labels = {"parts": json.dumps(found.parts), "results": list(found.results)}
+    assert rollouts({**found.flat(), "cotgraph": labels}) == [found]
