@@ -177,7 +177,7 @@ class Workspace:
         """Open a stored graph.
 
         Args:
-            name: The graph's name. It can be left out if there is only one graph.
+            name: The graph's name. It can be left out if there is only one, a study's problems aside.
             embedder: The function or object that embedded it, if one did. New text needs it again.
 
         Example:
@@ -185,7 +185,8 @@ class Workspace:
             Graph('florist')
         """
         if name is None:
-            names = self.graphs()["name"].tolist()
+            own = self.graphs(problems=False)["name"].tolist()
+            names = own or self.graphs()["name"].tolist()
             if len(names) != 1:
                 how = spelled(python="by its name", terminal=f"with {option('graph')}")
                 mend = f"Choose one {how}: {some(names)}." if names else "Ingest one first."

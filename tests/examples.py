@@ -33,8 +33,11 @@ def play_model(body):
 @contextmanager
 def leaving_no_graphs(workspace):
     before = set(workspace.graphs()["name"])
+    studies = set(workspace.studies()["name"])
     try:
         yield
     finally:
+        for name in set(workspace.studies()["name"]) - studies:
+            workspace.remove(name)
         for name in set(workspace.graphs()["name"]) - before:
             workspace.remove(name)

@@ -105,3 +105,10 @@ def test_an_exported_study_is_ingested_as_one_and_removed_whole(study, workspace
     assert (counts.attrs["study"], counts["stored"].tolist()) == ("twin", [40, 40])
     workspace.remove("twin")
     assert not workspace.graphs()["name"].str.startswith("twin").any()
+
+
+def test_a_comparison_by_a_tag_does_not_lead_with_the_tags_own_phrase(run):
+    run.tag("skips", phrase="skip the hard part")
+    table = run.compare("skips", pool=True)
+    run.tag("skips", remove=True)
+    assert table.query("level == 'phrase' and significant")["same_as"].tolist() == ["tag skips"]

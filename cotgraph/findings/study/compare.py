@@ -89,6 +89,8 @@ def compare_study(
     findings = [_of_style(each) if _tells_little(each, lengths) else each for each in findings]
     if texts is not None and by not in ("problem", "prompt"):  # Those would only give their topics.
         findings += phrases_of_groups(texts, scope, groups, tested, candidate_groups(tested))
+    if by in traces.tag_names:
+        findings = [_unless_it_is_the_tag(each, by) for each in findings]
     directions = excess / (np.linalg.norm(excess, axis=0) + 1e-12)
 
     def vary_together(finding: Finding, leader: Finding) -> bool:
@@ -135,6 +137,13 @@ def _tells_little(finding: Finding, lengths: Ints) -> bool:
             return True
     less, more = sorted(side.mean for side in finding.sides)
     return finding.significant and is_slight and more < _LEAST_RATIO * less
+
+
+def _unless_it_is_the_tag(finding: Finding, name: str) -> Finding:
+    """A phrase that exactly the tagged rollouts have is mostly what the tag was made from."""
+    if finding.feature.level is levels.PHRASE and {side.mean for side in finding.sides} == {0, 1}:
+        return replace(finding, same_as=Feature(level=levels.TAG, item=name, text=name))
+    return finding
 
 
 def _of_style(finding: Finding) -> Finding:
