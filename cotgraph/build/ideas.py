@@ -29,7 +29,7 @@ from cotgraph.snapshot import Snapshot
 from cotgraph.store import graphs
 from cotgraph.store.ideas import write_reported
 
-_VERSION = 3
+_VERSION = 4
 _PASSAGE_COLUMNS = ["ordinal", "model", "answer", "correct", "index", "before", "text", "after"]
 
 
@@ -47,7 +47,7 @@ def why(
     findings = associations(graph, target, where, within)
     if target in ANSWER_TARGETS and findings:
         store_ideas(graph, anew=True)
-    return why_table(_with_verdicts(graph, findings), graph.traces)
+    return why_table(_with_verdicts(graph, findings, where), graph.traces)
 
 
 def on_outcomes(graph: Snapshot, where: Where) -> list[Finding]:
@@ -55,7 +55,7 @@ def on_outcomes(graph: Snapshot, where: Where) -> list[Finding]:
     findings = _significant(graph, where)
     if findings and not where:
         store_ideas(graph, anew=True)
-    return _with_verdicts(graph, findings)
+    return _with_verdicts(graph, findings, where)
 
 
 def associations(
@@ -144,11 +144,11 @@ def _significant(graph: Snapshot, where: Where) -> list[Finding]:
     return list(first.values())
 
 
-def _with_verdicts(graph: Snapshot, findings: list[Finding]) -> list[Finding]:
+def _with_verdicts(graph: Snapshot, findings: list[Finding], where: Where) -> list[Finding]:
     tested = [each for each in stored_prefixes(graph) if each.drawn == "confirm"]
     if not tested:
         return findings
-    return [with_verdict(each, graph.records, graph.steps, tested) for each in findings]
+    return [with_verdict(each, idea_inputs(graph, where), tested) for each in findings]
 
 
 def _mark(graph: Snapshot, finding: Finding) -> Mark:

@@ -13,7 +13,7 @@ from cotgraph.causes.storing import file_prefixes, setup_of
 from cotgraph.data.filter import Where
 from cotgraph.errors import InputError
 from cotgraph.findings import causes
-from cotgraph.findings.finding import Finding, Group, Places, Question, Side
+from cotgraph.findings.finding import Finding, Group, Question, Side
 from cotgraph.findings.idea_inputs import IdeaInputs
 from cotgraph.findings.table import FindingTable, finding_table
 from cotgraph.findings.why import ANSWER_TARGETS
@@ -41,8 +41,7 @@ def confirm(
     inputs = idea_inputs(graph)
     row = inputs.ideas.row(idea)
     association = _association(graph, inputs, row)
-    places = association.places
-    assert places is not None
+    places = causes.idea_places(inputs, association)
     saying = places.rollouts[graph.traces.members(where)[places.rollouts]]
     usable = _usable(graph, saying.tolist(), options)
     tested = _of_one_prompt(graph, usable)
@@ -81,12 +80,9 @@ def confirm(
             instead = read_openings(before)
             file.compact()
 
-    association = replace(association, places=places.among(np.array(tested)))
-    measured = file_prefixes(out, graph.records)
-    tests = causes.tests_of(association, graph.records, graph.steps, measured)
-    test = (
-        tests[0] if tests else causes.cause_finding(association, setup_of(resampler.settings), [])
-    )
+    places = places.among(np.array(tested))
+    tests = causes.tests_of(association, places, inputs, file_prefixes(out, graph.records))
+    [test] = tests or [causes.cause_finding(association, places, setup_of(resampler.settings), [])]
     test = replace(test, columns={**test.columns, "instead": instead})
     return finding_table([test], causes.COLUMNS, graph.traces)
 
@@ -137,7 +133,6 @@ def _association(graph: Snapshot, inputs: IdeaInputs, row: int) -> Finding:
         side=side,
         other=other,
         outcome=Group("correct", "true"),
-        places=Places.first_of(rows, steps).among(side.rollouts),
         effect=Interval(float(np.nan_to_num(side.mean - other.mean)), -1, 1),
     )
 

@@ -11,7 +11,8 @@ from scipy import special
 from cotgraph import levels
 from cotgraph.data.arrays import Floats, Ints, Steps
 from cotgraph.data.records import Rollout
-from cotgraph.findings.finding import Finding, Question, Side
+from cotgraph.findings.finding import Finding, Places, Question, Side
+from cotgraph.findings.idea_inputs import IdeaInputs
 from cotgraph.findings.prefixes import PrefixCounts, Setup
 from cotgraph.findings.why import ANSWER_TARGETS
 from cotgraph.findings.wording import causes as wording
@@ -77,15 +78,20 @@ def verdict(effect: Interval, association: float, said_anyway: float) -> str:
     return "refuted" if high < least and least >= 0.02 else "open"
 
 
+def idea_places(inputs: IdeaInputs, association: Finding) -> Places:
+    """Where an idea can be tested. How the rollout itself ends does not matter to that."""
+    row = inputs.ideas.row(int(association.feature.item))
+    steps = inputs.ideas.steps(row, inputs.wordings, closing=False)
+    return Places.first_of(inputs.traces.rows, steps)
+
+
 def tests_of(
-    association: Finding,
-    rollouts: Sequence[Rollout],
-    steps: Steps,
-    prefixes: Sequence[PrefixCounts],
+    association: Finding, places: Places, inputs: IdeaInputs, prefixes: Sequence[PrefixCounts]
 ) -> list[Finding]:
-    """What `confirm` measured at a finding's places: a finding for each setup and prompt."""
-    places = association.places
-    assert places is not None and places.steps is not None
+    """What `confirm` measured at some places of an idea: a finding for each setup and prompt."""
+    assert places.steps is not None
+    rollouts = inputs.rollouts
+    steps = inputs.steps
     drawn: dict[tuple[Setup, int, int], list[PrefixCounts]] = defaultdict(list)
     for each in prefixes:
         if each.drawn == "confirm":
@@ -101,16 +107,21 @@ def tests_of(
                 pairs[setup, prompt].append(_Pair(ordinal, before, after))
     has_several_prompts = max(prompt_groups(rollouts, range(len(rollouts)))) > 0
     return [
-        cause_finding(association, setup, own, names_prompt=has_several_prompts)
+        cause_finding(association, places, setup, own, names_prompt=has_several_prompts)
         for (setup, _), own in pairs.items()
     ]
 
 
 def cause_finding(
-    association: Finding, setup: Setup, pairs: Sequence[_Pair], *, names_prompt: bool = False
+    association: Finding,
+    places: Places,
+    setup: Setup,
+    pairs: Sequence[_Pair],
+    *,
+    names_prompt: bool = False,
 ) -> Finding:
     outcome = association.outcome
-    assert outcome and association.effect and association.places
+    assert outcome and association.effect
     sides = [side for pair in pairs for side in (pair.before, pair.after)]
     hits = np.array([sum(each.hits(outcome) for each in side) for side in sides]).reshape(-1, 2)
     sizes = np.array([sum(each.trials(outcome) for each in side) for side in sides]).reshape(-1, 2)
@@ -133,7 +144,7 @@ def cause_finding(
         side=after,
         other=before,
         outcome=outcome,
-        places=association.places.among(ordinals),
+        places=places.among(ordinals),
         effect=effect,
         significant=cause == "confirmed",
         columns={
@@ -153,22 +164,17 @@ def cause_finding(
     )
 
 
-def with_verdict(
-    finding: Finding, rollouts: Sequence[Rollout], steps: Steps, prefixes: Sequence[PrefixCounts]
-) -> Finding:
+def with_verdict(finding: Finding, inputs: IdeaInputs, prefixes: Sequence[PrefixCounts]) -> Finding:
     """A finding of `why`, marked as confirmed or refuted where all of its tests agree on that."""
     assert finding.outcome
     if finding.feature.level is not levels.IDEA or finding.outcome.property not in ANSWER_TARGETS:
         return finding
     # What one of the graph's models does says nothing of another's rollouts.
-    counted = {model_name(rollouts[at].model) for side in finding.sides for at in side.rollouts}
-    absent = {model_name(each.model) for each in rollouts} - counted
+    chosen = {model_name(inputs.rollouts[at].model) for at in inputs.traces.rows}
+    absent = {model_name(each.model) for each in inputs.rollouts} - chosen
     own = [each for each in prefixes if model_name(each.setup.model) not in absent]
-    tests = [
-        each
-        for each in tests_of(finding, rollouts, steps, own)
-        if len(each.side) >= FEWEST_ROLLOUTS
-    ]
+    tests = tests_of(finding, idea_places(inputs, finding), inputs, own)
+    tests = [each for each in tests if len(each.side) >= FEWEST_ROLLOUTS]
     if not tests:
         return finding
     decided = {each.columns["cause"] for each in tests} - {"open"}

@@ -3,7 +3,7 @@
 import re
 from itertools import combinations_with_replacement
 
-from cotgraph.ingest.language.content import content_words, has_content, tokens
+from cotgraph.ingest.language.content import has_content
 from cotgraph.ingest.language.words import FUNCTION_WORDS
 from cotgraph.text import plain_text
 
@@ -41,8 +41,9 @@ _VERB = re.compile(
     re.IGNORECASE,
 )
 _INTENDS = re.compile(
-    r"\b(?:let(?:['’]s| me| us)|(?:we|i|you) (?:need to|can|will|should))\s|^to \w+ ", re.I
+    r"\b(?:let(?:['’]s| me| us)|(?:we|i|you) (?:\w+ )?(?:need to|can|will|should))\s|^to \w+ ", re.I
 )
+_COMMANDS = re.compile(r"([A-Za-z]+) (?:the|it|them|up|out|all|both|how)\b")
 _BRACKETS = re.compile(r"\([^()]*\)")
 _BARE_VALUE = re.compile(r"\w ?= ?\S+")
 _LABELS_A_VALUE = re.compile(r"[^:]+: \d[^:]*")
@@ -72,9 +73,8 @@ def clauses(sentence: str) -> list[str]:
 
 def is_plan(text: str) -> bool:
     """It says what to do next, as "Convert it to decimal." and "We need to add them." do."""
-    first = next(iter(tokens(text)), "")
-    commands = first.isascii() and first.isalpha() and first not in FUNCTION_WORDS
-    commands = commands and not content_words(first) and not _VERB.search(text)
+    command = _COMMANDS.match(text)
+    commands = command is not None and command[1].lower() not in FUNCTION_WORDS
     return bool(commands or _INTENDS.search(text)) and "=" not in text
 
 

@@ -33,7 +33,7 @@ _COMMON_SHARE = 0.03
 _FEWEST = 3
 _STEPS = 5
 _MOST_COMPARED = 1500
-_MOST_PASSED_OVER = 4
+_MOST_PASSED_OVER = 8
 _FEWEST_A_WAY = 6
 _SMALLEST_WAY = 0.2
 _CLEARLY = 0.7
@@ -173,6 +173,8 @@ def _telling_steps(inputs: IdeaInputs, ordinal: int, telling: Floats) -> list[_S
             if passed_over < _MOST_PASSED_OVER:
                 scores[idea] = -np.inf
                 continue
+            if len(chosen) >= _FEWEST:
+                break
             idea = None
         first, last = sentence_at(inputs.rollouts[ordinal], inputs.steps, ordinal, index)
         if not any(each.first <= last and first <= each.last for each in chosen):
