@@ -48,6 +48,8 @@ class Rule:
     def __post_init__(self) -> None:
         require("threshold", self.threshold, 0 < self.threshold <= 1, "above 0 and at most 1")
         require("part", self.part, self.part in _PLACES, " or ".join(get_args(TagPart)))
+        if not (self.is_literal or self.like or self.source):
+            raise InputError("A tag needs a rule.")
         if self.part and not self.is_literal:
             raise InputError(f"{option('part')} goes with {option('regex')} or {option('phrase')}.")
         if not all(isinstance(each, str) for each in self.phrases):

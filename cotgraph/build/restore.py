@@ -4,18 +4,17 @@ Each row of an export has an object `cotgraph`, which `export/rollouts.py` write
 describes the graph that the rollout was in. Older exports lack that, and give back only their tags.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Json, NonNegativeInt, model_validator
+from pydantic import BaseModel, ConfigDict, Json, NonNegativeInt, TypeAdapter, model_validator
 
 from cotgraph.build.inherit import EarlierTag, UserWork, roles_of_texts, without_properties
 from cotgraph.data.arrays import Offsets, RaggedArray
-from cotgraph.data.records import ROLES, Rollout, Scalar
+from cotgraph.data.records import FIELDS, ROLES, STORED_NAMES, Rollout, Scalar
 from cotgraph.data.settings import LOCAL_JUDGES, BuildSettings
 from cotgraph.data.tables import plain
 from cotgraph.embeddings import own
@@ -30,6 +29,7 @@ from cotgraph.store.ideas import StoredQuotation
 from cotgraph.text import shorten
 
 _OF_THE_EMBEDDER = ("embedder", "embedder_key_env", "exact", "threshold", "judge_threshold")
+_RULE = TypeAdapter(Rule)
 
 
 class ExportedGraph(BaseModel):
@@ -132,7 +132,7 @@ def _restored(problem: Problem, given: Mapping[str, Any], notes: list[Note]) -> 
     rows_of_graphs = defaultdict(list)
     for row, rollout in enumerate(rollouts):
         if (exported := problem.exported.get(rollout.key)) is not None:
-            rows_of_graphs[exported.get("graph") or "{}"].append(row)
+            rows_of_graphs[str(exported.get("graph") or "{}")].append(row)
     graphs = []
     work = []
     for text, rows in rows_of_graphs.items():
@@ -226,9 +226,11 @@ def _tags(
         for each in labels
     ]
     rules = {name: Rule(source="an export") for each in marked for name in each}
-    rules |= {name: Rule.read(json.dumps(fields)) for name, fields in graph.tags.items()}
+    rules |= {name: _RULE.validate_python(fields) for name, fields in graph.tags.items()}
     tags = []
     for name, rule in rules.items():
+        if name in STORED_NAMES or name in FIELDS:
+            raise ValueError(f"{name} cannot name a tag")
         steps = RaggedArray.of(each.get(name, ()) for each in marked)
         known = [
             name in each and name in rollout.properties

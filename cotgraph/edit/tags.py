@@ -12,6 +12,7 @@ from cotgraph.data.settings import BuildSettings
 from cotgraph.data.tables import from_rows
 from cotgraph.edit.properties import Opened, check_tag_name, rows_of_table, rules_of
 from cotgraph.errors import InputError
+from cotgraph.findings.phrases.tokens import NUMBER, parse
 from cotgraph.ingest.read.entries import BadRecordError
 from cotgraph.ingest.read.scalars import as_truth, field_text
 from cotgraph.ingest.read.side_tables import Table
@@ -199,11 +200,20 @@ def only_in_responses(count: int) -> str:
     )
 
 
+@wording
+def any_number() -> str:
+    return "A number in a phrase stands for any number." + advice(
+        f"For that very number, use {option('regex')}."
+    )
+
+
 def _report(opened: Opened, rule: Rule, mark: Mark, scores: Floats, dry_run: bool) -> pd.DataFrame:
     name = mark.fields["name"]
     tagged = int(np.count_nonzero(mark.counts))
     marks = int(mark.counts.sum())
     note(tag_marks(name, mark.fields["part"], marks, tagged, len(mark.counts), not dry_run))
+    if any(NUMBER in parse(phrase) for phrase in rule.phrases):
+        note(any_number())
     if not tagged and rule.is_literal and rule.part is None:
         in_responses = Rule(regex=rule.regex, phrases=rule.phrases, part="response")
         found = mark_literally(name, in_responses, opened.records, opened.steps)

@@ -20,6 +20,7 @@ REQUIRED = {
     "indices": "0,1",
     "tag": "sums",
     "by": "model",
+    "phrase": "goats",
 }
 EMPTY_HERE = {"back_edges", "cycles", "loops", "verdicts", "prefixes", "jumps"}
 EMPTY_HERE |= {"changes_of_mind", "change_passages", "before_changes"}
@@ -126,6 +127,16 @@ def test_before_and_after(goats):
     ]
     after = goats.query("after_cluster", cluster=cluster(goats, "answer is 7"))
     assert rows(after, "text", "count") == [["Answer: 7", 19], ["Answer: (none)", 1]]
+
+
+def test_what_comes_just_before_and_after_a_tag(tagged):
+    tagged.tag("checks", phrase=["double-check", "my fingers"])
+    assert rows(tagged.query("before_tag", tag="checks"), "text", "share") == [
+        ["We get 3 * 4 = 12.", 0.6],
+        ["We get 3 + 4 = 7.", 0.4],
+    ]
+    after = tagged.query("after_tag", tag="checks", where={"model": "big"})
+    assert rows(after, "text", "count") == [["So the answer is 12.", 4], ["So the answer is 7.", 1]]
 
 
 def test_probable_paths_show_how_many_rollouts_took_each(goats):
