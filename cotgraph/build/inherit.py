@@ -12,6 +12,7 @@ from cotgraph.data.arrays import Bools, BuiltGraph, Ints, Mark, Offsets, RaggedA
 from cotgraph.data.records import Rollout
 from cotgraph.data.settings import BuildSettings
 from cotgraph.ingest.build import InheritedLabels
+from cotgraph.ingest.clusters.judges import ClusterPair
 from cotgraph.ingest.tags import Rule
 from cotgraph.ingest.themes import given_names
 from cotgraph.levels import ROLE, THEME
@@ -34,6 +35,24 @@ class EarlierTag:
     """The rollouts that have a value for it."""
 
 
+@dataclass(frozen=True)
+class PaidVerdicts:
+    """What a language model said of pairs of clusters. It stands in for that judge, with no call."""
+
+    judge: str
+    same: Mapping[frozenset[str], bool]
+    """By the most central texts of the two."""
+
+    def __call__(self, pairs: Sequence[ClusterPair]) -> list[bool]:
+        return [self.same.get(frozenset((one[0], other[0])), False) for one, other in pairs]
+
+    def recorded_in(self, built: BuiltGraph) -> BuiltGraph:
+        """The graph with only the verdicts that this judge gave."""
+        texts = built.verdicts[["source_text", "target_text"]].to_numpy().tolist()
+        given = np.array([frozenset(pair) in self.same for pair in texts], bool)
+        return replace(built, verdicts=built.verdicts[given].assign(judge=self.judge))
+
+
 @dataclass(frozen=True, kw_only=True)
 class UserWork:
     """The work on one earlier graph. It goes by texts and offsets, so it outlasts other clusters."""
@@ -52,9 +71,10 @@ class UserWork:
     prefixes: Rows = field(default_factory=list)
     quotations: Rows = field(default_factory=list)
     """The ideas that a user has been shown, and so may cite by their ids."""
+    verdicts: PaidVerdicts | None = None
 
     def only_tags(self) -> "UserWork":
-        return replace(self, themes={}, theme_names={}, roles={}, prefixes=[], quotations=[])
+        return UserWork(name=self.name, rollouts=self.rollouts, steps=self.steps, tags=self.tags)
 
 
 def work_of(graph: Snapshot) -> UserWork:

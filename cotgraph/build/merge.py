@@ -53,8 +53,11 @@ def _joined(known: Sequence[Rollout], batch: Sequence[Rollout], graph: str) -> l
     rollouts = join(known, batch, graph)
     if len(rollouts) == len(known) + len(batch):
         return rollouts
-    again = {(rollout.texts, f"{graph}/{rollout.id}"): rollout for rollout in batch}
-    again |= {(rollout.texts, rollout.id): rollout for rollout in batch}
+    again = {
+        (rollout.texts, spelled): rollout
+        for rollout in batch
+        for spelled in (rollout.id, f"{graph}/{rollout.id}")
+    }
     differing = set()
     for at, rollout in enumerate(known):
         if (other := again.get((rollout.texts, rollout.id))) is None:

@@ -12,7 +12,13 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Json, NonNegativeInt, TypeAdapter, model_validator
 
-from cotgraph.build.inherit import EarlierTag, UserWork, roles_of_texts, without_properties
+from cotgraph.build.inherit import (
+    EarlierTag,
+    PaidVerdicts,
+    UserWork,
+    roles_of_texts,
+    without_properties,
+)
 from cotgraph.data.arrays import Offsets, RaggedArray
 from cotgraph.data.records import FIELDS, ROLES, STORED_NAMES, Rollout, Scalar
 from cotgraph.data.settings import LOCAL_JUDGES, BuildSettings
@@ -30,6 +36,7 @@ from cotgraph.text import shorten
 
 _OF_THE_EMBEDDER = ("embedder", "embedder_key_env", "exact", "threshold", "judge_threshold")
 _RULE = TypeAdapter(Rule)
+_VERDICTS = TypeAdapter(list[tuple[str, str, bool]])
 
 
 class ExportedGraph(BaseModel):
@@ -51,6 +58,10 @@ class _Prefix(BaseModel):
     end: NonNegativeInt
     model: str
     drawn: str
+    continuations: NonNegativeInt
+    graded: NonNegativeInt
+    answers: list[str]
+    answer_counts: list[NonNegativeInt]
 
 
 class _Labels(BaseModel):
@@ -86,7 +97,9 @@ class Restored:
     @property
     def is_plain(self) -> bool:
         """It has nothing but tags, so it needs no clusters."""
-        return not any(each.themes or each.roles or each.prefixes for each in self.work)
+        return not any(
+            each.themes or each.roles or each.prefixes or each.verdicts for each in self.work
+        )
 
     def adds_to(self, graph: StoredGraph, rules: Mapping[str, str], new: Sequence[Rollout]) -> bool:
         """It has more than an append of the `new` rollouts to a graph with these tags would store."""
@@ -145,6 +158,12 @@ def _restored(problem: Problem, given: Mapping[str, Any], notes: list[Note]) -> 
     if not graphs:
         return Restored(problem)
     cues = problem.cues or next((graph.cues for graph in graphs if graph.cues), None)
+    judge = graphs[0].settings.get("judge", "local")
+    if judge not in LOCAL_JUDGES and "judge" not in given:
+        if len(work) == 1 and (same := _verdicts(problem)):
+            work = [replace(work[0], verdicts=PaidVerdicts(str(judge), same))]
+        else:
+            notes.append(not_restored("judge", str(judge)))
     settings = _settings(graphs[0], given, notes)
     return Restored(
         replace(problem, rollouts=rollouts, cues=cues), settings, graphs[0].grader, work
@@ -167,9 +186,13 @@ def _settings(graph: ExportedGraph, given: Mapping[str, Any], notes: list[Note])
             notes.append(not_restored("embedder", built_with.embedder))
     if built_with.judge not in LOCAL_JUDGES:
         del settings["judge"]
-        if "judge" not in given:
-            notes.append(not_restored("judge", built_with.judge))
     return settings
+
+
+def _verdicts(problem: Problem) -> dict[frozenset[str], bool]:
+    texts = [each["verdicts"] for each in problem.exported.values() if each.get("verdicts")]
+    rows = _VERDICTS.validate_json(texts[0]) if texts else []
+    return {frozenset((one, other)): same for one, other, same in rows}
 
 
 def _work(

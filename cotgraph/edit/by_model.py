@@ -43,7 +43,7 @@ def label(
         raise InputError("Give two or more different values, or none for yes and no.")
     client = ChatClient(model, endpoint)
     labels = label_rollouts(client, opened.records, question, values or ("yes", "no"))
-    answers: list[str | bool | None] = [each and each.value for each in labels]
+    answers: list[str | bool | None] = [each.value if each else None for each in labels]
     if values is None:
         answers = [None if each is None else each == "yes" for each in answers]
     change.set_properties(opened.database, opened.stored, [{name: each} for each in answers])
@@ -53,7 +53,8 @@ def label(
         for ordinal, rollout in enumerate(own)
     ]
     table = pd.DataFrame(rollouts).assign(
-        value=answers, evidence=[each and each.evidence for each in labels]
+        value=pd.Series(answers),
+        evidence=pd.Series([each.evidence if each else None for each in labels]),
     )
     return table.drop(columns="graph") if isinstance(opened, Snapshot) else table
 

@@ -12,6 +12,7 @@ from cotgraph.data.settings import BuildSettings
 from cotgraph.data.tables import from_rows
 from cotgraph.edit.properties import Opened, check_tag_name, rows_of_table, rules_of
 from cotgraph.errors import InputError
+from cotgraph.findings.phrases.corpus import text_of
 from cotgraph.findings.phrases.tokens import NUMBER, parse
 from cotgraph.ingest.read.entries import BadRecordError
 from cotgraph.ingest.read.scalars import as_truth, field_text
@@ -207,6 +208,12 @@ def any_number() -> str:
     )
 
 
+@wording
+def without_the_part(count: int, part: str) -> str:
+    what = {"reasoning": "reasoning apart from the response", "response": "response"}
+    return f"Untagged for having no {what.get(part, f'tool {part}')}: {counted(count, 'rollout')}."
+
+
 def _report(opened: Opened, rule: Rule, mark: Mark, scores: Floats, dry_run: bool) -> pd.DataFrame:
     name = mark.fields["name"]
     tagged = int(np.count_nonzero(mark.counts))
@@ -214,6 +221,8 @@ def _report(opened: Opened, rule: Rule, mark: Mark, scores: Floats, dry_run: boo
     note(tag_marks(name, mark.fields["part"], marks, tagged, len(mark.counts), not dry_run))
     if any(NUMBER in parse(phrase) for phrase in rule.phrases):
         note(any_number())
+    if rule.part and (lacking := sum(not text_of(r, rule.part).strip() for r in opened.records)):
+        note(without_the_part(lacking, rule.part))
     if not tagged and rule.is_literal and rule.part is None:
         in_responses = Rule(regex=rule.regex, phrases=rule.phrases, part="response")
         found = mark_literally(name, in_responses, opened.records, opened.steps)

@@ -55,6 +55,9 @@ def labelled_rows(opened: Opened, where: Where) -> Iterator[Row]:
                 if quotations:
                     labels["quotations"] = json.dumps(quotations, ensure_ascii=False)
                     quotations = []
+            # They are about the clusters of all the rollouts, and would not fit those of a part.
+            if own.verdicts and ordinal == 0 and wanted.issuperset(rows):
+                labels["verdicts"] = json.dumps(own.verdicts, ensure_ascii=False)
             fields = rollout.flat()
             if isinstance(opened, StudySnapshot):
                 fields["problem"] = rollout.problem or graph.name

@@ -1,4 +1,4 @@
-"""Changing a stored graph's levels, labels, tags, ideas and prefixes: each wholly or not at all."""
+"""Changing a stored graph's levels, labels, tags and prefixes: each wholly or not at all."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence

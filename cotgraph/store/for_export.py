@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cotgraph.data.records import Strategy
+from cotgraph.data.settings import LOCAL_JUDGES
 from cotgraph.store.database import Database, Rows
 from cotgraph.store.graphs import StoredGraph
 
@@ -16,6 +17,8 @@ class GraphLabels(NamedTuple):
     cluster_paths: list[list[int]]
     """Empty if the graph is not clustered."""
     prefixes: Rows
+    verdicts: list[tuple[str, str, bool]]
+    """Two texts, and whether they mean the same. Only those that a language model was paid for."""
 
 
 def load_for_export(database: Database, graphs: Sequence[StoredGraph]) -> list[GraphLabels]:
@@ -29,6 +32,9 @@ def load_for_export(database: Database, graphs: Sequence[StoredGraph]) -> list[G
             row["cluster_themes"],
             row["cluster_paths"],
             row["prefixes"],
+            row["verdicts"],
         )
-        for row in database.read("load_for_export", builds=[graph.build for graph in graphs])
+        for row in database.read(
+            "load_for_export", builds=[graph.build for graph in graphs], local=LOCAL_JUDGES
+        )
     ]

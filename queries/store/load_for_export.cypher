@@ -1,4 +1,5 @@
-// For each of some builds, in order: its cues, themes, clusters and resampled prefixes.
+// For each of some builds, in order: its cues, themes, clusters, resampled prefixes, and the
+// verdicts of any judge that is not $local.
 UNWIND $builds AS build
 RETURN COLLECT {
   MATCH (strategy:Strategy {cotgraph_build: build})
@@ -16,4 +17,7 @@ RETURN COLLECT {
   MATCH (rollout:Rollout {cotgraph_build: build})-[:RESAMPLED]->(prefix:Prefix)
   RETURN prefix {.*, ordinal: rollout.ordinal}
   ORDER BY rollout.ordinal, prefix.end, prefix.model, prefix.drawn
-} AS prefixes
+} AS prefixes, COLLECT {
+  MATCH (:Cluster {cotgraph_build: build})-[verdict:JUDGED]->() WHERE NOT verdict.judge IN $local
+  RETURN [verdict.source_text, verdict.target_text, verdict.same] AS row ORDER BY row
+} AS verdicts

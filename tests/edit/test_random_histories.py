@@ -35,7 +35,8 @@ RETURN g.name AS name, COLLECT { MATCH (t:Tag {graph: g.name}) RETURN t.name } A
   MATCH (r:Rollout {graph: g.name})
   RETURN {fields: properties(r),
           steps: [(r)-[:HAS_STEP]->(s:Step)-[:TAGGED]->(t:Tag) | [t.name, s.text]],
-          response: [(r)-[e:TAGGED]->(t:Tag) | [t.name, substring(r.response, e.starts[0], e.ends[0] - e.starts[0])]]}
+          response: [(r)-[e:TAGGED]->(t:Tag) |
+                     [t.name, substring(r.response, e.starts[0], e.ends[0] - e.starts[0])]]}
   ORDER BY r.ordinal
 } AS rollouts
 """
@@ -101,8 +102,12 @@ class PlainGraph:
         ]
 
 
+class NothingToDoError(Exception):
+    pass
+
+
 class History:
-    """Each command changes both the store and the model, or gives False if it has nothing to act on."""
+    """Each command changes both the store and the model, unless it has nothing to act on."""
 
     def __init__(self, workspace, seed, folder):
         self.workspace = workspace
@@ -171,7 +176,7 @@ class History:
         graphs = [self.graphs[member] for member in members]
         labels = {label for g in graphs for own in g.rollouts.values() for label in {*own, *g.tags}}
         if not labels:
-            return False
+            raise NothingToDoError
         label = self.random.choice(sorted(labels))
         if label in RULES:
             self.workspace.open(name).tag(label, remove=True)
@@ -197,7 +202,7 @@ class History:
         problem = self.graphs[first].problem
         others = [name for name, g in self.graphs.items() if g.problem == problem and name != first]
         if not others:
-            return False
+            raise NothingToDoError
         sources = [first, self.random.choice(others)]
         name = next(self.names)
         self.workspace.merge(sources, name, **SMALL)
@@ -219,7 +224,7 @@ class History:
         path = self.folder / (copied + self.random.choice([".jsonl", ".parquet"]))
         opened = self.workspace.open(name)
         if name not in self.studies and opened.settings.judge != "none":
-            return False  # It would be clustered with the default models, which are slow to load.
+            raise NothingToDoError  # It would be clustered with the default models, which are slow to load.
         opened.export(path)
         self.store(path, copied, [copy.deepcopy(self.graphs[member]) for member in members])
 
@@ -227,7 +232,7 @@ class History:
         shuffled = self.random.sample(sorted(self.graphs), len(self.graphs))
         members = list({self.graphs[name].problem: name for name in shuffled}.values())
         if len(members) < 2:
-            return False
+            raise NothingToDoError
         name = next(self.names)
         self.workspace.study(name, members)
         self.studies[name] = dict.fromkeys(members, False)
@@ -251,7 +256,11 @@ class History:
         command = self.random.choices(commands, [2, 4, 4, 3, 3, 3, 1, 1, 2])[0]
         if not self.graphs:
             command = self.ingest
-        return self.step() if command() is False else command.__name__
+        try:
+            command()
+        except NothingToDoError:
+            return self.step()
+        return command.__name__
 
     def check(self):
         stored = self.workspace.database.driver.execute_query(STORED, prefix=self.prefix).records

@@ -44,9 +44,9 @@ def agent(problem, page):
 
 @pytest.fixture(scope="module")
 def tasks(workspace):
-    with leaving_no_graphs(workspace):
-        workspace.ingest_all([task(f"t{at}", n) for at in range(10) for n in range(6)], "tasks")
-        yield workspace.study("tasks")
+    workspace.ingest_all([task(f"t{at}", n) for at in range(10) for n in range(6)], "tasks")
+    yield workspace.study("tasks")
+    workspace.remove("tasks")
 
 
 @pytest.fixture(scope="module")

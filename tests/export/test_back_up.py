@@ -16,7 +16,14 @@ from tests.examples import leaving_no_graphs, play_model
 from tests.store.checks import contents
 
 PREFIX = {"ordinal": 3, "end": 41, "model": "big", "drawn": "random", "continuations": 2}
-PREFIX |= {"answers": ["12"], "answer_counts": [2], "p_correct": 1.0, "settings": "{}", "seed": 7}
+PREFIX |= {
+    "graded": 2,
+    "answers": ["12"],
+    "answer_counts": [2],
+    "p_correct": 1.0,
+    "settings": "{}",
+    "seed": 7,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +87,18 @@ def test_a_restored_study_gives_a_new_problem_its_tags_cues_and_grader(workspace
     assert new.rollouts["adds"].sum() == 20 and new.rollouts["answer"][0] == "0"
     assert new.rollouts["algorithm"].all()
     assert workspace.study("second").graphs()[2].settings.split == "sentences"
+
+
+def test_a_paid_judges_merges_come_back_with_no_call(workspace, build, serve, tmp_path):
+    stand_in = serve(lambda body: '{"same": true}')
+    options = {"threshold": 0.99, "judge_threshold": 0.3, "themes": 2}
+    endpoint = Endpoint(base_url=stand_in.url)
+    judged = build(made_up.goats(), "paid", judge="judge", endpoint=endpoint, **options)
+    assert len(judged.traces().clusters) < len(set(judged._snapshot.steps.texts))
+    judged.export(tmp_path / "paid.jsonl")
+    again = workspace.ingest(tmp_path / "paid.jsonl", "unpaid")
+    assert (contents(again), again.settings) == (contents(judged), judged.settings)
+    assert again.query("verdicts", cluster=0).equals(judged.query("verdicts", cluster=0))
 
 
 def test_whole_tool_results_come_back(workspace, tmp_path):

@@ -11,7 +11,7 @@ from tests.queries.test_own_cypher import projections
 PAGE = Path(__file__).parents[2] / "docs" / "gds.md"
 
 
-def test_the_notebook_of_the_docs_runs(florist, workspace):
+def test_the_notebook_of_the_docs_runs(goats, florist, workspace):
     names = {}
     for cell in re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL):
         exec(cell, names)
