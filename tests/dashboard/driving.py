@@ -10,10 +10,16 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
+import pandas as pd
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
+from cotgraph.dashboard.views.passages import A_PAGE
+from cotgraph.findings.finding import Measure
+from cotgraph.findings.wording import words
+
 PATIENCE_MS = 70_000
+HOSTILE = "<img src=/leak.png> ![a](/leak.png) $x$ `b` **c** {b}"
 
 # Streamlit is idle between two runs too, so only the page's own count shows that it is drawn.
 _RUNS = "Number(document.querySelector('[data-runs]')?.dataset.runs)"
@@ -63,7 +69,8 @@ class Screen:
     """One tab on the dashboard. It records every address that the page asks for."""
 
     def __init__(self, browser, url, height=2600, **options):
-        self.url, self.requests = url, []
+        self.url = url
+        self.requests = []
         self.page = browser.new_page(viewport={"width": 1400, "height": height}, **options)
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -114,17 +121,22 @@ class Screen:
         """The place on the page of a point of a scene."""
         picture = self.page.locator(f".st-key-chart-{chart} canvas").first
         picture.scroll_into_view_if_needed()
-        box, (left, top, right, bottom) = picture.bounding_box(), scene.margins
+        box = picture.bounding_box()
+        left, top, right, bottom = scene.margins
         if scene.axes:
-            x, y = x / scene.axes[0].high, (y + 0.5) / len(scene.axes[1].rows)
-        return box["x"] + left + x * (box["width"] - left - right), box["y"] + top + y * (
-            box["height"] - top - bottom
+            across, up = scene.axes
+            x = (x - across.low) / (across.high - across.low)
+            y = (y + 0.5) / len(up.rows) if up.rows else (up.high - y) / (up.high - up.low)
+        return (
+            box["x"] + left + x * (box["width"] - left - right),
+            box["y"] + top + y * (box["height"] - top - bottom),
         )
 
+    def click_at(self, chart, scene, x, y):
+        return self.act(lambda: self.page.mouse.click(*self.point(chart, scene, x, y)))
+
     def click_dot(self, chart, scene, at):
-        return self.act(
-            lambda: self.page.mouse.click(*self.point(chart, scene, *scene.dots[at][:2]))
-        )
+        return self.click_at(chart, scene, *scene.dots[at][:2])
 
     def link_middle(self, chart, scene, link):
         """The middle of a quadratic curve lies half way to its control point."""
@@ -140,8 +152,97 @@ class Screen:
 
     def click_row(self, table, row=0):
         grid = self.page.locator(f".st-key-table-{table} [data-testid=stDataFrame]")
-        return self.act(lambda: grid.click(position={"x": 40, "y": 35 * (row + 1) + 17}, delay=80))
+        button = {"x": 35, "y": 35 * (row + 1) + 17}
+        grid.hover(position=button)
+        return self.act(lambda: grid.click(position=button, delay=80))
 
     @property
     def text(self):
         return self.page.get_by_test_id("stMainBlockContainer").inner_text()
+
+
+def fill(screen, label, text):
+    screen.page.get_by_label(label, exact=True).fill(text)
+
+
+def wait_for(screen, text):
+    screen.page.get_by_text(text).first.wait_for()
+    screen.settle()
+
+
+def cells(screen, table):
+    """Those of the first rows, without their buttons."""
+    found = screen.page.locator(f".st-key-table-{table} td")
+    found.first.wait_for(state="attached")
+    return [text for text in found.all_text_contents() if text != "Open"]
+
+
+def listed(screen):
+    """How many rollouts the list says that it has, which is how many rows it has."""
+    count = int(re.search(r"(\d+) of [\d,]+ rollouts", screen.text)[1])
+    table = screen.page.locator(".st-key-table-rollouts table")
+    assert int(table.get_attribute("aria-rowcount")) == count + 1
+    return count
+
+
+def piles(screen):
+    """The numbers with which the headings of the columns of passages begin."""
+    headings = screen.page.locator("[class*=st-key-pile-] .heading").all_inner_texts()
+    return [int(heading.split()[0].replace(",", "")) for heading in headings]
+
+
+def shown_rows(screen):
+    """The rows of the rollouts whose passages are on the screen."""
+    cards = screen.page.locator("[class*=st-key-passage-]")
+    classes = cards.evaluate_all("cards => cards.map(card => card.className)")
+    return [int(re.search(r"st-key-passage-\d-(\d+)", each)[1]) for each in classes]
+
+
+def read_count(screen):
+    """How many passages the columns say that they have, which their pages bear out."""
+    counts = piles(screen)
+    assert len(shown_rows(screen)) == sum(min(count, A_PAGE) for count in counts)
+    return sum(counts)
+
+
+def listed_rows(screen, opened):
+    """The rows of the rollouts in the list, by its download."""
+    with screen.page.expect_download() as download:
+        screen.page.locator(".st-key-table-rollouts").get_by_role("button", name="CSV").press(
+            "Enter"
+        )
+    names = [name for name in ("graph", "ordinal") if name in opened.traces().rollouts]
+    table = pd.read_csv(download.value.path())[names]
+    return sorted(opened.traces().rollouts.reset_index().merge(table, on=names)["index"])
+
+
+def check_the_click(screen, opened, finding):
+    """A finding's card opens the rollouts of its sentence, with its passages. It ends where it began."""
+    claim = " ".join(words(finding).claim.split())
+    card = screen.page.locator("[class*=st-key-finding-]", has_text=claim)
+    button = card.get_by_role("button", name=re.compile(r"the [\d,]+ (passage|rollout)"))
+    promised = int(re.search(r"the ([\d,]+) ", button.inner_text())[1].replace(",", ""))
+    screen.act(lambda: button.press("Enter"))
+    assert read_count(screen) == promised
+
+    passages = opened.evidence(finding)
+    if finding.outcome:
+        expected = finding.side.rollouts
+        assert f"{piles(screen)[0]:,} of {promised:,}" in claim
+    elif finding.feature.measure is Measure.PRESENCE:
+        expected = finding.hits
+        assert all(f" {count:,} of " in claim for count in piles(screen))
+    elif finding.places:
+        expected = finding.hits
+    else:
+        expected = [*finding.side.rollouts, *finding.other.rollouts]
+    if finding.places:
+        assert passages.index.tolist() == sorted(expected)
+        marked = screen.page.locator(".passage mark").all_text_contents()
+        wanted = passages["text"][shown_rows(screen)]
+        assert [text[:100] for text in marked] == [text[:100] for text in wanted]
+
+    screen.act(lambda: screen.page.get_by_role("button", name="List the").press("Enter"))
+    assert listed_rows(screen, opened) == sorted(expected)
+    assert len(expected) == promised
+    screen.view("Overview")

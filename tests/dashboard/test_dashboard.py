@@ -3,18 +3,28 @@
 import json
 import re
 import socket
-from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import psutil
 import pytest
 
 from cotgraph import server
+from cotgraph.data.settings import TAG_THRESHOLD
 from cotgraph.plotting.charts import answers_scene
 from cotgraph.plotting.flows import flow_scene, paint, paint_difference
 from tests import made_up
 from tests.conftest import SMALL_EMBEDDER
-from tests.dashboard.driving import Screen, chromium, serving
+from tests.dashboard.driving import (
+    HOSTILE,
+    Screen,
+    cells,
+    check_the_click,
+    fill,
+    listed,
+    read_count,
+    serving,
+    wait_for,
+)
 from tests.llm.stand_in import StandIn
 
 VIEWS = {
@@ -22,53 +32,13 @@ VIEWS = {
     "Cluster": "Steps that contain",
     "Rollouts": "A farmer has 3 pens",
     "Strategies": "Commonest sequences",
-    "Compare": "significant differences among",
+    "Compare": "Every test",
     "Predict": "The reasoning so far",
     "Labels": "Names of the themes",
     "Cypher": "The graph model",
     "Import": "Import rollouts",
     "Overview": "How the reasoning flows",
 }
-HOSTILE = "<img src=/leak.png> ![a](/leak.png) $x$ `b` **c** {b}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def dashboard(goats, study):
-    with serving("dashboard") as served:
-        yield served
-
-
-@pytest.fixture
-def screen(browser, dashboard):
-    """Every test also checks that no view failed and that no request left the dashboard."""
-    screen = Screen(browser, dashboard[0])
-    yield screen
-    assert not screen.page.get_by_test_id("stException").all_inner_texts()
-    asked = [urlsplit(url) for url in screen.requests if not url.startswith(("data:", "blob:"))]
-    assert {url.netloc for url in asked} == {urlsplit(screen.url).netloc}
-    assert not [url for url in asked if url.path == "/leak.png"]
-    screen.page.close()
-
-
-def fill(screen, label, text):
-    screen.page.get_by_label(label, exact=True).fill(text)
-
-
-def wait_for(screen, text):
-    screen.page.get_by_text(text).first.wait_for()
-    screen.settle()
-
-
-def cells(screen, table):
-    found = screen.page.locator(f".st-key-table-{table} td")
-    found.first.wait_for(state="attached")
-    return found.all_text_contents()
 
 
 def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashboard):
@@ -82,14 +52,6 @@ def test_every_view_opens_and_the_server_listens_on_loopback_only(screen, dashbo
 
 def scene_of(graph, flow, **options):
     return flow_scene(flow, paint(graph.traces(), flow), graph.name, **options)
-
-
-def listed(screen):
-    """How many rollouts the list says that it has, which is how many rows it has."""
-    count = int(re.search(r"(\d+) of \d+ rollouts", screen.text)[1])
-    table = screen.page.locator(".st-key-table-rollouts table")
-    assert int(table.get_attribute("aria-rowcount")) == count + 1
-    return count
 
 
 def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats):
@@ -106,6 +68,7 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
 @pytest.mark.parametrize(
     ("state", "text"),
     [
+        ({"view": "Graph", "mode": "one", "value": "small", "trace": 0}, "0 is not among these"),
         ({"view": "Graph", "mode": "difference"}, "more in rollouts of big"),
         ({"view": "Graph", "mode": "two", "colour": "entropy", "trace": [0, 21]}, "rollout 21"),
         (
@@ -187,7 +150,8 @@ def test_every_other_count_opens_as_many_rollouts(screen, scattered):
     assert buttons.count() > 3
     for at in range(buttons.count()):
         count = int(re.search(r"\d+", buttons.nth(at).inner_text())[0])
-        assert listed(screen.act(lambda at=at: buttons.nth(at).press("Enter"))) == count
+        screen.act(lambda at=at: buttons.nth(at).press("Enter"))
+        assert (read_count if "/passages" in screen.page.url else listed)(screen) == count
         screen.page.go_back()
         wait_for(screen, "How the reasoning flows")
     scene = answers_scene(scattered.traces(), "model")
@@ -254,26 +218,107 @@ def test_a_download_is_the_picture_on_the_screen(screen, goats, mode):
     assert screen.download(chart, "PDF").startswith(b"%PDF")
 
 
-def test_a_study_shows_its_findings_and_leads_to_its_problems(screen, study):
-    assert study.compare("model")["finding"][0] in screen.open(graph="herds").text
-    assert "What goes with the outcome" in screen.click_row("problems").text
+def test_every_finding_of_the_example_opens_its_own_rollouts(screen, florist):
+    findings = [*florist.findings().records[:4], *florist.compare("model").leading[:4]]
+    assert len(findings) > 4
+    screen.open(graph=florist.name)
+    for finding in findings:
+        check_the_click(screen, florist, finding)
 
 
-def test_tags_and_theme_names_are_edited_on_the_page(screen, build):
+def commit(screen, label, text):
+    fill(screen, label, text)
+    return screen.act(lambda: screen.page.keyboard.press("Tab"))
+
+
+def test_a_tag_is_stored_only_after_its_preview_and_shows_its_rule(screen, build):
+    graph = build(made_up.goats(), "tagged", themes=3)
+    screen.open(graph="tagged", view="Labels")
+    commit(screen, "Name of the tag", "fingers")
+    commit(screen, "Sentences like these", "Counting on my fingers agrees.")
+    assert "Store the tag" not in screen.text
+    screen.act(lambda: screen.press("See what it would mark"))
+    assert "would mark 10 steps, in 10 of 40 rollouts" in screen.text
+    assert "Counting on my fingers agrees." in cells(screen, "matches")
+    assert graph.tags().empty
+    screen.act(lambda: screen.page.get_by_role("slider").press("ArrowRight"))
+    assert "Store the tag" not in screen.text
+    screen.act(lambda: screen.press("See what it would mark"))
+    screen.act(lambda: screen.press("Store the tag"))
+    assert "fingers: 10 steps in 10 rollouts" in screen.text
+    assert f"with a score of {TAG_THRESHOLD + 0.01:g} or more" in screen.text
+    assert read_count(screen.act(lambda: screen.press("Read the 10 passages"))) == 10
+
+
+def test_a_double_click_removes_one_tag_and_a_bad_name_leaves_the_page_whole(screen, build):
     graph = build(made_up.goats(), "renamed", themes=3)
+    for name in ("fingers", "goats", "pens"):
+        graph.tag(name, phrase=name)
     screen.open(graph="renamed", view="Labels")
-    for label, text in {
-        "Theme 0": "Reads it",
-        "Name of the tag": "fingers",
-        "A regular expression": "fingers",
-    }.items():
-        fill(screen, label, text)
-        screen.act(lambda: screen.page.keyboard.press("Enter"))
-    assert (
-        "fingers: 10 steps in 10 rollouts" in screen.act(lambda: screen.press("Tag the steps")).text
-    )
+    screen.act(screen.page.get_by_role("button", name="Remove", exact=True).first.dblclick)
+    assert len(graph.tags()) == 3
+    screen.act(screen.page.get_by_role("button", name="Remove it for good").dblclick)
+    assert graph.tags()["tag"].tolist() == ["goats", "pens"]
+    assert "fingers:" not in screen.settle().text
+    assert "Remove it for good" not in screen.text
+    commit(screen, "Theme 0", "Reads\N{NO-BREAK SPACE}it")
     assert graph.themes()["label"][0] == "Reads it"
-    assert listed(screen.act(lambda: screen.press("Read the 10 passages"))) == 10
+    commit(screen, "Theme 1", "Rings\x07")
+    assert "A theme's name is a line of text" in screen.text
+    assert "Themes to join into one" in screen.text
+
+
+def test_a_cue_editor_does_not_overwrite_what_was_saved_meanwhile(screen, build):
+    graph = build(made_up.goats(), "contested", cues=made_up.CUES, themes=3)
+    screen.open(graph="contested", view="Strategies")
+    commit(screen, "The cue dictionary, in YAML or JSON", "mine: {cues: [addition]}")
+    graph.strategies({"theirs": {"cues": ["multiplication"]}})
+    assert "Other cues were saved" in screen.act(lambda: screen.press("Relabel")).text
+    assert list(graph.cues()) == ["theirs"]
+    screen.act(lambda: screen.page.get_by_label("Replace those with mine").press("Space"))
+    screen.act(lambda: screen.press("Relabel"))
+    assert list(graph.cues()) == ["mine"]
+
+
+def test_a_step_of_one_of_two_rollouts_leaves_both_open(screen):
+    screen.open(graph="goats", view="Rollouts", rollout=0, beside=21)
+    screen.act(screen.page.locator("[class*=st-key-step-beside_step] button").first.click)
+    first, second = screen.page.locator(".trace").all()
+    assert (first.locator(".marked").count(), second.locator(".marked").count()) == (0, 1)
+
+
+def test_the_keyboard_passes_through_a_table_without_opening_a_row(screen):
+    screen.open(graph="goats", view="Cluster")
+    screen.page.get_by_label("Steps that contain", exact=True).focus()
+    reached = False
+    for key in ["Tab"] * 8:
+        screen.page.keyboard.press(key)
+        if screen.page.evaluate(
+            "!!document.activeElement.closest('.st-key-table-clusters canvas')"
+        ):
+            reached = True
+            screen.page.keyboard.press("ArrowDown")
+    screen.page.wait_for_timeout(1000)
+    assert reached and "cluster=" not in screen.settle().page.url
+
+
+def test_a_narrow_screen_scrolls_a_chart_and_not_the_page(screen):
+    screen.page.set_viewport_size({"width": 400, "height": 2600})
+    screen.open(graph="goats", view="Strategies")
+    widths = "each => [each.scrollWidth, each.clientWidth]"
+    whole, shown = screen.page.locator(".st-key-scrolling-switches").evaluate(widths)
+    assert whole > 800 and shown <= 400
+    whole, shown = screen.page.get_by_test_id("stMain").evaluate(widths)
+    assert whole == shown
+
+
+def test_the_parameters_of_one_query_do_not_change_the_next(screen, goats):
+    screen.open(graph="goats", view="Cypher", cypher="top_clusters", parameters='{"limit": 1}')
+    assert "Rows: 1." in screen.text
+    commit(screen, "Cypher", "clusters_by_entropy")
+    screen.act(lambda: screen.press("Run"))
+    assert len(goats.query("clusters_by_entropy")) > 1
+    assert f"Rows: {len(goats.query('clusters_by_entropy'))}." in screen.text
 
 
 @pytest.mark.parametrize(
@@ -368,9 +413,9 @@ def test_an_empty_database_an_import_and_a_stopped_database(browser, tmp_path):
             wait_for(screen, "There is no graph yet")
             screen.page.locator("input[type=file]").first.set_input_files(upload)
             wait_for(screen, "uploaded.jsonl, line 41")
-            screen.page.get_by_label("Skip broken lines").press("Space")
-            fill(screen, "Embedder", SMALL_EMBEDDER)
-            screen.page.keyboard.press("Enter")
+            assert 'pass "Skip broken lines"' in screen.text
+            commit(screen, "Embedder", SMALL_EMBEDDER)
+            screen.act(lambda: screen.page.get_by_label("Skip broken lines").press("Space"))
             screen.settle().press("Build")
             wait_for(screen, "Building.")
             screen.page.reload()
@@ -383,6 +428,19 @@ def test_an_empty_database_an_import_and_a_stopped_database(browser, tmp_path):
             wait_for(screen, "Filter and trace")
     finally:
         server.stop(home)
+
+
+def test_an_upload_and_its_form_outlive_an_error_and_a_change_of_view(screen, write):
+    screen.open(graph="goats", view="Import")
+    screen.page.locator("input[type=file]").first.set_input_files(write(made_up.goats()))
+    wait_for(screen, "Name of the graph")
+    commit(screen, "Name of the graph", "mine")
+    assert "is unknown" in commit(screen, "Encoding", "no such").text
+    screen.view("Cluster").view("Import")
+    assert "Uploaded earlier: runs.jsonl" in screen.text
+    commit(screen, "Encoding", "")
+    assert "r0" in cells(screen, "preview")
+    assert screen.page.get_by_label("Name of the graph").input_value() == "mine"
 
 
 def test_a_port_that_is_taken_is_named(cli):

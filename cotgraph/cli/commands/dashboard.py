@@ -11,7 +11,7 @@ import typer
 
 import cotgraph
 from cotgraph.errors import InputError
-from cotgraph.progress import note
+from cotgraph.progress import note, quietly
 
 Port: TypeAlias = Annotated[
     int | None, typer.Option(min=1, max=65535, help="[default: 8501, or the next that is free]")
@@ -60,9 +60,12 @@ def demo(port: Port = None, browser: Browser = True) -> None:
     """Start the database, load the bundled examples, and open the dashboard."""
     _free_port(_LOOPBACK, port)
     with cotgraph.connect() as workspace:
-        name = workspace.example().name
         workspace.example_study()
-    _serve(_LOOPBACK, _free_port(_LOOPBACK, port), browser, name)
+        graph = workspace.example()
+        with quietly():  # These store their quotations, for which the first page would wait.
+            graph.routes()
+            graph.compare("model")
+    _serve(_LOOPBACK, _free_port(_LOOPBACK, port), browser, graph.name)
 
 
 def _free_port(address: str, wanted: int | None) -> int:
