@@ -14,7 +14,7 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def dashboard(goats, study):
+def dashboard(workspace):
     with serving("dashboard") as served:
         yield served
 

@@ -18,7 +18,7 @@ from cotgraph.dashboard.views.passages import A_PAGE
 from cotgraph.findings.finding import Measure
 from cotgraph.findings.wording import words
 
-PATIENCE_MS = 70_000
+PATIENCE_MS = 40_000
 HOSTILE = "<img src=/leak.png> ![a](/leak.png) $x$ `b` **c** {b}"
 
 # Streamlit is idle between two runs too, so only the page's own count shows that it is drawn.

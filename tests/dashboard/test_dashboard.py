@@ -27,6 +27,8 @@ from tests.dashboard.driving import (
 )
 from tests.llm.stand_in import StandIn
 
+pytestmark = pytest.mark.usefixtures("goats")
+
 VIEWS = {
     "Graph": "Filter and trace",
     "Cluster": "Steps that contain",
