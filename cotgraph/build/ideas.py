@@ -29,7 +29,7 @@ from cotgraph.snapshot import Snapshot
 from cotgraph.store import graphs
 from cotgraph.store.ideas import write_reported
 
-_VERSION = 4
+_VERSION = 5
 _PASSAGE_COLUMNS = ["ordinal", "model", "answer", "correct", "index", "before", "text", "after"]
 
 

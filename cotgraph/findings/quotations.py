@@ -129,6 +129,9 @@ def _keeps_the_point(text: str, typical: str, prompts: Prompts) -> bool:
         asked = {word for pair in prompts.word_pairs for word in pair}
         if _words(text) <= asked | _words("each total number"):
             return False
+    has_no_word = all(word[0].isdigit() for word in _words(text))
+    if has_no_word and _variables(text) - set("".join(prompts.expressions).casefold()):
+        return False  # "x = 6 - 3" does not say what x is.
     meaning = parse(typical)
     stated = {each.value for each in meaning.results[-1:] if each not in prompts.quantities}
     return stated | set(meaning.options) <= parse(text).named

@@ -8,6 +8,7 @@ import cotgraph
 from cotgraph.build.idea_set import _packed, _unpacked
 from cotgraph.data.arrays import RaggedArray, Steps
 from cotgraph.findings.ideas import Idea, Ideas
+from cotgraph.queries.catalog import statement
 from tests import made_up
 
 MORE = [
@@ -52,6 +53,28 @@ def test_an_idea_keeps_its_id_when_a_rebuild_renumbers_the_clusters(build, works
     assert graph.traces().clusters["text"].tolist()[: len(clusters)] != clusters
     assert {idea: set(graph.passages(idea)["text"]) for idea in ideas} == said
     assert counted(graph, "CotgraphIdeaSet") == 1
+
+
+def test_an_idea_of_store_format_2_stays_with_its_id_and_its_members(build, workspace):
+    graph = build(made_up.goats(), "older-ideas", themes=2)
+    idea = int(graph.why()["idea"][0])
+    said = graph.passages(idea)
+    with workspace.database.session() as session:
+        session.run(
+            "MATCH (graph:Graph {name: $name}), (idea:Idea {graph: $name, id: $id}) "
+            "SET idea.id = 9990, idea.text = 'The goats have 5 legs.' "
+            "REMOVE idea.kind, idea.agreement, graph.ideas_checked WITH graph "
+            "MATCH (new:CotgraphIdeaSet|CotgraphQuotation {cotgraph_build: graph.cotgraph_build}) "
+            "DELETE new",
+            name=graph.name,
+            id=idea,
+        ).consume()
+        session.run(statement("migrations/3_ideas")).consume()
+    with cotgraph.connect() as fresh:
+        graph = fresh.graph(graph.name)
+        assert "5 legs" not in " ".join(graph.why()["text"])
+        assert graph.passages(9990).equals(said)
+        assert graph.query("ideas").set_index("idea")["rollouts"][9990] == len(said)
 
 
 def test_a_removed_graph_leaves_none_of_its_ideas(build, workspace, goats):

@@ -178,6 +178,19 @@ def test_other_settings_neither_replace_a_test_nor_join_it(graph, how, tmp_path)
     assert graph.query("prefixes")["continuations"].sum() == 2 * 199
 
 
+def test_a_test_that_store_format_2_holds_counts_and_can_be_added_to(graph, how, workspace):
+    first = graph.why().iloc[0]
+    with by_the_step(first, 0.1, 0.9) as server:
+        graph.confirm(first["idea"], budget=200, **how(server))
+        with workspace.database.session() as session:
+            cypher = "MATCH (:Rollout {graph: $name})-->(p:Prefix) REMOVE p.settings, p.seed"
+            session.run(cypher, name=graph.name).consume()
+        older = workspace.graph(graph.name)
+        assert older.why()["cause"][0] == "confirmed"
+        older.confirm(first["idea"], budget=300, **how(server))
+    assert older.query("prefixes")["continuations"].sum() == 299
+
+
 def test_a_cause_belongs_to_the_prompt_that_it_was_measured_on(build, how):
     rows = [
         row | {"prompt": row["prompt"] + " Be brief."} if row["even"] else row

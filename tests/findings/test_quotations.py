@@ -103,6 +103,12 @@ def test_a_plan_to_find_what_the_prompt_asks_for_is_no_quotation():
     assert quoted(plans * 8, prompt="Each pen holds 4 goats. How many goats are there?") is None
 
 
+def test_an_equation_is_quoted_only_in_the_prompts_own_variables():
+    passages = ["So x = 6 - 3 = 3."] * 12
+    assert quoted(passages) is None
+    assert quoted(passages, prompt="Solve x + 3 = 6.").text == "x = 6 - 3 = 3."
+
+
 def test_an_earlier_quotation_stays_only_while_it_fits():
     passages = ["The old bridge is closed today."] * 12
     assert quoted(passages, earlier="The bridge is closed.").text == "The bridge is closed."
