@@ -22,12 +22,9 @@ def piles(finding: Finding) -> list[Pile]:
     """The rollouts behind the counts of a claim. If it has passages, these are the rollouts with one."""
     if finding.outcome is not None:
         return _by_outcome(finding)
-    sides = list(zip(finding.sides, _side_names(finding), strict=False))
-    if finding.period or finding.favoured is not finding.side:
-        sides.reverse()
     feature = finding.feature
     found = []
-    for side, name in sides:
+    for side, name in _named_sides(finding):
         if feature.measure is Measure.MEAN and finding.places is None:
             heading = f"{len(side):,} {name}: {terms.figure(feature, side)}"
             found.append(Pile(heading, side.rollouts))
@@ -37,16 +34,34 @@ def piles(finding: Finding) -> list[Pile]:
     return found
 
 
+def misses(finding: Finding) -> list[Pile]:
+    """Of a difference in a share, the rollouts on each side that lack the feature."""
+    saying = terms.predicate(finding.feature)
+    found = []
+    for side, name in _named_sides(finding):
+        rows = np.setdiff1d(side.rollouts, side.hits)
+        found.append(Pile(f"{terms.counts(len(rows), len(side))} {name} do not {saying}", rows))
+    return found
+
+
+def _named_sides(finding: Finding) -> list[tuple[Side, str]]:
+    """In the order of time, or else in that of the claim."""
+    sides = list(zip(finding.sides, _side_names(finding), strict=False))
+    other = finding.sides[-1].group
+    is_turned = not finding.rises and not (other and other.is_rest)
+    return sides[::-1] if finding.period or is_turned else sides
+
+
 def _by_outcome(finding: Finding) -> list[Pile]:
     side, outcome = finding.side, finding.outcome
     assert outcome
     if outcome.value is None:
         mean = f"their mean {outcome.property} is {terms.amount(side.mean)}"
         return [Pile(f"{counted(len(side), 'rollout')} with it: {mean}", side.rollouts)]
-    misses = np.setdiff1d(side.rollouts, side.hits)
+    rest = np.setdiff1d(side.rollouts, side.hits)
     return [
         Pile(f"{terms.side_counts(side)} with it {terms.outcome(outcome)}", side.hits),
-        Pile(f"{terms.counts(len(misses), len(side))} with it do not", misses),
+        Pile(f"{terms.counts(len(rest), len(side))} with it do not", rest),
     ]
 
 

@@ -23,6 +23,7 @@ _MOST_NODES = 300
 _MOST_PROBLEMS = 24
 _ESTIMATE = Key(colours.RIGHT, "estimate", 2)
 _INTERVAL = Key("#93bde0", "95% interval", 1)
+_SHARE = f"{colours.RIGHT}66"
 _OUTCOMES: dict[object, str] = {True: "right", False: "wrong", None: "not graded"}
 _NAMING_FIELDS = ("text", "label", "description", "value", "name", "id")
 
@@ -83,6 +84,7 @@ def shares_scene(title: str, table: pd.DataFrame, by: str | None) -> Scene:
     """A bar for each `group`: its `hits` among its `rollouts`, with the interval from `low` to `high`."""
     rows = []
     bars = []
+    dots = []
     for at, row in enumerate(table.to_dict("records")):
         name = group_label(by, row["group"])
         counts = terms.counts(row["hits"], row["rollouts"])
@@ -91,18 +93,20 @@ def shares_scene(title: str, table: pd.DataFrame, by: str | None) -> Scene:
         tip = [name, f"{counts}, or {percent(share)}", bounds]
         about = {"group": row["group"]} if row["hits"] else None
         rows.append(f"{shorten(name, 28)}: {counts}")
-        bars.append(Bar((0, at), (share, at), 18, _INTERVAL.colour, tip, about=about))
-        bars.append(Bar((row["low"], at), (row["high"], at), 3, colours.RIGHT, tip, about=about))
+        bars.append(Bar((0, at), (share, at), 18, _SHARE, tip, about=about))
+        bars.append(Bar((row["low"], at), (row["high"], at), 1, colours.EDGE, tip, about=about))
+        dots.append(Dot(share, at, 8, colours.RIGHT, tip, about=about))
     highest = min(float(f"{1.15 * table['high'].max():.1g}"), 1)
     left, top, right, _ = row_margins(rows)
     return Scene(
         title=title,
         height=35 + 28 * len(rows),
         width=560,
+        dots=dots,
         bars=bars,
         axes=(Axis("", highest if highest < 0.5 else 1, percent=True), Axis("", rows=rows)),
         margins=(left, top, right, 30),
-        notes=["Lines are 95% intervals."],
+        notes=["Thin lines are 95% intervals."],
     )
 
 

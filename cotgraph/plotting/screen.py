@@ -128,7 +128,7 @@ def _band_and_line(curve: Curve) -> list[dict[str, Any]]:
         "symbolSize": 8 if len(curve.xs) <= _MOST_MARKERS else 3,
         "showAllSymbol": True,
         "color": curve.colour,
-        "cursor": _cursor(curve.abouts),
+        "cursor": _cursor(any(curve.abouts)),
         **_CLICKABLE,
     }
     return [band, line]

@@ -18,6 +18,7 @@ _MOST_PANELS = 6
 _MOST_OUTCOMES = 3
 _MOST_MARKED = 4
 _MOST_TICKS = 6
+_DESCRIBING = ("checkpoint", "level", "item", "part", "hits")
 
 
 def trend_scenes(series: pd.DataFrame, changes: Sequence[Finding], over: str) -> list[Scene]:
@@ -127,7 +128,7 @@ def _curve(
             figure = f"{terms.amount(row['value'])} on average in {row['rollouts']:,}"
         model = row["model"] if isinstance(row["model"], str) else None
         tips.append([f"{over} {row['checkpoint']}", figure, *([model] if model else [])])
-        abouts.append({"checkpoint": row["checkpoint"], "model": model})
+        abouts.append({name: row[name] for name in _DESCRIBING} | {"model": model})
     ys, lows, highs = (rows[name].to_numpy(float) for name in ("value", "low", "high"))
     return Curve(
         xs=[places[value] for value in rows["checkpoint"]],

@@ -14,6 +14,7 @@ from cotgraph.data.records import NO_ANSWER
 from cotgraph.errors import InputError
 from cotgraph.findings.finding import Group
 from cotgraph.findings.groups import groupings
+from cotgraph.findings.strata import quantity
 from cotgraph.findings.wording import terms
 from cotgraph.plotting.flow_tables import Flow
 from cotgraph.text import as_text, shorten
@@ -83,6 +84,17 @@ def pool() -> bool:
     return address.toggle(controls.LABELS["pool"], "pool", meaning)
 
 
+def outcomes(traces: Traces) -> list[str]:
+    """The properties that `why` can explain, the likeliest first."""
+    numbers = [name for name in traces.properties if quantity(traces, name) is not None]
+    names = [
+        name
+        for name in dict.fromkeys([*groupings(traces), *numbers])
+        if name not in ("prompt", "checkpoint")
+    ]
+    return sorted(names, key=lambda name: (name != "correct", name != "reward", name == "model"))
+
+
 def own_groupings(traces: Traces) -> list[str]:
     """The properties that set groups apart, and that a rollout's name does not give."""
     return [name for name in groupings(traces) if name not in (*_NAMING, "prompt", "truncated")]
@@ -121,7 +133,7 @@ def rollout_name(row: page.Row) -> str:
     if row["answer"] is not None:
         parts.append(f"answer {shorten(str(row['answer']), 30)} {mark}".rstrip())
     else:
-        parts.append(f"graded {mark}" if mark else "no answer")
+        parts.append(f"graded {mark}" if mark else "no short answer found")
     return " · ".join(parts)
 
 

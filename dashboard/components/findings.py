@@ -1,9 +1,9 @@
 """A finding as a card: its words, each problem's effect, and the ways to its passages and to a tag."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from cotgraph.findings.phrases.corpus import REASONING
 from cotgraph.findings.table import FindingTable
 from cotgraph.findings.wording import Words, terms, words
 from cotgraph.findings.wording.notes import difference_counts
+from cotgraph.ingest.tags import Rule, TagPart
 from cotgraph.plotting import colours
 from cotgraph.plotting.charts import group_label
 from cotgraph.report.parts import part
@@ -66,13 +67,14 @@ def say(said: Words) -> None:
 
 
 def read_button(asked: Asked, finding: Finding, key: str) -> None:
-    count = sum(len(pile.rows) for pile in reading.piles(finding))
-    if not count:
+    """Where the claim has a count for each side, the button has both."""
+    counts = [len(pile.rows) for pile in reading.piles(finding) if len(pile.rows)]
+    if not counts:
         return
-    feature = finding.feature
-    what = counted(count, "rollout" if finding.places is None else "passage")
-    if finding.places is None and finding.outcome is None and feature.measure is Measure.PRESENCE:
-        what += f" that {page.label(terms.predicate(feature))}"
+    noun = "rollout" if finding.places is None else "passage"
+    what = counted(sum(counts), noun)
+    if len(counts) > 1 and finding.outcome is None:
+        what = f"{counts[0]:,} + {counts[1]:,} {noun}s"
     label = f"See before and after, and the {what}" if finding.period else f"Read the {what}"
     st.button(label, key=f"read-{key}", on_click=read, args=(asked, finding))
 
@@ -83,25 +85,31 @@ def read(asked: Asked, finding: Finding) -> None:
 
 def keep_button(opened: Opened, phrase: str, part: str | None, key: str) -> None:
     """It never replaces a tag."""
-    name = _tag_name(phrase, part)
-    if name in session.labels(opened).tag_names:
+    name, exists = _tag_for(opened, phrase, part)
+    if exists:
         st.button("See its tag", key=f"kept-{key}", on_click=address.go, args=("Labels",))
     elif st.button("Keep as a tag", key=f"keep-{key}"):
         with page.attempt():
-            opened.tag(name, phrase=phrase, part=part)  # type: ignore[arg-type]
-            address.go("Labels")
+            opened.tag(name, phrase=phrase, part=cast(TagPart, part))
+            address.go("Labels", kept=name)
             st.rerun()
 
 
-def _tag_name(phrase: str, part: str | None) -> str:
-    """Phrases that differ only in punctuation, or only far in, must not share a name."""
-    own = re.findall(r"[^\W_]+", phrase.lower())[:5]
-    name = ["says", *own]
-    if own != phrase.lower().split():
-        name.append(hashlib.sha256(phrase.encode()).hexdigest()[:4])
-    if part not in (None, REASONING):
-        name += ["in", str(part)]
-    return "_".join(name)
+def _tag_for(opened: Opened, phrase: str, part: str | None) -> tuple[str, bool]:
+    """A name for a phrase's tag, and whether that is stored already. Another tag's name is passed over."""
+    own = re.findall(r"[^\W_]+", phrase.lower())[:4]
+    where = [] if part in (None, REASONING) else ["in", str(part)]
+    first = "_".join(["says", *own, *where])
+    name = first
+    number = 1
+    while name in session.labels(opened).tag_names:
+        tags = session.kept(opened, "tags")
+        rule = Rule(phrases=[phrase], part=cast(TagPart, part)).in_words()
+        if tags["rule"][tags["tag"] == name].eq(rule).all():
+            return name, True
+        number += 1
+        name = f"{first}_{number}"
+    return name, False
 
 
 def _strip(finding: Finding) -> str:

@@ -25,6 +25,7 @@ _LABELS = {
     "accuracy": "right",
     "p_correct": "right",
     "truncated": "cut off",
+    "unanswered": "no short answer found",
     "changes": "changes of mind",
     "settled": "settles after",
     "changed": "change their mind",
@@ -37,6 +38,8 @@ _LABELS = {
 }
 _GROUP_COLUMNS = ["group", "rollouts", "graded", "accuracy", "low", "high"]
 _GROUP_COLUMNS += ["unanswered", "truncated", "steps"]
+RIGHT_IN = "right: "
+"""Begins the name of a column with one group's accuracy."""
 _BUTTONS = "cotgraph_open"
 _PAGE_WIDTH = 1230
 _COLUMN_WIDTH = 95
@@ -139,4 +142,7 @@ def _is_share(name: str, frame: pd.DataFrame) -> bool:
     """By the names of cotgraph's own columns. A user's `learning_rate` is no share."""
     of_effect = "effect" in frame and (name.startswith("rate_") or name in _BOUNDS)
     of_accuracy = "accuracy" in frame and name in _BOUNDS
-    return (name in _PERCENT or of_effect or of_accuracy) and not (frame[name].abs() > 1).any()
+    of_group = name.startswith(RIGHT_IN)
+    return (name in _PERCENT or of_effect or of_accuracy or of_group) and not (
+        frame[name].abs() > 1
+    ).any()

@@ -36,17 +36,25 @@ def show(study: Study, by: str | None, *, is_ordered: bool = False) -> None:
         return
     with page.attempt(), quietly():
         table = study.count(phrase, over=by) if is_ordered else study.count(phrase, by)
-        parts = [(str(name), own) for name, own in table.groupby("part") if own["hits"].any()]
-        for part, own in sorted(parts, key=lambda each: -each[1]["hits"].sum()):
-            _counts(study, phrase, part, own, by, is_ordered)
-        if parts:
-            page.say("These are plain counts, and no test. Click one to read its passages.")
-        else:
+        totals = table.groupby("part", sort=False)[["hits", "rollouts"]].sum()
+        if not totals["hits"].any():
             page.say(
                 f'No rollout has "{phrase}". Whole words and punctuation must match; '
                 "letter case need not.",
                 "plain",
             )
+            return
+        labels = {str(name): f"{name}: {terms.counts(*own)}" for name, own in totals.iterrows()}
+        part = st.segmented_control(
+            "Rollouts that have it in their",
+            labels,
+            default=str(totals["hits"].idxmax()),
+            format_func=labels.__getitem__,
+            required=True,
+            key=f"part of {phrase}",
+        )
+        _counts(study, phrase, part, table[table["part"] == part], by, is_ordered)
+        page.say("These are plain counts, and no test. Click one to read its passages.")
 
 
 def _counts(
@@ -67,6 +75,8 @@ def _counts(
             left_out = f"These are {len(largest)} of {len(table):,} groups."
             scene = replace(scene, notes=[*scene.notes, left_out])
         charts.show(scene, f"count-{part}", lambda bar: read(only=bar["group"]))
+    if not table["hits"].any():
+        return
     with st.container(horizontal=True):
         label = f"Read the {counted(table['hits'].sum(), 'passage')}"
         st.button(label, key=f"read-count-{part}", on_click=read)

@@ -23,7 +23,7 @@ from cotgraph.study import Study
 from cotgraph.text import counted
 
 _NAMES = (
-    *("asked", "about", "groups", "pooled", "apart", "feature", "finding"),
+    *("asked", "about", "groups", "pooled", "apart", "feature", "finding", "without"),
     *("words", "part", "split", "only", "run", "kind", "item", "then", "picked", "title"),
 )
 """Those of an address that make a selection."""
@@ -80,7 +80,10 @@ def state() -> dict[str, Any]:
 def in_address(opened: Opened) -> Selection:
     """A finding's rollouts, a phrase's, a tag's, a node's or those of a click; by default all."""
     if address.get("finding"):
-        return Selection.of(asking.finding_in_address(opened))
+        finding = asking.finding_in_address(opened)
+        if address.get("without"):
+            return Selection(words(finding).claim, reading.misses(finding), finding=finding)
+        return Selection.of(finding)
     if address.get("words") and isinstance(opened, Study):
         return _of_phrase(opened)
     traces = session.labels(opened)

@@ -47,7 +47,8 @@ def rollout(
     if step is not None:
         marks = marks._replace(step=step)
     _heading(opened, traces, row, record, key)
-    if narrow or to_step is None:
+    has_margin = isinstance(traces, GraphTraces) or traces.leanings.spans.labels.lengths[row] > 0
+    if narrow or to_step is None or not has_margin:
         text = st.container()
         margin = st.container()
     else:
@@ -102,12 +103,10 @@ def _texts(
         page.say(_name_of_steps(record))
         if legend:
             page.legend(legend)
-        st.html(
-            f'<div class="cot trace">{rollout_html.reasoning(record, steps, looks, marks)}</div>'
-        )
+        st.html(rollout_html.reasoning(record, steps, looks, marks))
     if rollout_html.has_own_response(record) or not steps:
         page.say("Response")
-        st.html(f'<div class="cot reply">{rollout_html.response(record, marks)}</div>')
+        st.html(rollout_html.response(record, marks))
 
 
 def _name_of_steps(record: Rollout) -> str:

@@ -19,7 +19,7 @@ _MOST_SHOWN = 500
 
 
 def show(opened: Opened) -> None:
-    st.subheader("Tags")
+    st.subheader("Your tags")
     st.caption(
         "A tag marks the text that you ask about. It can then be compared, filtered and drawn."
     )
@@ -53,6 +53,11 @@ def _tags(opened: Opened) -> None:
                 if st.button("Remove", key=f"remove:{key}"):
                     st.session_state["removing"] = key
             page.say("\n".join(rows["rule"]), "plain")
+            if name == address.get("kept"):
+                page.say(
+                    "Just kept. It marks the phrase in every rollout, so it can have more than a "
+                    "finding, which counts only those that it compares."
+                )
             if st.session_state.get("removing") == key:
                 _confirm_removal(opened, name, key)
 

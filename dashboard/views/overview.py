@@ -3,8 +3,9 @@
 import streamlit as st
 
 from cotgraph.dashboard import session
-from cotgraph.dashboard.components import charts, findings, links, mosaic, page
+from cotgraph.dashboard.components import address, charts, choosers, findings, links, mosaic, page
 from cotgraph.dashboard.components.asking import Asked
+from cotgraph.dashboard.controls import LABELS
 from cotgraph.data.tables import to_rows
 from cotgraph.findings.groups import group_figures, main_grouping
 from cotgraph.findings.wording import words
@@ -24,17 +25,26 @@ def show(graph: Graph) -> None:
     traces = graph.traces()
     by = main_grouping(traces)
     problem(graph)
-    st.subheader("What goes with the outcome")
+    heading, choice = st.columns([4, 1], vertical_alignment="bottom")
+    heading.subheader("What goes with the outcome")
+    with choice:
+        targets = {"": "right, then the answer"} | {
+            name: name for name in choosers.outcomes(traces)
+        }
+        target = address.select(LABELS["target"], "target", targets)
     with page.notes_after():
-        asked = Asked("findings")
+        asked = Asked("why", target) if target else Asked("findings")
         findings.cards(graph, asked, asked.table(graph).records[:_FINDINGS], "why")
     mosaic.show(traces)
     _leanings(graph, by)
-    _routes(graph)
+    has_answers = "answer" in traces.properties
+    if has_answers:
+        _routes(graph)
     if by:
         page.say(f"Differences by {by}", "title")
         findings.differences(graph, Asked("compare", by), _FINDINGS)
-    charts.show(answers_scene(traces, by), "answers", links.to_answer)
+    if has_answers or "correct" in traces.properties:
+        charts.show(answers_scene(traces, by), "answers", links.to_answer)
     st.subheader("How the reasoning flows")
     st.caption(
         "A theme is a group of like steps, named by its key phrases. "
@@ -62,7 +72,7 @@ def problem(graph: Graph) -> None:
     if whole["graded"]:
         facts.append(f"{percent(whole['accuracy'])} right, of {whole['graded']:,} graded")
     if whole["unanswered"]:
-        facts.append(f"{whole['unanswered']:,} with no answer")
+        facts.append(f"{whole['unanswered']:,} with no short answer found")
     if whole["truncated"]:
         facts.append(f"{whole['truncated']:,} cut off")
     page.say(" · ".join(facts), "plain")

@@ -21,7 +21,7 @@ from cotgraph.dashboard.components.selection import Selection
 from cotgraph.dashboard.session import Opened
 from cotgraph.data.tables import to_rows
 from cotgraph.findings import reading
-from cotgraph.findings.finding import Finding
+from cotgraph.findings.finding import Finding, Measure
 from cotgraph.findings.reading import Pile
 from cotgraph.findings.wording import words
 from cotgraph.plotting.charts import effects_scene
@@ -48,6 +48,14 @@ def show(opened: Opened) -> None:
                 args=("Rollouts",),
                 kwargs=selection.state(),
             )
+            if finding and not finding.outcome and finding.feature.measure is Measure.PRESENCE:
+                without = None if address.get("without") else "true"
+                st.button(
+                    "Read those that do not" if without else "Read those that do",
+                    on_click=address.go,
+                    args=("Passages",),
+                    kwargs=selection.state() | {"without": without},
+                )
             for at, along in enumerate(finding.along if finding and finding.period else ()):
                 st.button(
                     page.label(f"Meanwhile: {shorten(along.feature.title, 40)}"),
@@ -57,7 +65,7 @@ def show(opened: Opened) -> None:
                     on_click=findings.read,
                     args=(Asked.in_address(), along),
                 )
-    if finding and finding.period:
+    if finding and finding.period and not address.get("without"):
         _before_and_after(opened, finding, chosen)
     has_places = chosen.places is not None or chosen.phrase is not None
     st.subheader("The passages" if has_places else "The rollouts, and how each ends")
@@ -99,8 +107,7 @@ def _pile(opened: Opened, chosen: Selection, pile: Pile, side: int) -> None:
                 )
             if record.prompt and isinstance(opened, Study):
                 page.say(f"Asked: {shorten(reading.question(record.prompt, shared), 130)}")
-            text = rollout_html.passage(record, steps, chosen.marks(row, record))
-            st.html(f'<div class="cot passage">{text}</div>')
+            st.html(rollout_html.passage(record, steps, chosen.marks(row, record)))
 
 
 def _before_and_after(opened: Opened, change: Finding, chosen: Selection) -> None:

@@ -81,7 +81,6 @@ def _list(opened: Opened, traces: Traces, listed: pd.DataFrame, chosen: Selectio
     columns += [name for name in table.columns if name not in columns]
     places = chosen.places and chosen.places.among(listed.index[:_MOST_PASSAGES].to_numpy())
     has_clusters = isinstance(traces, GraphTraces)
-    rows = 4
     if places and places.steps is not None and len(listed) and has_clusters:
         found = opened.query(
             "steps_at", ordinals=places.rollouts.tolist(), indices=places.steps.tolist()
@@ -89,7 +88,6 @@ def _list(opened: Opened, traces: Traces, listed: pd.DataFrame, chosen: Selectio
         found = found.astype({"ordinal": int}).drop(columns="index")
         table = table.merge(found, "left", "ordinal", suffixes=("_property", ""))
         columns = [name for name in _PASSAGE_COLUMNS if name in table]
-        rows = 7
         if len(listed) > _MOST_PASSAGES:
             st.caption(f"The first {_MOST_PASSAGES} show their passage.")
     grid.table(
@@ -97,7 +95,7 @@ def _list(opened: Opened, traces: Traces, listed: pd.DataFrame, chosen: Selectio
         "rollouts",
         on_row=lambda row: address.put(**links.naming(row), step=None),
         columns=columns,
-        rows=rows,
+        rows=7,
     )
 
 

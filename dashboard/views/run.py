@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
+from cotgraph import levels
 from cotgraph.dashboard import session
-from cotgraph.dashboard.components import charts, findings, page, search
+from cotgraph.dashboard.components import address, charts, findings, links, page, search
 from cotgraph.dashboard.components.asking import Asked
 from cotgraph.findings.finding import Finding
 from cotgraph.plotting.scene import Scene
@@ -22,7 +24,7 @@ def show(study: Study, over: str) -> None:
         curves, beside = st.columns([3, 2], gap="large")
         with curves:
             for at, scene in enumerate(outcome_scenes(series, changes, over)):
-                _curve(scene, f"outcome-{at}", asked, changes)
+                _curve(study, scene, f"outcome-{at}", asked, changes)
         with beside:
             search.show(study, over, is_ordered=True)
         st.subheader("What changed, the largest first" if changes else "No change was found")
@@ -32,10 +34,42 @@ def show(study: Study, over: str) -> None:
                 findings.card(study, asked, change, f"change-{number}", number)
             with picture:
                 scene = series_scene(series_of(series, change.feature), {number: change}, over)
-                _curve(replace(scene, notes=scene.notes[:1]), f"change-{number}", asked, changes)
+                _curve(
+                    study, replace(scene, notes=scene.notes[:1]), f"change-{number}", asked, changes
+                )
 
 
-def _curve(scene: Scene, name: str, asked: Asked, changes: Sequence[Finding]) -> None:
-    """A click on a change opens it. The points lead nowhere."""
-    scene = replace(scene, curves=[curve._replace(abouts=()) for curve in scene.curves])
-    charts.show(scene, name, lambda stretch: findings.read(asked, changes[stretch["change"]]))
+def _curve(study: Study, scene: Scene, name: str, asked: Asked, changes: Sequence[Finding]) -> None:
+    """A click on a change opens it, and one on a point the rollouts that are counted there."""
+    over = str(asked.about)
+
+    def clicked(mark: page.Row) -> None:
+        if "change" in mark:
+            findings.read(asked, changes[mark["change"]])
+        elif mark["level"] == levels.PHRASE.name:
+            place = {"split": over, "only": mark["checkpoint"], "run": mark["model"]}
+            address.go("Passages", words=mark["item"], part=mark["part"], **place)
+        else:
+            where = {over: mark["checkpoint"], "correct": True}
+            if mark["model"]:
+                where["model"] = mark["model"]
+            title = f"Rollouts that end right at {over} {mark['checkpoint']}"
+            links.to_rollouts(np.flatnonzero(traces.members(where)), title)
+
+    traces = study.traces()
+    curves = [each._replace(abouts=_openable(study, each.abouts, over)) for each in scene.curves]
+    charts.show(replace(scene, curves=curves), name, clicked)
+
+
+def _openable(study: Study, points: Sequence[page.Row], over: str) -> Sequence[page.Row]:
+    """The points of accuracy, and those of a phrase where a plain search counts the same rollouts."""
+    first = points[0]
+    if first["level"] == levels.PHRASE.name:
+        plain = session.quietly_kept(
+            study, "count", phrase=first["item"], over=over, part=first["part"]
+        )
+        own = plain[plain["model"] == first["model"]] if first["model"] else plain
+        is_same = own["hits"].tolist() == [point["hits"] for point in points]
+    else:
+        is_same = (first["level"], first["item"]) == (levels.ACCURACY.name, "correct")
+    return [point if is_same and point["hits"] else {} for point in points]

@@ -8,7 +8,6 @@ from cotgraph.dashboard.components.asking import Asked
 from cotgraph.dashboard.views import run
 from cotgraph.data.arrays import Traces
 from cotgraph.findings.groups import groupings, main_grouping
-from cotgraph.findings.strata import quantity
 from cotgraph.findings.study.stored import varied_properties
 from cotgraph.findings.trend.runs import is_training_run
 from cotgraph.findings.wording.notes import difference_counts
@@ -60,15 +59,11 @@ def _subjects(traces: Traces) -> dict[str, list[str]]:
     """The questions that can be asked, each with the properties that it takes, likeliest first."""
     usable = [name for name in groupings(traces) if name not in ("answer", "prompt")]
     varied = varied_properties(traces)
-    numbers = [name for name in traces.properties if quantity(traces, name) is not None]
-    outcomes = [
-        name for name in [*groupings(traces), *numbers] if name not in ("prompt", "checkpoint")
-    ]
-    outcomes.sort(key=lambda name: (name != "correct", name != "reward", name == "model"))
+    outcomes = choosers.outcomes(traces)
     subjects = {
         "trend": ["checkpoint"] if is_training_run(traces) else [],
         "compare": list(dict.fromkeys([*varied, *usable])),
-        "why": list(dict.fromkeys(outcomes)),
+        "why": outcomes,
     }
     order = ["trend", "compare", "why"]
     if not varied and "correct" in outcomes:
@@ -85,10 +80,11 @@ def _answer(study: Study, asked: Asked, by: str | None) -> None:
         table = asked.table(study)
         leading = table.leading
         findings.cards(study, asked, leading[:_MOST_FINDINGS], "differs")
+        rest = leading[_MOST_FINDINGS:]
         if not leading:
             page.say("Nothing stands out by more than chance would.", "title")
-        elif len(leading) > _MOST_FINDINGS:
-            page.say(f"These are the first {_MOST_FINDINGS} of {len(leading):,} findings.", "plain")
+        elif rest and address.toggle(f"Show {counted(len(rest), 'more finding')}", "more"):
+            findings.cards(study, asked, rest, "more")
         page.say(difference_counts(table.records), "plain")
     if leads := [each for each in table.records if each.columns.get("lead")]:
         with beside:

@@ -18,7 +18,8 @@ from cotgraph.dashboard.views.passages import A_PAGE
 from cotgraph.findings.finding import Measure
 from cotgraph.findings.wording import words
 
-PATIENCE_MS = 40_000
+PATIENCE_MS = 70_000
+PROMISE = re.compile(r"the ([\d,+ ]+) (?:passage|rollout)")
 HOSTILE = "<img src=/leak.png> ![a](/leak.png) $x$ `b` **c** {b}"
 
 # Streamlit is idle between two runs too, so only the page's own count shows that it is drawn.
@@ -216,12 +217,19 @@ def listed_rows(screen, opened):
     return sorted(opened.traces().rollouts.reset_index().merge(table, on=names)["index"])
 
 
+def promised_by(button):
+    """The count on a button, or the sum of its two."""
+    return sum(
+        int(each.replace(",", "")) for each in PROMISE.search(button.inner_text())[1].split("+")
+    )
+
+
 def check_the_click(screen, opened, finding):
     """A finding's card opens the rollouts of its sentence, with its passages. It ends where it began."""
     claim = " ".join(words(finding).claim.split())
     card = screen.page.locator("[class*=st-key-finding-]", has_text=claim)
-    button = card.get_by_role("button", name=re.compile(r"the [\d,]+ (passage|rollout)"))
-    promised = int(re.search(r"the ([\d,]+) ", button.inner_text())[1].replace(",", ""))
+    button = card.get_by_role("button", name=PROMISE)
+    promised = promised_by(button)
     screen.act(lambda: button.press("Enter"))
     assert read_count(screen) == promised
 

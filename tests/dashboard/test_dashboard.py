@@ -21,6 +21,7 @@ from tests.dashboard.driving import (
     check_the_click,
     fill,
     listed,
+    promised_by,
     read_count,
     serving,
     wait_for,
@@ -151,7 +152,7 @@ def test_every_other_count_opens_as_many_rollouts(screen, scattered):
     )
     assert buttons.count() > 3
     for at in range(buttons.count()):
-        count = int(re.search(r"\d+", buttons.nth(at).inner_text())[0])
+        count = promised_by(buttons.nth(at))
         screen.act(lambda at=at: buttons.nth(at).press("Enter"))
         assert (read_count if "/passages" in screen.page.url else listed)(screen) == count
         screen.page.go_back()

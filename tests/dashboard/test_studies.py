@@ -121,6 +121,10 @@ def test_every_count_of_a_study_opens_as_many_and_no_view_clusters_it(screen, in
         check_the_click(screen, study, finding)
 
     right = sum(row["correct"] for row in rows if row["condition"] == "rushed")
+    screen.act(screen.page.locator(".st-key-read-differs-0 button").click)
+    assert piles(screen)[1] == right
+    assert piles(screen.act(lambda: screen.press("Read those that do not")))[1] == 72 - right
+    screen.view("Overview")
     groups = study.groups("condition")
     hits = (groups["accuracy"] * 72).round().astype(int)
     scene = shares_scene("", groups.assign(hits=hits), "condition")
@@ -167,6 +171,10 @@ def test_from_a_change_on_the_curve_to_the_same_problem_before_and_after(screen,
     ]
     assert after.locator("mark").inner_text() in PLANTED
 
+    right = [row["correct"] for row in rows if row["checkpoint"] == 20]
+    screen.view("Overview").click_at("outcome-0", scene, 20, np.mean(right))
+    assert listed(screen) == sum(right)
+
     screen.view("Overview")
     fill(screen, "Count a phrase", "hard part")
     wait_for(screen, "These are plain counts")
@@ -205,6 +213,7 @@ def test_an_agents_tool_results_are_whole_and_its_text_stays_text(screen, ingest
     screen.open(graph="agents", search="needle")
     screen.act(lambda: screen.press("Read the 2 passages"))
     assert screen.text.count(HOSTILE) >= 4
+    assert "The result of: look(" in screen.text
     screen.act(lambda: screen.press("Read it all"))
     shown = screen.page.locator("[data-turn='Tool result']")
     assert (shown.inner_text(), shown.locator("mark").inner_text()) == (result, "needle")
