@@ -13,7 +13,7 @@ import numpy as np
 
 from cotgraph.data.arrays import Bools, Floats, Ints, RaggedArray
 from cotgraph.data.records import Scalar
-from cotgraph.levels import ACCURACY, LEANING, Level
+from cotgraph.levels import ACCURACY, LEANING, PROPERTY, Level
 from cotgraph.notes import Note
 from cotgraph.stats.intervals import Interval
 
@@ -101,6 +101,13 @@ class Feature:
     @property
     def title(self) -> str:
         return self.text if self.then is None else f"{self.text} → {self.then.text}"
+
+
+def is_outcome(feature: Feature) -> bool:
+    """It is accuracy or a reward."""
+    if feature.level is PROPERTY:
+        return any(word in feature.item.lower() for word in ("reward", "score"))
+    return feature.level is ACCURACY and feature.item == "correct"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from cotgraph import levels
-from cotgraph.findings.finding import Feature, Finding, Kind, Measure
+from cotgraph.data.arrays import Ints
+from cotgraph.findings.finding import Feature, Finding, Kind, Measure, Question
+from cotgraph.findings.wording.notes import same_as_tags
 from cotgraph.stats.intervals import Interval
 
 Alike: TypeAlias = Callable[[Finding, Finding], bool]
@@ -56,7 +58,7 @@ def ranked(
     pinned: list[Finding] = []
     leaders: list[Finding] = []
     rest: list[Finding] = []
-    for at, finding in enumerate(sorted(findings, key=order)):
+    for at, finding in enumerate(sorted(_with_tags_in_phrases(findings), key=order)):
         if finding.significant and first is not None and first(finding):
             pinned.append(finding)
             continue
@@ -78,6 +80,31 @@ def merit(finding: Finding) -> float:
     is_transition = feature.then is not None and feature.level.label is not None
     weight = _TRANSITION_WEIGHT if is_transition else feature.level.weight
     return round(weight * finding.strength, 9)
+
+
+def _with_tags_in_phrases(findings: Sequence[Finding]) -> list[Finding]:
+    """A phrase that was kept as a tag is no second witness to itself. Its finding names the tag."""
+    phrases = [each for each in findings if each.leads and each.feature.level is levels.PHRASE]
+    phrases.sort(key=merit, reverse=True)
+    phrase_of: dict[str, Finding] = {}
+    for tag in findings:
+        if tag.feature.level is levels.TAG and tag.feature.measure is Measure.PRESENCE:
+            for phrase in phrases:
+                if np.array_equal(_having(tag), _having(phrase)):
+                    phrase_of.setdefault(tag.feature.item, phrase)
+
+    def told_once(finding: Finding) -> Finding:
+        if finding.feature.level is levels.TAG and finding.feature.item in phrase_of:
+            return replace(finding, same_as=phrase_of[finding.feature.item].feature)
+        if names := [name for name, phrase in phrase_of.items() if phrase is finding]:
+            return replace(finding, remarks=(*finding.remarks, same_as_tags(names)))
+        return finding
+
+    return [told_once(finding) for finding in findings]
+
+
+def _having(finding: Finding) -> Ints:
+    return finding.side.rollouts if finding.question is Question.WHY else finding.hits
 
 
 def _in_turns(leaders: list[Finding]) -> list[Finding]:

@@ -9,6 +9,7 @@ from cotgraph.data.arrays import RaggedArray
 from cotgraph.findings.compare import compare
 from cotgraph.findings.study.compare import compare_study, comparison_table
 from cotgraph.findings.study.problems import rank_problems
+from cotgraph.findings.wording import words
 from tests.made_up import traces_of
 
 
@@ -112,3 +113,19 @@ def test_a_comparison_by_a_tag_does_not_lead_with_the_tags_own_phrase(run):
     table = run.compare("skips", pool=True)
     run.tag("skips", remove=True)
     assert table.query("level == 'phrase' and significant")["same_as"].tolist() == ["tag skips"]
+
+
+def test_keeping_a_phrase_as_a_tag_adds_no_finding(run):
+    def claims():
+        tables = [run.trend(), run.compare("checkpoint"), run.why("correct")]
+        return [[words(each).claim for each in table.leading] for table in tables]
+
+    before = claims()
+    [phrase, *_] = (each.feature for each in run.trend().leading)
+    run.tag("kept", phrase=phrase.item, part=phrase.part)
+    after = claims()
+    said = "\n".join([*run.trend()["finding"], *run.compare("checkpoint")["finding"].head(5)])
+    run.tag("kept", remove=True)
+    assert after == before
+    assert "The same rollouts have the tag kept." in said
+    assert "Meanwhile they more often have the tag" not in said

@@ -27,7 +27,7 @@ from cotgraph.progress import quietly
 from cotgraph.snapshot import StudySnapshot
 from cotgraph.stats.strata import determines
 
-_VERSION = 4
+_VERSION = 5
 _QUOTED = 12
 _SLIGHT = 0.1
 _MOST_PROPERTIES = 3

@@ -9,12 +9,11 @@ import numpy as np
 from cotgraph import levels
 from cotgraph.data.arrays import Ints, Traces
 from cotgraph.findings.behaviours import Behaviour
-from cotgraph.findings.finding import Feature, Finding, Kind, Period, Question, Side
+from cotgraph.findings.finding import Feature, Finding, Kind, Period, Question, Side, is_outcome
 from cotgraph.findings.phrases.index import PhraseIndex
 from cotgraph.findings.phrases.tokens import parse
 from cotgraph.findings.ranking import merit, strength
 from cotgraph.findings.trend import phrases
-from cotgraph.findings.trend.measures import is_outcome
 from cotgraph.findings.trend.moves import Search, at_the_same_time, worth_dating
 from cotgraph.findings.trend.runs import Run
 from cotgraph.findings.wording import changes as wording
@@ -58,14 +57,19 @@ def changes_of(search: Search, traces: Traces, index: PhraseIndex) -> list[Findi
             behaviour = phrases.unnamed(search, index, found.part, column)
             moves += [replace(move, column=column) for move in _moves(search, behaviour)]
     problems = traces.rollouts.get("problem", traces.rollouts["ordinal"]).to_numpy()
-    found_changes: dict[Change, Finding] = {}
+    moves_of: dict[Change, list[Move]] = {}
     told: list[Move] = []
     for change in _gathered(moves)[: 2 * _MOST_CHANGES]:
         named = [move for move in change.moves if move.column is None]
         named += _named_phrases(search, traces, index, change)
-        named = [move for move in named if not any(_repeats(move, each) for each in told)]
-        told += named
-        findings = [_finding(search, index, move, problems) for move in named]
+        moves_of[change] = [
+            move for move in named if not any(_repeats(move, each) for each in told)
+        ]
+        told += moves_of[change]
+    found_changes: dict[Change, Finding] = {}
+    for change, named in moves_of.items():
+        new = [move for move in named if not any(_is_tag_of(move, each) for each in told)]
+        findings = [_finding(search, index, move, problems) for move in new]
         if findings := [each for each in findings if each.significant]:
             found_changes[change] = _as_one(findings, _period(search.run, change.shift))
     best = sorted(found_changes.items(), key=lambda pair: -merit(pair[1]))[:_MOST_CHANGES]
@@ -84,6 +88,16 @@ def _repeats(move: Move, earlier: Move) -> bool:
     overlaps = move.shift.before < earlier.shift.after and earlier.shift.before < move.shift.after
     is_nested = feature.text in other.text or other.text in feature.text
     return overlaps and is_nested and move.shift.rises == earlier.shift.rises
+
+
+def _is_tag_of(move: Move, phrase: Move) -> bool:
+    """A phrase that was kept as a tag is no second witness to itself."""
+    tag = move.behaviour
+    said = phrase.behaviour
+    if tag.feature.level is not levels.TAG or said.feature.level is not levels.PHRASE:
+        return False
+    known = ~np.isnan(tag.values + said.values)
+    return bool(tag.values[known].any()) and np.array_equal(tag.values[known], said.values[known])
 
 
 def _moves(search: Search, behaviour: Behaviour) -> Iterator[Move]:
@@ -172,9 +186,12 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
     size = strength(effect, feature.measure, float(np.nanstd(behaviour.values)))
     example = None
     remarks = ()
+    columns = {}
     if feature.level is levels.PHRASE:
         size *= (abs(after.mean - before.mean) / max(after.mean + before.mean, 1e-9)) ** 2
         example, remarks = phrases.described(run, index.corpus, behaviour, shift)
+        counted = run.between(shift.start, shift.before + 1) | run.between(shift.after, shift.end)
+        columns["without_part"] = int((counted & ~index.corpus.has_part(feature.part or "")).sum())
     half_way = (after.mean + before.mean) / 2
     undone = _undoing(run, move, half_way)
     period = replace(
@@ -197,6 +214,7 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
         by_problem=by_problem,
         strength=size * _weight(feature) / feature.level.weight,
         period=period,
+        columns=columns,
     )
 
 

@@ -39,13 +39,6 @@ def measures(traces: Traces, timeline: Timeline, corpus: Corpus) -> list[Behavio
     return found
 
 
-def is_outcome(feature: Feature) -> bool:
-    """It is accuracy or a reward."""
-    if feature.level is levels.PROPERTY:
-        return any(word in feature.item.lower() for word in ("reward", "score"))
-    return feature.level is levels.ACCURACY and feature.item == "correct"
-
-
 def _is_followed(feature: Feature) -> bool:
     """One measure of each thing is enough, and transitions follow from their ends."""
     if feature.then is not None:

@@ -11,14 +11,14 @@ from cotgraph.data.filter import Filter, Where
 from cotgraph.errors import InputError
 from cotgraph.findings.behaviours import Behaviour
 from cotgraph.findings.counts import parts_to_search
-from cotgraph.findings.finding import Finding
+from cotgraph.findings.finding import Finding, is_outcome
 from cotgraph.findings.phrases.corpus import corpus_of
 from cotgraph.findings.phrases.index import PhraseIndex, index_of
 from cotgraph.findings.ranking import merit
 from cotgraph.findings.table import FindingTable, finding_table
 from cotgraph.findings.trend import phrases
 from cotgraph.findings.trend.changes import changes_of
-from cotgraph.findings.trend.measures import is_outcome, measures
+from cotgraph.findings.trend.measures import measures
 from cotgraph.findings.trend.moves import Search
 from cotgraph.findings.trend.runs import Run, runs_of, timeline_of
 from cotgraph.findings.trend.series import series_table
@@ -27,7 +27,7 @@ from cotgraph.findings.wording import changes as wording
 from cotgraph.progress import note, quietly, stage
 from cotgraph.snapshot import BaseSnapshot, StudySnapshot
 
-_VERSION = 2
+_VERSION = 3
 _COLUMNS = [
     *("model", "before", "after", "shape", "level", "item", "text", "part", "example"),
     *("rate_before", "rate_after", "effect", "low", "high", "p", "significant", "along", "finding"),

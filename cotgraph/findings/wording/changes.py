@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from cotgraph import levels
-from cotgraph.findings.finding import Finding, Measure, Period
+from cotgraph.findings.finding import Finding, Measure, Period, is_outcome
 from cotgraph.findings.wording import terms
 from cotgraph.findings.wording.claims import comparative
 from cotgraph.findings.wording.terms import Words
 from cotgraph.notes import wording
-from cotgraph.text import counted, some
+from cotgraph.text import counted, percent, some
 
 _FEW_A_TIME = 20
+_LARGE = 0.2
 _HARDLY = 0.1
 """What is under this share of the other side's rate counts as not done."""
 
@@ -20,12 +21,17 @@ def change(finding: Finding) -> Words:
     assert period and effect
     subject = f"rollouts of {period.model}" if period.model else "rollouts"
     when = f"gradually, {between(period)}" if period.is_gradual else between(period)
-    claim = f"{terms.capital(when)}, {subject} {_move(finding)}: {_figures(finding)}."
+    move = f"{_outcome(finding)}{subject} {_move(finding)}"
+    claim = f"{terms.capital(when)}, {move}: {_figures(finding)}."
     points = finding.feature.measure is Measure.PRESENCE
     statistics = terms.statistics(finding, effect, points=points, up="rise", down="fall")
     if not period.has_same_problems:
         statistics += " The problems differ too."
     details = [statistics, *terms.cautions(finding)]
+    if lacking := finding.columns.get("without_part"):
+        details.append(
+            f"It is not counted in {counted(lacking, 'rollout')} with no {finding.feature.part}."
+        )
     if (period.earliest, period.latest) != (period.before, period.after):
         details.append(
             f"Its date is unsure: it lies between {period.earliest} and {period.latest}."
@@ -35,6 +41,24 @@ def change(finding: Finding) -> Words:
             f"It {'falls' if finding.rises else 'rises'} again {between(period.undone)}."
         )
     return Words(claim, details=tuple(details))
+
+
+def _outcome(change: Finding) -> str:
+    """A large move of accuracy or of a reward at the same time opens the claim."""
+    assert change.period
+    for each in change.along:
+        assert each.period
+        is_same_time = between(each.period) == between(change.period)
+        if is_outcome(each.feature) and is_same_time and each.strength >= _LARGE:
+            show = percent if each.feature.measure is Measure.PRESENCE else terms.amount
+            after, before = (show(side.mean) for side in each.sides)
+            turn = "rises" if each.rises else "falls"
+            return f"{_name(each)} {turn} from {before} to {after}, and "
+    return ""
+
+
+def _name(outcome: Finding) -> str:
+    return "accuracy" if outcome.feature.level is levels.ACCURACY else outcome.feature.text
 
 
 def meanwhile(finding: Finding) -> str:
@@ -90,9 +114,8 @@ def _of(model: str | None) -> str:
 def comes_before(outcome: Finding) -> str:
     assert outcome.period
     turn = "rise" if outcome.rises else "fall"
-    name = "accuracy" if outcome.feature.level is levels.ACCURACY else outcome.feature.text
     return (
-        f"This comes before the main {turn} in {name}, {between(outcome.period)}. "
+        f"This comes before the main {turn} in {_name(outcome)}, {between(outcome.period)}. "
         "That does not make it the cause."
     )
 

@@ -47,6 +47,11 @@ def without_reasoning(count: int) -> str:
 
 
 @wording
+def same_as_tags(names: Sequence[str]) -> str:
+    return f"The same rollouts have the {'tag' if len(names) == 1 else 'tags'} {listed(names)}."
+
+
+@wording
 def small_groups(names: Sequence[str], least: int) -> str:
     return (
         f"Too small to support a claim (under {least} rollouts), and left out of the tests: "
