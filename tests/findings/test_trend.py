@@ -9,6 +9,7 @@ from cotgraph.errors import InputError
 from cotgraph.findings.phrases.tokens import find
 from cotgraph.findings.trend.search import find_trend
 from cotgraph.findings.wording import words
+from cotgraph.text import percent
 from tests.made_up_runs import PLANTED, as_study, changes_in, rows_of_run, shuffled
 
 both_kinds = pytest.mark.parametrize("paired", [True, False], ids=["fixed problems", "dumps"])
@@ -76,6 +77,8 @@ def test_what_moves_together_is_one_change_and_what_moves_first_is_said_to(rando
         rows_of_run(random, paired=True, planted=lambda time: 0.6 * (time >= 6), right=falling)
     )
     assert "correct" in [each.feature.item for each in together.along]
+    after, before = (percent(side.mean) for side in together.along[0].sides)
+    assert f"and 70, accuracy falls from {before} to {after}, and" in words(together).claim
     apart = changes_in(
         rows_of_run(random, paired=True, planted=lambda time: 0.6 * (time >= 5), right=falling)
     )

@@ -2,9 +2,9 @@
 
 import math
 
-from cotgraph.findings.finding import Finding
+from cotgraph.findings.finding import Finding, Question
 from cotgraph.findings.wording import terms
-from cotgraph.findings.wording.terms import Words
+from cotgraph.findings.wording.terms import Words, words_of
 from cotgraph.interface import advice, option
 from cotgraph.notes import wording
 from cotgraph.text import counted, listed, percent
@@ -13,6 +13,7 @@ _MOSTLY = 0.8
 _SHOWN_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "thinking", "extra")
 
 
+@words_of(Question.CAUSE)
 def cause(finding: Finding) -> Words:
     cells = finding.columns
     assert finding.outcome and finding.effect
@@ -38,9 +39,7 @@ def cause(finding: Finding) -> Words:
 @wording
 def as_a_cause(test: Finding) -> str:
     cells = test.columns
-    return (
-        f"As a cause, it is {cells['cause']}. {_measured(test)} {_said_anyway(cells['said_anyway'])}"
-    )
+    return f"As a cause, it is {cells['cause']}. {_measured(test)} {_said_anyway(cells['said_anyway'])}"
 
 
 def _measured(test: Finding) -> str:
@@ -69,6 +68,7 @@ def _said_anyway(share: float) -> str:
     return f"{text}, so the choice is made earlier." if share > _MOSTLY else f"{text}."
 
 
+@words_of(Question.PIVOT)
 def pivot(finding: Finding) -> Words:
     cells = finding.columns
     assert finding.outcome and finding.effect

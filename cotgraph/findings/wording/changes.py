@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from cotgraph import levels
-from cotgraph.findings.finding import Finding, Measure, Period, is_outcome
+from cotgraph.findings.finding import Finding, Measure, Period, Question, is_outcome
 from cotgraph.findings.wording import terms
 from cotgraph.findings.wording.claims import comparative
-from cotgraph.findings.wording.terms import Words
+from cotgraph.findings.wording.terms import Words, words_of
 from cotgraph.notes import wording
 from cotgraph.text import counted, percent, some
 
@@ -16,6 +16,7 @@ _HARDLY = 0.1
 """What is under this share of the other side's rate counts as not done."""
 
 
+@words_of(Question.CHANGE)
 def change(finding: Finding) -> Words:
     period, effect = finding.period, finding.effect
     assert period and effect

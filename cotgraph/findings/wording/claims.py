@@ -1,14 +1,15 @@
 """The claims of differences between groups, of what goes with an outcome, and of leanings."""
 
 from cotgraph import levels
-from cotgraph.findings.finding import Feature, Finding, Measure
+from cotgraph.findings.finding import Feature, Finding, Measure, Question
 from cotgraph.findings.wording import terms
-from cotgraph.findings.wording.terms import Words
+from cotgraph.findings.wording.terms import Words, words_of
 from cotgraph.text import counted, percent
 
 _AT_THE_END = 0.99
 
 
+@words_of(Question.COMPARE)
 def difference(finding: Finding) -> Words:
     side, other, effect = finding.side, finding.other, finding.effect
     assert side.group and other is not None and other.group and effect
@@ -45,11 +46,13 @@ def comparative(feature: Feature, *, more: bool) -> str:
     return f"{terms.predicate(feature)} {word}"
 
 
+@words_of(Question.WHY)
 def association(finding: Finding) -> Words:
     subject = f"Rollouts that {terms.predicate(finding.feature)}"
     return _on_outcome(finding, subject, "that do not")
 
 
+@words_of(Question.FORK)
 def fork(finding: Finding) -> Words:
     node = finding.feature
     assert node.then
@@ -83,6 +86,7 @@ def _hedged(finding: Finding, claim: str) -> str:
     return claim if finding.significant else f"Not significant, and may be chance: {claim}"
 
 
+@words_of(Question.CHANGES_OF_MIND)
 def changes_of_mind(finding: Finding) -> Words:
     side = finding.side
     members = terms.group(side.group) if side.group else "rollouts"
@@ -97,6 +101,7 @@ def changes_of_mind(finding: Finding) -> Words:
     return Words(claim, details=(when,))
 
 
+@words_of(Question.LATE_TURN)
 def late_turn(finding: Finding) -> Words:
     side, outcome = finding.side, finding.outcome
     assert outcome

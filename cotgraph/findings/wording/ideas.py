@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cotgraph.data.records import NO_ANSWER
-from cotgraph.findings.finding import Finding, Group
+from cotgraph.findings.finding import Finding, Group, Question
 from cotgraph.findings.wording import terms
-from cotgraph.findings.wording.terms import Words
+from cotgraph.findings.wording.terms import Words, words_of
 from cotgraph.interface import advice, option
 from cotgraph.notes import Note, wording
 from cotgraph.text import counted, percent, shorten
@@ -28,6 +28,7 @@ def route_title(row: Mapping[Any, Any]) -> str:
     return f"{answer}: {counted(row['rollouts'], 'rollout')}, such as rollout {row['ordinal']}"
 
 
+@words_of(Question.ROUTE)
 def route(finding: Finding) -> Words:
     lines = []
     for text, step in zip(finding.columns["steps"], finding.along, strict=True):
@@ -35,6 +36,7 @@ def route(finding: Finding) -> Words:
     return Words(route_title(finding.columns), details=tuple(lines))
 
 
+@words_of(Question.ROUTE_STEP)
 def route_step(finding: Finding) -> Words:
     feature = finding.feature
     assert finding.other is not None

@@ -1,10 +1,11 @@
 """The terms that all findings share: groups, outcomes, features, counts and intervals."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from cotgraph import levels
-from cotgraph.findings.finding import Feature, Finding, Group, Measure, Side
+from cotgraph.findings.finding import Feature, Finding, Group, Measure, Question, Side
 from cotgraph.stats.contrast import ENOUGH_PROBLEMS
 from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted, listed, percent, plain_text, shorten
@@ -33,6 +34,21 @@ class Words(NamedTuple):
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
+
+
+Wording: TypeAlias = Callable[[Finding], Words]
+
+WORDINGS: dict[Question, Wording] = {}
+
+
+def words_of(question: Question) -> Callable[[Wording], Wording]:
+    """Name the function that words the findings of one question."""
+
+    def register(function: Wording) -> Wording:
+        WORDINGS[question] = function
+        return function
+
+    return register
 
 
 def quoted(text: str) -> str:
@@ -176,6 +192,8 @@ def breadth(finding: Finding) -> str:
         text += f", and the reverse in {finding.problems_opposed or 'none'}"
     if problems < ENOUGH_PROBLEMS:
         return f"{text}. That is too few for a general claim."
+    if finding.significant and finding.problems_opposed >= finding.problems_agreeing:
+        return f"{text}. So it rests on the problems where the gap is large."
     return f"{text}."
 
 
