@@ -198,7 +198,9 @@ def test_a_killed_clustering_leaves_the_problem_as_it_was(workspace, served, kil
     kill("create_next", 2, "ingest_all", source=three_problems(OLD), name="late", **options)
     assert workspace.studies().set_index("name").loc["late", "clustered"] == 1
     assert len(workspace.study("late").traces().rollouts) == 30
-    assert contents(workspace.graph("late-b")) == contents(workspace.graph("late-a"))
+    alone = workspace.ingest(three_problems(OLD), "late-alone", problem="b", **options)
+    assert contents(workspace.graph("late-b")) == contents(alone)
+    workspace.remove("late-alone")
     workspace.remove("late")
     assert strays(workspace) == 0
 
