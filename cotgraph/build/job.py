@@ -80,6 +80,7 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     """Jobs that share `clients` share one count of calls."""
     encoder = encoder_for(job.settings, job.endpoint, building=True)
     sources = [Snapshot(database, source) for source in job.sources]
+    settings = job.settings
     work = job.user_work(sources)
     kept = inherit.kept_labels(work, job.settings)
     if job.in_place:
@@ -89,6 +90,11 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
         built = extend_graph(
             old.traces, old.steps, basis, job.rollouts, job.strategies, job.settings, encoder, kept
         )
+    elif not sources and work and (paid := work[0].verdicts):
+        services = Services(encoder, paid, partial(leiden, database))
+        built = build_graph(job.rollouts, job.strategies, job.settings, services, kept)
+        built = paid.recorded_in(built)
+        settings = replace(settings, judge=paid.judge)
     else:
         services = Services(
             encoder, _judge(job, {} if clients is None else clients), partial(leiden, database)
@@ -105,7 +111,7 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
         header |= _history(job)
         prefixes = inherit.kept_prefixes(work, job.rollouts)
         quotations = work[0].quotations if work else []
-        write_graph(database, built, header, job.settings, job.replace, prefixes, quotations)
+        write_graph(database, built, header, settings, job.replace, prefixes, quotations)
     graph = Snapshot(database, graphs.get(database, job.name))
     if not job.in_place:
         graph.cached("steps", lambda: built.steps)

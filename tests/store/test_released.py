@@ -57,6 +57,8 @@ if given["format"] > 1:
     workspace.study("run").tag("fingers", regex="fingers")
     workspace.ingest_all(given["unnamed"], "unnamed", **options)
     workspace.study("pair", ["goats", "florist"])
+    workspace.study("run").export(given["folder"] + "/run.parquet")
+graph.export(given["folder"] + "/goats.jsonl")
 names = workspace.graphs()["name"]
 found = {name: [workspace.graph(name).query(each).to_json() for each in given["queries"]] for name in names}
 print(json.dumps([cotgraph.__file__, found]))
@@ -123,6 +125,7 @@ def test_its_store_opens_whole(released, store_format, tmp_path, monkeypatch):
         "cues": made_up.CUES,
         "options": {"embedder": SMALL_EMBEDDER, "judge": "none", "themes": 4},
         "queries": queries,
+        "folder": str(tmp_path),
     }
     try:
         source, before = json.loads(
@@ -150,7 +153,12 @@ def test_its_store_opens_whole(released, store_format, tmp_path, monkeypatch):
             assert graph.cues() == made_up.CUES and graph.leanings()["last"][0] == "12"
             assert graph.roles().set_index("role")["rollouts"]["check"] == 10
             assert run(changes).records == [migrated], "Reading wrote."
+            again = workspace.ingest(tmp_path / "goats.jsonl", "again", **given["options"])
+            assert again.records() == graph.records()
+            assert again.traces().tag_names == graph.traces().tag_names
             if store_format > 1:
+                workspace.ingest_all(tmp_path / "run.parquet", "restored")
+                assert workspace.study("restored").tags()["rollouts"].tolist() == [6]
                 assert_has_format_2(workspace, before)
             assert graph.why()["significant"][0]
             clusters = graph.traces().paths.items.tolist()
