@@ -1,14 +1,19 @@
-"""How long a user waits: commands, named queries, predictions and dashboard views on a stored graph.
+"""How long a user waits: commands, named queries, predictions and the dashboard's views and clicks.
 
 python -m benchmarks.latency GRAPH [--by PROPERTY] [--only commands|queries|prediction|views]
+python -m benchmarks.latency STUDY
+
+A study has only its views timed, and is not changed.
 """
 
 import argparse
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import cotgraph
@@ -28,6 +33,7 @@ VIEWS = [
     "Cypher",
     "Overview",
 ]
+STUDY_VIEWS = ["Problems", "Rollouts", "Labels", "Cypher", "Overview"]
 GIVEN = {"cluster": 0, "clusters": "0,1", "text": "answer", "ordinal": 0, "pattern": "0 > 1"}
 GIVEN |= {
     "source": "0",
@@ -88,22 +94,58 @@ def drawn(action, *arguments, **options):
     return action(*arguments, **options).drawn_at - start
 
 
+@contextmanager
+def new_server(name, views):
+    """Time its first page, and each view until its charts are drawn: at its first visit, and again."""
+    with chromium() as browser:
+        start = time.perf_counter()
+        with serving("dashboard") as (url, _):
+            show("from the command until it listens", time.perf_counter() - start)
+            screen = Screen(browser, url, height=1000)
+            show("the first page", drawn(screen.open, graph=name))
+            first, again = ({view: drawn(screen.view, view) for view in views} for _ in range(2))
+            for view in views:
+                show(view, first[view], again[view])
+            yield screen
+
+
+def click(screen, what, name):
+    button = screen.page.get_by_role("button", name=re.compile(name)).first
+    if button.count():
+        show(f"a click on {what}", drawn(screen.act, button.click))
+
+
+def study_views(study):
+    with new_server(study.name, STUDY_VIEWS) as screen:
+        click(screen, "a finding", "the .* passage")
+        click(screen, "the next page", "Next")
+        click(screen, "a passage", "Read it all")
+        show("a click on a listed rollout", drawn(screen.click_row, "rollouts", 1))
+        screen.view("Overview")
+        click(screen, "a finding with no passage", "the .* rollout")
+        box = screen.view("Overview").page.get_by_label("Count a phrase")
+        for phrase in ("the", "the answer", "the answer is"):
+            counted = screen.page.get_by_text(f'Rollouts that say "{phrase}"').first
+            show(
+                f'a search for "{phrase}"', timed(box.fill, phrase)[0] + timed(counted.wait_for)[0]
+            )
+        show(
+            "a click on its passages",
+            drawn(
+                screen.settle().act, screen.page.locator("[class*=st-key-read-count] button").click
+            ),
+        )
+
+
 def views(graph, by):
-    """Each is timed until its charts are drawn: at its first visit, and again."""
-    with serving("dashboard") as (url, _), chromium() as browser:
-        screen = Screen(browser, url, height=1000)
-        show("the first page", drawn(screen.open, graph=graph.name))
-        first, again = ({view: drawn(screen.view, view) for view in VIEWS} for _ in range(2))
-        for view in VIEWS:
-            show(view, first[view], again[view])
+    with new_server(graph.name, VIEWS) as screen:
         flow = graph.flow(max_answers=3, max_edges=36)
         show(
             "a click on a theme",
             drawn(screen.click_dot, "themes", flow_scene(flow, paint(graph.traces(), flow), ""), 1),
         )
         show("a click on a passage", drawn(screen.click_row, "rollouts", 1))
-        finding = screen.view("Overview").page.get_by_role("button", name="passages").first
-        show("a click on a finding", drawn(screen.act, finding.click))
+        click(screen.view("Overview"), "a finding", "passages")
         show(
             "a click on a row of the picture",
             drawn(screen.view("Overview").act, screen.page.locator("[data-panel]").first.click),
@@ -124,8 +166,12 @@ def main():
     parser.add_argument("--only", action="append", choices=parts)
     options = parser.parse_args()
     with cotgraph.connect() as workspace:
+        opened = workspace.open(options.graph)
+        if isinstance(opened, cotgraph.Study):
+            study_views(opened)
+            return
         for name in options.only or parts:
-            parts[name](workspace.graph(options.graph), options.by)
+            parts[name](opened, options.by)
 
 
 if __name__ == "__main__":

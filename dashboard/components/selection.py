@@ -87,7 +87,8 @@ def in_address(opened: Opened) -> Selection:
     if address.get("words") and isinstance(opened, Study):
         return _of_phrase(opened)
     traces = session.labels(opened)
-    kind, item = address.get("kind"), address.get("item")
+    kind = address.get("kind")
+    item = address.get("item")
     part = None
     if kind == levels.TAG.name and item in traces.tag_names:
         places: Places | None = tag_places(traces, item)
@@ -104,7 +105,8 @@ def in_address(opened: Opened) -> Selection:
 
 
 def _of_phrase(study: Study) -> Selection:
-    phrase, part = address.get("words"), address.get("part", REASONING)
+    phrase = address.get("words")
+    part = address.get("part", REASONING)
     by = address.get("split") or None
     where = {}
     if by and address.get("only"):

@@ -55,7 +55,8 @@ def _named_row(traces: Traces) -> int | None:
 def _heading(title: str, shown: int, count: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         page.say(f"{shown:,} of {counted(count, 'rollout')}", "title")
-        kind, item = address.get("kind"), address.get("item")
+        kind = address.get("kind")
+        item = address.get("item")
         is_node = item.isdecimal() and not address.get("then")
         if kind == levels.THEME.name and is_node:
             st.button(

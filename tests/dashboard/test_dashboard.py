@@ -79,10 +79,6 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
             "20 of 40 rollouts",
         ),
         (
-            {"view": "Graph", "level": "cluster", "colour": "role", "plain": 1, "loopless": 1},
-            "18% of the steps",
-        ),
-        (
             {"view": "Graph", "length": [7, 7], "entropy": ["x", 9], "size": "-3"},
             "30 of 40 rollouts",
         ),
@@ -114,6 +110,16 @@ def test_from_the_picture_to_a_rollouts_text_and_back_by_its_link(screen, goats)
 )
 def test_the_address_holds_a_views_state(screen, state, text):
     assert text in screen.open(**{"graph": "goats"} | state).text
+
+
+def test_a_filter_says_what_share_of_the_steps_it_hides(screen, goats):
+    roles = goats.query(
+        "MATCH (:Rollout {graph: $graph})-[:HAS_STEP]->()-[:IN_CLUSTER]->(c) RETURN c.role AS role"
+    )
+    share = roles["role"].eq("restatement").mean()
+    assert share >= 40 / 220  # Each rollout opens on the prompt's first sentence.
+    state = {"view": "Graph", "level": "cluster", "colour": "role", "plain": 1, "loopless": 1}
+    assert f"{share:.0%} of the steps" in screen.open(graph="goats", **state).text
 
 
 @pytest.fixture(scope="module")
