@@ -19,7 +19,8 @@ from cotgraph.ingest.steps import split_all
 def multiply_rate():
     """Operations a second on matrices of the model's shape: the best of several tries."""
     precision = getattr(torch, local.best_precision())
-    left, right = torch.rand(2048, 768, dtype=precision), torch.rand(768, 3072, dtype=precision)
+    left = torch.rand(2048, 768, dtype=precision)
+    right = torch.rand(768, 3072, dtype=precision)
     return 2 * 2048 * 768 * 3072 / min(timed(torch.mm, left, right)[0] for _ in range(20))
 
 
@@ -38,7 +39,8 @@ def main():
         for name, each in model.named_modules()
         if isinstance(each, torch.nn.Linear) and "pooler" not in name
     )
-    needed, rate = 2 * weights * sum(encoder._token_counts(texts)), multiply_rate()
+    needed = 2 * weights * sum(encoder._token_counts(texts))
+    rate = multiply_rate()
     print(f"{local.best_precision()}: {rate / 1e9:.0f} billion operations a second")
     for name, run in {
         "stock": model.encode,

@@ -13,7 +13,8 @@ from benchmarks.timing import Stages, peak_memory, timed
 from cotgraph import progress
 from cotgraph.ingest.read import read
 
-PROBLEMS, EACH = 300, 8
+PROBLEMS = 300
+EACH = 8
 
 
 def ingest(workspace, title, *arguments, **options):
@@ -36,7 +37,8 @@ def append(workspace, path):
 
 
 def study(workspace, *paths):
-    sets, draws = [read(path).problems[0].rollouts for path in paths], random.Random(0)
+    sets = [read(path).problems[0].rollouts for path in paths]
+    draws = random.Random(0)
     rollouts = [
         replace(each, problem=f"p{at}", id=str(number), model="ab"[number % 2])
         for at in range(PROBLEMS)

@@ -22,7 +22,8 @@ UNITS = [
     *("<think>", "</think>", "<|channel|>a"),
 ]
 OPENINGS = ("", "Answer: ")
-SMALL, LARGE = 100_000, 1_000_000
+SMALL = 100_000
+LARGE = 1_000_000
 WORST_RATIO = 30
 NOISE_SECONDS = 0.005
 

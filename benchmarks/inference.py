@@ -22,7 +22,8 @@ from cotgraph.ingest.clusters.judges import local_judge
 from cotgraph.ingest.read import read
 from cotgraph.ingest.steps import split_all
 
-PAIRS, SETTINGS = 1000, BuildSettings()
+PAIRS = 1000
+SETTINGS = BuildSettings()
 
 
 def times(steps, encoder, most):

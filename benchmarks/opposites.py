@@ -26,14 +26,16 @@ SETTINGS = BuildSettings()
 
 
 def kept_apart(a, b, judge):
-    plain, together = Conflicts.among([a, b]), np.zeros(2, np.int64)
+    plain = Conflicts.among([a, b])
+    together = np.zeros(2, np.int64)
     conflicts, _ = find_opposites([a, b], plain, together, (), BuildSettings(judge=judge))
     return texts_conflict(conflicts, 0, 1)
 
 
 def growth(path):
     steps = split_all(read(path).problems[0].rollouts, SETTINGS.split)
-    uses, basis = np.bincount(steps.wordings.items), basis_for(steps.texts, SETTINGS)
+    uses = np.bincount(steps.wordings.items)
+    basis = basis_for(steps.texts, SETTINGS)
     vectors = embed_steps(steps.texts, uses, local_encoder(SETTINGS.embedder), basis)
     conflicts = Conflicts.among(steps.texts)
     labels = cluster_texts(vectors, conflicts, SETTINGS.threshold)

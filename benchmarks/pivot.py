@@ -22,7 +22,8 @@ from cotgraph.stats import curves
 from tests.llm.stand_in import StandIn
 from tests.sampling.test_resample import continuing_with
 
-JUMP, BUDGET = 0.3 - 1e-9, 1200
+JUMP = 0.3 - 1e-9
+BUDGET = 1200
 
 
 def simulate(curve, budget, draws):
@@ -49,7 +50,9 @@ def exhaustive(curve, budget, draws):
 def bisection(curve, budget, draws):
     """Always into the half whose ends differ more."""
     each = max(budget // (2 + int(np.ceil(np.log2(len(curve))))), 1)
-    seen, low, high = draws.binomial(each, curve), 0, len(curve) - 1
+    seen = draws.binomial(each, curve)
+    low = 0
+    high = len(curve) - 1
     while high - low > 1:
         middle = (low + high) // 2
         left = abs(seen[middle] - seen[low]) >= abs(seen[high] - seen[middle])
@@ -94,7 +97,8 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--served", type=int, default=2)
-    options, draws = parser.parse_args(), np.random.default_rng(0)
+    options = parser.parse_args()
+    draws = np.random.default_rng(0)
     every = [np.array(json.loads(line)["accuracy"], float) for line in options.file.open()]
     jumping = [curve for curve in every if np.abs(np.diff(curve)).max() >= JUMP]
     runs = jumping * options.runs

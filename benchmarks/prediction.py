@@ -29,8 +29,10 @@ def setting_of(path, where, exact=None):
     [(commonest, _)] = Counter(filter(None, answers)).most_common(1)
     codes = np.array([-1 if answer is None else int(answer == commonest) for answer in answers])
     settings = BuildSettings(exact=exact)
-    steps, encoder = split_all(problem.rollouts, settings.split), local_encoder(settings.embedder)
-    uses, basis = np.bincount(steps.wordings.items), basis_for(steps.texts, settings)
+    steps = split_all(problem.rollouts, settings.split)
+    encoder = local_encoder(settings.embedder)
+    uses = np.bincount(steps.wordings.items)
+    basis = basis_for(steps.texts, settings)
     corpus = Corpus(
         problem.rollouts,
         steps,
@@ -77,7 +79,8 @@ def main():
     parser.add_argument("--method", action="append", default=list(methods.QUICK))
     parser.add_argument("--prefixes", type=int, default=2000)
     options = parser.parse_args()
-    names, where = methods.checked(options.method), assignments(options.where, "--where")
+    names = methods.checked(options.method)
+    where = assignments(options.where, "--where")
     found = []
     for path in options.files:
         found.append(scores_of(setting_of(path, where), names, options.prefixes))

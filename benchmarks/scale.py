@@ -66,8 +66,10 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--times", type=int, default=10)
     options = parser.parse_args()
-    rollouts, took = read(options.file).problems[0].rollouts, []
-    steps, settings = split_all(rollouts, "chunks"), BuildSettings()
+    rollouts = read(options.file).problems[0].rollouts
+    took = []
+    steps = split_all(rollouts, "chunks")
+    settings = BuildSettings()
     known = embed_steps(
         steps.texts,
         np.bincount(steps.wordings.items),
@@ -82,7 +84,8 @@ def main():
     ):
         workspace.graphs()
         for times in (1, options.times):
-            source, stages = list(copies(rollouts, times)), Stages()
+            source = list(copies(rollouts, times))
+            stages = Stages()
             with progress.reporting(stages), peak_memory() as peak:
                 seconds, counts = timed(
                     workspace.ingest_all,

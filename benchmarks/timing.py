@@ -20,7 +20,8 @@ class Stages:
     """A progress reporter that adds up the seconds of each stage."""
 
     def __init__(self, quiet=False):
-        self.seconds, self.quiet = Counter(), quiet
+        self.seconds = Counter()
+        self.quiet = quiet
 
     def note(self, text):
         if not self.quiet:
@@ -40,7 +41,8 @@ class Stages:
 @contextmanager
 def peak_memory():
     """Yields the highest resident gigabytes so far: of this process, and with the database's."""
-    peak, done = Counter(), threading.Event()
+    peak = Counter()
+    done = threading.Event()
 
     def watch():
         while not done.wait(0.5):

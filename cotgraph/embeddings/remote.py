@@ -33,7 +33,9 @@ class RemoteEncoder:
     """
 
     def __init__(self, model: str, endpoint: Endpoint, *, recheck: bool = True) -> None:
-        self.model, self.endpoint, self.recheck = model, endpoint, recheck
+        self.model = model
+        self.endpoint = endpoint
+        self.recheck = recheck
         self.url = Caller(endpoint).address.url
 
     @property

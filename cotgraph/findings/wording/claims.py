@@ -13,7 +13,8 @@ _AT_THE_END = 0.99
 def difference(finding: Finding) -> Words:
     side, other, effect = finding.side, finding.other, finding.effect
     assert side.group and other is not None and other.group and effect
-    subject, rest = side.group, other.group
+    subject = side.group
+    rest = other.group
     if effect.value < 0 and not rest.is_rest:  # "More" reads more easily than "less".
         side, other = other, side
         subject, rest = rest, subject
