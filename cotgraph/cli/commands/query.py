@@ -23,7 +23,8 @@ def query(
     graph: Annotated[
         str | None,
         typer.Option(
-            help="The graph that $graph names, or the study that $study does. [default: the only one]"
+            metavar="GRAPH|STUDY",
+            help="The graph that $graph names, or the study that $study does. [default: the only one]",
         ),
     ] = None,
     param: Annotated[
