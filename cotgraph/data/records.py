@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from cotgraph.levels import LEVELS
+
 Scalar: TypeAlias = str | int | float | bool
 
 NO_ANSWER = "(none)"
@@ -26,8 +28,7 @@ REASONING_ROLES = ROLES[:-2]
 
 STORED_NAMES = frozenset(
     {
-        "algorithm",
-        "algorithm_starts",
+        *(name for level in LEVELS.values() for name in level.span_fields or ()),
         "changes",
         "cluster_path",
         "cotgraph_build",
@@ -36,15 +37,9 @@ STORED_NAMES = frozenset(
         "cotgraph_results",
         "cotgraph_whole",
         "graph",
-        "leaning_path",
-        "leaning_starts",
         "ordinal",
-        "role_path",
-        "role_starts",
         "settled",
         "steps",
-        "theme_path",
-        "theme_starts",
     }
 )
 """What the store adds to a rollout. An input field of such a name is kept as `input_<name>`."""
