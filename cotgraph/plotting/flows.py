@@ -119,8 +119,9 @@ def flow_scene(
         notes.append("A traced rollout's moves are numbered in their order.")
     for at, ordinal in enumerate(traced):
         if flow.members[ordinal]:
-            links += _trace(flow, ordinal, colours.category(at), -0.2 - 0.12 * at)
-            keys.append(Key(colours.category(at), f"rollout {ordinal}", 2.5))
+            colour = colours.category(at + 2)  # The first two are much like right and wrong.
+            links += _trace(flow, ordinal, colour, -0.2 - 0.12 * at)
+            keys.append(Key(colour, f"rollout {ordinal}", 2.5))
         else:
             notes.append(f"Rollout {ordinal} is not among these rollouts, so it is not traced.")
     plural = terms.capital(levels.LEVELS[flow.level].plural)

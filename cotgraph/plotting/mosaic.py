@@ -173,7 +173,7 @@ def _shown_groups(names: "pd.Series[str]") -> list[str]:
     sizes = names.value_counts()
     least = sizes.iloc[:_MOST_PANELS].min()
     larger = sizes.index[sizes > least].tolist()
-    tied = sorted(sizes.index[sizes == least], key=natural_order)
+    tied = sorted(map(str, sizes.index[sizes == least]), key=natural_order)
     spaced = [tied[at] for at in _evenly(len(tied), _MOST_PANELS - len(larger))]
     return sorted(larger + spaced, key=natural_order)
 
@@ -204,7 +204,8 @@ def _notes(names: "pd.Series[str]", groups: Sequence[str], colouring: str) -> li
         notes.append(f"A larger group shows {MOST_ROWS} evenly spaced rows; its shares are of all.")
     hidden = names[~names.isin(groups)]
     if len(hidden):
-        others = some(sorted(set(hidden), key=natural_order), 8)
+        hidden_names: list[str] = sorted(set(hidden), key=natural_order)
+        others = some(hidden_names, 8)
         notes.append(
             f"There is room for {_MOST_PANELS} groups. "
             f"Not shown: {others}, with {counted(len(hidden), 'rollout')}."

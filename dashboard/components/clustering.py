@@ -28,7 +28,9 @@ def show(graph: Graph) -> None:
         del _jobs[key]
         raise error
     page.say(error, "problem")
-    st.button("Try to cluster it again", on_click=_jobs.pop, args=(key, None))
+    if st.button("Try to cluster it again"):
+        _jobs.pop(key, None)
+        st.rerun()
 
 
 def _cluster(graph: Graph) -> None:

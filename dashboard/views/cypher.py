@@ -149,6 +149,7 @@ def _named_elements(graph: Graph, table: pd.DataFrame, level: str) -> Iterator[d
     """The named queries give ids: a `path` of clusters, or a `source` and a `target`."""
     traces = graph.traces()
     rows = to_rows(table)
+    paths: list[tuple[list[Any], page.Row]]
     if {"path", "texts"} <= set(table):
         level = CLUSTER.name
         paths = [(row["path"], {}) for row in rows if isinstance(row["path"], list)]

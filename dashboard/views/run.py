@@ -21,12 +21,14 @@ def show(study: Study, over: str) -> None:
     with page.notes_after():
         changes = asked.table(study).records
         series = session.quietly_kept(study, "trend", over=over, table="series")
-        curves, beside = st.columns([3, 2], gap="large")
-        with curves:
-            for at, scene in enumerate(outcome_scenes(series, changes, over)):
-                _curve(study, scene, f"outcome-{at}", asked, changes)
-        with beside:
-            search.show(study, over, is_ordered=True)
+        outcomes = outcome_scenes(series, changes, over)
+        if outcomes:
+            curves, beside = st.columns([3, 2], gap="large")
+            with curves:
+                for at, scene in enumerate(outcomes):
+                    _curve(study, scene, f"outcome-{at}", asked, changes)
+            with beside:
+                search.show(study, over, is_ordered=True)
         st.subheader("What changed, the largest first" if changes else "No change was found")
         for number, change in enumerate(changes, 1):
             words, picture = st.columns([3, 2], gap="large")
@@ -37,6 +39,9 @@ def show(study: Study, over: str) -> None:
                 _curve(
                     study, replace(scene, notes=scene.notes[:1]), f"change-{number}", asked, changes
                 )
+    if not outcomes:
+        with st.columns([3, 2], gap="large")[0]:
+            search.show(study, over, is_ordered=True)
 
 
 def _curve(study: Study, scene: Scene, name: str, asked: Asked, changes: Sequence[Finding]) -> None:
