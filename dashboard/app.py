@@ -56,6 +56,11 @@ _OPENED_BY_A_CLICK = "Passages"
 _SWITCHES = ("plain", "loopless", "exact", "every", "pool", "unpaired", "evaluate")
 
 
+def connect_early() -> None:
+    interface.use("dashboard")
+    session.workspace().studies()
+
+
 def main() -> None:
     interface.use("dashboard")
     interface.name_controls(controls.in_words)
@@ -178,7 +183,3 @@ def _show_queries(ran: list[querying.Ran]) -> None:
                 args=("Cypher",),
                 kwargs={"cypher": query.cypher, "parameters": parameters},
             )
-
-
-if __name__ == "__main__":
-    main()
