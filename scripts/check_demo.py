@@ -16,7 +16,7 @@ from urllib.request import urlopen
 DRAW = """
 import pathlib, cotgraph
 from streamlit.testing.v1 import AppTest
-page = AppTest.from_file(pathlib.Path(cotgraph.__file__).with_name("dashboard") / "app.py")
+page = AppTest.from_file(pathlib.Path(cotgraph.__file__).with_name("dashboard") / "script.py")
 page.run(timeout=120)
 assert not page.exception and [button for button in page.button if "passages" in button.label], page
 print("The demo runs from", cotgraph.__file__)
