@@ -29,7 +29,7 @@ def show(study: Study, over: str) -> None:
                     _curve(study, scene, f"outcome-{at}", asked, changes)
             with beside:
                 search.show(study, over, is_ordered=True)
-        st.subheader("What changed, the largest first" if changes else "No change was found")
+        st.subheader("What changed, the most telling first" if changes else "No change was found")
         for number, change in enumerate(changes, 1):
             words, picture = st.columns([3, 2], gap="large")
             with words:
