@@ -60,12 +60,12 @@ def demo(port: Port = None, browser: Browser = True) -> None:
     """Start the database, load the bundled examples, and open the dashboard."""
     _free_port(_LOOPBACK, port)
     with cotgraph.connect() as workspace:
-        workspace.example_study()
+        study = workspace.example_study()
         graph = workspace.example()
-        with quietly():  # These store their quotations, for which the first page would wait.
+        with quietly():  # These store their quotations, for which its Overview would wait.
             graph.routes()
             graph.compare("model")
-    _serve(_LOOPBACK, _free_port(_LOOPBACK, port), browser, graph.name)
+    _serve(_LOOPBACK, _free_port(_LOOPBACK, port), browser, study.name)
 
 
 def _free_port(address: str, wanted: int | None) -> int:
