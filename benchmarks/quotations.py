@@ -96,7 +96,11 @@ def main() -> None:
                 own = samples(opened(workspace, source), random)
             for sample in own:
                 feature = sample.finding.feature
-                print(f"{sample.source}: {feature.level.name} {feature.text!r}", feature.agreement, flush=True)
+                print(
+                    f"{sample.source}: {feature.level.name} {feature.text!r}",
+                    feature.agreement,
+                    flush=True,
+                )
             found += own
     if arguments.sample:
         arguments.sample.write_text(for_reader(found), "utf-8")

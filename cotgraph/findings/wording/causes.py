@@ -81,7 +81,10 @@ def pivot(finding: Finding) -> Words:
     change = terms.capital(terms.gap(finding.effect, up="rise", down="fall"))
     details = [f"{change}, on {cells['continuations']:,} fresh draws {_setup(finding)}."]
     if cells["unanswered_before"] + cells["unanswered_after"]:
-        text = f"{cells['unanswered_before']} before it and {cells['unanswered_after']} after it gave no answer"
+        text = (
+            f"{cells['unanswered_before']} before it and "
+            f"{cells['unanswered_after']} after it gave no answer"
+        )
         ending = ", and the jump comes only from those." if cells["from_unanswered"] else "."
         details.append(text + ending)
     others = counted(len(cells["other_rollouts"]), "other rollout")
