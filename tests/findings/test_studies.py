@@ -1,5 +1,6 @@
 """A study claims what holds across its problems, and never mistakes a problem for a condition."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -129,3 +130,12 @@ def test_keeping_a_phrase_as_a_tag_adds_no_finding(run):
     assert after == before
     assert "The same rollouts have the tag kept." in said
     assert "Meanwhile they more often have the tag" not in said
+
+
+def test_a_printed_passage_is_the_rollouts_own_text(run, cli):
+    texts = [each.reasoning for graph in run.graphs() for each in graph.records()]
+    printed = cli("passages", "run", "the hard part").out
+    passages = re.findall(r"\): …(.*)…", printed)
+    assert passages and all("[[the hard part]]" in each for each in passages)
+    for passage in passages:
+        assert any(passage.replace("[[", "").replace("]]", "") in text for text in texts)

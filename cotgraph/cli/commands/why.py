@@ -19,7 +19,6 @@ from cotgraph.cli.output import (
 )
 from cotgraph.errors import InputError
 from cotgraph.progress import note
-from cotgraph.text import shorten
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,6 +142,7 @@ def _print_phrase(table: "pd.DataFrame", style: Format) -> None:
 
 
 def _in_context(row: Mapping[Any, Any]) -> str:
-    before = " ".join(row["before"].split())[-100:]
+    """The phrase is marked, and no space is put beside it that the rollout does not have."""
     place = f"{row['graph']} rollout {row['ordinal']} ({row['part']})"
-    return f"{place}: …{before} [[{shorten(row['text'], 200)}]] {shorten(row['after'], 100)}"
+    passage = f"{row['before'][-100:]}[[{row['text']}]]{row['after'][:100]}"
+    return f"{place}: …{' '.join(passage.split())}…"
