@@ -24,7 +24,6 @@ from cotgraph.ingest.tags import Rule, TagPart
 from cotgraph.plotting import colours
 from cotgraph.plotting.charts import group_label
 from cotgraph.report.parts import part
-from cotgraph.stats.intervals import Interval
 from cotgraph.text import counted
 
 _MOST_BARS = 60
@@ -141,7 +140,11 @@ def every_test(asked: Asked, table: FindingTable) -> None:
         "with the feature less those without. Shares differ in points. "
         "Each q allows for the number of tests."
     )
-    chosen = [at for at, each in enumerate(table.records) if every or each.significant]
+    chosen = [
+        at
+        for at, each in enumerate(table.records)
+        if each.significant or (every and each.effect and not np.isnan(each.effect.value))
+    ]
     rows = [_test_row(table.records[at]) | {"record": at} for at in chosen]
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     grid.table(
@@ -166,7 +169,8 @@ def _test_row(finding: Finding) -> dict[str, object]:
     else:
         in_points = feature.measure is Measure.PRESENCE
         measured = feature
-    interval = finding.effect or Interval(np.nan, np.nan, np.nan)
+    interval = finding.effect
+    assert interval
     if interval.value < 0 and other.group and not other.group.is_rest:  # As its claim has it.
         side, other = other, side
         interval = interval.reversed()

@@ -81,8 +81,10 @@ def _answer(study: Study, asked: Asked, by: str | None) -> None:
         leading = table.leading
         findings.cards(study, asked, leading[:_MOST_FINDINGS], "differs")
         rest = leading[_MOST_FINDINGS:]
-        if not leading:
-            page.say("Nothing stands out by more than chance would.", "title")
+        if not table.records:
+            page.say("Nothing could be tested.", "title")
+        elif not leading:
+            page.say("Nothing of substance stands out by more than chance would.", "title")
         elif rest and address.toggle(f"Show {counted(len(rest), 'more finding')}", "more"):
             findings.cards(study, asked, rest, "more")
         page.say(difference_counts(table.records), "plain")
