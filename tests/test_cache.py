@@ -16,7 +16,14 @@ def result(sealed):
 
 
 def test_a_result_is_made_again_only_for_another_version_key_or_revision(result):
-    found = [result(), result(), result(key="a"), result(), result(version=2), result(2, revision=1)]
+    found = [
+        result(),
+        result(),
+        result(key="a"),
+        result(),
+        result(version=2),
+        result(2, revision=1),
+    ]
     assert found == [0, 0, 1, 0, 2, 3]
 
 

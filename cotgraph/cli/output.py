@@ -98,7 +98,7 @@ def print_findings(
             source += f", {name} < 0.001" if chance < 0.001 else f", {name} = {chance:.2g}"
         if examples := row.get("examples"):
             group = finding.favoured.group
-            seen = "seen among the others in" if group and group.is_rest else "seen in"
+            seen = "seen among the others in" if group and group.rest else "seen in"
             source += f"; {seen} {', '.join(map(_rollout_name, examples))}"
         paragraphs.append(f"{words(finding)}\n{source}")
     print_paragraphs(title, paragraphs)

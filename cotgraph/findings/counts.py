@@ -34,7 +34,8 @@ def phrase_counts(
                 continue
             hits = has_phrase[members]
             own = problems[members]
-            low, high = wilson_over_problems(np.bincount(own, hits), np.bincount(own).astype(float))
+            sizes = np.bincount(own).astype(float)
+            low, high = wilson_over_problems(np.bincount(own, hits).astype(float), sizes)
             found = traces.rows[members][hits].tolist()
             rows.append((own_part, name, len(hits), len(found), hits.mean(), low, high, found))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -119,10 +119,6 @@ class Group:
     rest: tuple[str, ...] = ()
     """If given, it stands for the groups with these values, against which that one is set."""
 
-    @property
-    def is_rest(self) -> bool:
-        return bool(self.rest)
-
 
 @dataclass(frozen=True, eq=False)
 class Side:
@@ -256,6 +252,13 @@ class Finding:
     def rises(self) -> bool:
         """Its first side has more of what was measured."""
         return self.effect is None or not self.effect.value < 0
+
+    @property
+    def is_turned(self) -> bool:
+        """It is told from its second group's side, as "more" reads more easily than "less"."""
+        second = self.sides[-1].group
+        is_one_group = second is not None and not second.rest
+        return self.question is Question.COMPARE and is_one_group and not self.rises
 
     @property
     def favoured(self) -> Side:

@@ -125,7 +125,7 @@ def _late_turns(
         return
     leaning, answer = turns.index[0]
     leans = known & pairs["leaning"].eq(leaning).to_numpy()
-    ends = pairs["answer"].eq(answer).to_numpy(float)
+    ends = np.asarray(pairs["answer"].eq(answer), float)
     is_right = _spans_are_right(traces)[spans[leans][0]] == 1
     for group, members in groups.items():
         side = Side.of(traces.rows, ends, leans & members, group)

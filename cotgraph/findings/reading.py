@@ -47,9 +47,7 @@ def misses(finding: Finding) -> list[Pile]:
 def _named_sides(finding: Finding) -> list[tuple[Side, str]]:
     """In the order of time, or else in that of the claim."""
     sides = list(zip(finding.sides, _side_names(finding), strict=False))
-    other = finding.sides[-1].group
-    is_turned = not finding.rises and not (other and other.is_rest)
-    return sides[::-1] if finding.period or is_turned else sides
+    return sides[::-1] if finding.period or finding.is_turned else sides
 
 
 def _by_outcome(finding: Finding) -> list[Pile]:
@@ -77,7 +75,7 @@ def _side_names(finding: Finding) -> list[str]:
 def _group_name(side: Side) -> str:
     if side.group is None:
         return "rollouts"
-    return "other rollouts" if side.group.is_rest else terms.group(side.group)
+    return "other rollouts" if side.group.rest else terms.group(side.group)
 
 
 def _stretch(first: object, last: object) -> str:

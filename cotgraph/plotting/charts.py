@@ -11,7 +11,7 @@ import pandas as pd
 from cotgraph.data.arrays import GraphTraces
 from cotgraph.data.records import NO_ANSWER
 from cotgraph.data.tables import plain
-from cotgraph.findings.finding import Finding, Group, Measure, Question
+from cotgraph.findings.finding import Finding, Group, Measure
 from cotgraph.findings.wording import terms
 from cotgraph.plotting import colours, layout
 from cotgraph.plotting.flow_tables import answer_nodes
@@ -117,8 +117,7 @@ def effects_scene(finding: Finding) -> Scene:
     in_points = _is_of_shares(finding)
     scale = 100 if in_points else 1
     first, second = _side_names(finding)
-    rest = finding.sides[1].group
-    if finding.question is Question.COMPARE and effect.value < 0 and rest and not rest.is_rest:
+    if finding.is_turned:
         first, second = second, first
         scale = -scale
     whole = scale * effect.value

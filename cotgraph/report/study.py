@@ -44,8 +44,8 @@ def study_report(study: StudySnapshot, where: Where) -> Report:
             table = stored.why(study, "correct", where)
         sections.append(_section(study, "What goes with a right answer", table, notes))
         tests += _tests(table, "correct")
-    by = next(iter(properties), None) or main_grouping(traces)
-    sections.append(Section("Groups", table=page.groups_table(traces, by)))
+    grouping = next(iter(properties), None) or main_grouping(traces)
+    sections.append(Section("Groups", table=page.groups_table(traces, grouping)))
     sections.append(_problems(study, traces, where))
     if tests:
         sections.append(Section("Every test", table=tests, is_folded=True))

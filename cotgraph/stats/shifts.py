@@ -177,5 +177,5 @@ class _Fit:
 def _gram(times: Ints, strata: Ints, count: int) -> Floats:
     """The products of the times' indicators, once each is centred within strata."""
     cells = sparse.csr_array((np.ones(len(times)), (strata, times)), (strata.max() + 1, count))
-    shared = (cells.T @ (cells / cells.sum(axis=1)[:, None])).toarray()
+    shared = sparse.csr_array(cells.T @ (cells / cells.sum(axis=1)[:, None])).toarray()
     return np.asarray(np.diag(np.bincount(times, minlength=count)) - shared)

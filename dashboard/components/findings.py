@@ -171,7 +171,7 @@ def _test_row(finding: Finding) -> dict[str, object]:
         measured = feature
     interval = finding.effect
     assert interval
-    if interval.value < 0 and other.group and not other.group.is_rest:  # As its claim has it.
+    if finding.is_turned:
         side, other = other, side
         interval = interval.reversed()
     effect, low, high = np.array(interval) * (100 if in_points else 1)

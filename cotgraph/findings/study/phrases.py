@@ -181,9 +181,7 @@ def _estimated(findings: list[Finding]) -> list[Finding]:
 def _in_all(finding: Finding, side: Side, other: Side) -> Iterator[Note]:
     """A search of the whole study gives these counts, so they are said too where they differ."""
     if len(side.hits) + len(other.hits) > len(finding.hits):
-        assert finding.effect and other.group
-        is_turned = finding.effect.value < 0 and not other.group.is_rest
-        sides = (other, side) if is_turned else (side, other)
+        sides = (other, side) if finding.is_turned else (side, other)
         yield wording.in_all_problems([(len(each.hits), len(each)) for each in sides])
 
 

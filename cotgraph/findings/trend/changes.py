@@ -185,7 +185,7 @@ def _finding(search: Search, index: PhraseIndex, move: Move, problem_names: Any)
         by_problem = {str(names[at]): effects[at] for at in np.flatnonzero(~np.isnan(effects))}
     size = strength(effect, feature.measure, float(np.nanstd(behaviour.values)))
     example = None
-    remarks = ()
+    remarks: tuple[Note, ...] = ()
     columns = {}
     if feature.level is levels.PHRASE:
         size *= (abs(after.mean - before.mean) / max(after.mean + before.mean, 1e-9)) ** 2

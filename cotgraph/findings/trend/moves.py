@@ -117,7 +117,7 @@ class Search:
         means = self.run.means(behaviour.values)
         if behaviour.feature.measure is Measure.PRESENCE:
             return means
-        return pd.Series(means).rank(pct=True).to_numpy()
+        return np.asarray(pd.Series(means).rank(pct=True), float)
 
 
 def worth_dating(found: PhraseScan) -> Ints:

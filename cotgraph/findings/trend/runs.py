@@ -116,7 +116,7 @@ def timeline_of(traces: Traces, over: str, where: Where = None) -> Timeline:
     if unordered := column[(times < 0) & column.notna()].tolist():
         note(changes.unordered_values(len(unordered), over, sorted(set(unordered))))
     whole = all(isinstance(each, float) and each.is_integer() for each in values)
-    shown = [int(each) for each in values] if whole else values
+    shown: list[int | float | str] = [int(each) for each in values] if whole else values
     return Timeline(over, shown, times.astype(np.int64), is_checkpoint(traces, over))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from cotgraph.data.arrays import Floats, Ints
+from cotgraph.data.arrays import Floats
 from cotgraph.findings.behaviours import Behaviour
 from cotgraph.findings.finding import Measure
 from cotgraph.findings.trend.runs import Run
@@ -30,8 +30,8 @@ def _rows(run: Run, behaviour: Behaviour) -> Iterator[dict[str, Any]]:
     feature = behaviour.feature
     is_share = feature.measure is Measure.PRESENCE
     known = ~np.isnan(behaviour.values) & (run.unit_of >= 0)
-    sums = np.bincount(run.unit_of[known], behaviour.values[known], len(run.problems))
-    sizes = np.bincount(run.unit_of[known], minlength=len(run.problems))
+    sums = np.bincount(run.unit_of[known], behaviour.values[known], len(run.problems)).astype(float)
+    sizes = np.bincount(run.unit_of[known], minlength=len(run.problems)).astype(float)
     for time, units in rows_by_code(run.units.times):
         if not (count := int(sizes[units].sum())):
             continue
@@ -52,7 +52,7 @@ def _rows(run: Run, behaviour: Behaviour) -> Iterator[dict[str, Any]]:
         }
 
 
-def _of_mean(sums: Floats, sizes: Ints) -> tuple[float, float]:
+def _of_mean(sums: Floats, sizes: Floats) -> tuple[float, float]:
     count = np.count_nonzero(sizes)
     if count < 2:
         return np.nan, np.nan

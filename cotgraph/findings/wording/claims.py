@@ -15,7 +15,7 @@ def difference(finding: Finding) -> Words:
     assert side.group and other is not None and other.group and effect
     subject = side.group
     rest = other.group
-    if effect.value < 0 and not rest.is_rest:  # "More" reads more easily than "less".
+    if finding.is_turned:
         side, other = other, side
         subject, rest = rest, subject
         effect = effect.reversed()

@@ -111,7 +111,7 @@ def turns_of_speech(findings: Sequence[Finding], most: int = 3) -> list[str]:
         is_wording = feature.level is PHRASE and feature.kind is Kind.WORDING
         if is_wording and finding.significant and finding.effect and " " in feature.text:
             group = finding.favoured.group
-            if group and not group.is_rest and finding.effect.least_size >= _NOTICEABLE:
+            if group and not group.rest and finding.effect.least_size >= _NOTICEABLE:
                 lines.append(claims.difference(finding).claim)
     return lines[:most]
 

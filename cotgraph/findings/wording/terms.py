@@ -70,7 +70,7 @@ def capital(text: str) -> str:
 def group(members: Group) -> str:
     """A group of rollouts, as the subject of a sentence but in lower case."""
     name, value = members.property, members.value
-    if members.is_rest:
+    if members.rest:
         if len(members.rest) > _MOST_NAMED or not all(
             len(each) <= _LONGEST_NAME for each in members.rest
         ):
