@@ -19,7 +19,7 @@ from cotgraph.llm.replies import parse_text
 UNITS = [
     *"([{)}\\$*.-1,\n a",
     *("()", "\\(", "\\[", "\\boxed{", "\\frac{1}{", "1,", "1.", "1 ", "A. ", "```", "Answer: "),
-    *("<think>", "</think>", "<|channel|>a"),
+    *("<think>", "</think>", "<|channel|>a", "十", "1 or ", "I doubt "),
 ]
 OPENINGS = ("", "Answer: ")
 SMALL = 100_000

@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from cotgraph.ingest.grading.forms import Form, Group, form, split
+from cotgraph.ingest.grading.question import asks_for, leaves_undone, without_asked_bound
 from cotgraph.ingest.language import literals, units, values
 
 ROUNDED_DIGITS = 6
@@ -72,7 +73,8 @@ def sort_answers(
 def same_answer(answer: str, expected: str, question: str = "") -> bool:
     """Whether an answer is the expected one, by value: `50%` is `0.5`, and `5000 m` is `5 km`.
 
-    The question says whether the order of a list counts, and which unit or base goes unsaid.
+    The question says whether the order of a list counts, and which unit or base goes unsaid,
+    and whether a bound or a certain form is asked for.
     """
     if answer.strip() == expected.strip():
         return True
@@ -102,6 +104,9 @@ def _class(answer: str, expected: str, question: str) -> Hashable:
 def _matches(answer: str, expected: str, question: str) -> bool:
     if "\n" in answer.strip() or "\n" in expected.strip():
         return form(answer) == form(expected)
+    answer = without_asked_bound(answer, question)
+    if _says_it_twice(answer, expected, question):
+        return True
     if (measured := _same_amount(answer, expected, question)) is not None:
         return measured
     answer = values.bare(_with_decimal_point(answer, expected)) or answer
@@ -114,18 +119,28 @@ def _matches(answer: str, expected: str, question: str) -> bool:
         return form(answer) == form(expected)
     if units.differ(_unit(answer), _unit(expected)):
         return False
-    if not _same_numbers(answer, expected):
+    if answer.endswith("%") and units.amount(expected):
+        return False
+    if not _same_numbers(answer, expected) or leaves_undone(answer, expected, question):
         return False
     free_order = _order_is_free(answer, expected, question)
     if _is_named(answer) != _is_named(expected):
-        answer = _without_names(answer)
-        expected = _without_names(expected)
+        answer = _without_names(answer, question)
+        expected = _without_names(expected, question)
     return (
         _same_form(form(answer), form(expected), free_order)
         or _restates(answer, expected)
         or _leaves_unsaid(answer, expected, question)
         or _leaves_unsaid(expected, answer, question)
     )
+
+
+def _says_it_twice(answer: str, expected: str, question: str) -> bool:
+    """`0.5 or 50%` is no hedge, since each is the expected answer."""
+    if " or " not in answer or len(answer) > values.LONGEST_ANSWER:
+        return False
+    ways = split(answer, ",? or ")
+    return len(ways) > 1 and all(_matches(way, expected, question) for way in ways)
 
 
 def _same_form(ours: Form, theirs: Form, free_order: bool) -> bool:
@@ -163,11 +178,13 @@ def _is_named(text: str) -> bool:
     return bool(re.search(r"(?<![<>!])=|\\in\b|∈", text))
 
 
-def _without_names(text: str) -> str:
+def _without_names(text: str, question: str) -> str:
     """`x = 1, y = 2` as `1, 2`, and a chain of equal things as its last."""
     text = _NAME.sub("", text)
     *working, last = split(text, r"(?<![<>!])=")
     has_variables = re.search(r"(?<![\\a-zA-Z])[a-zA-Z]|[,;]", "".join(working))
+    if len(working) == 1 and asks_for(working[0], question):
+        return last.strip()
     return text if has_variables else last.strip()
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from cotgraph.ingest.grading import symbolic
-from cotgraph.ingest.language import extent, statements, values
+from cotgraph.ingest.language import chinese, extent, statements, values
 from cotgraph.ingest.language.values import DECIMAL, MONTH
 
 
@@ -62,8 +62,10 @@ def form(answer: str) -> Form:
 
 def _form(text: str, depth: int) -> Form:
     text = text.strip()
-    if (value := values.number(text)) is not None:
+    if (value := values.number(chinese.in_digits(text))) is not None:
         return value
+    if re.fullmatch(r"∅|\\emptyset|\\varnothing|\\?\{ ?\\?\}", text):
+        return Group("set", ())
     if letter := values.choice(text):
         return letter.lower()
     if letters := values.choices(text):

@@ -214,6 +214,8 @@ def _last_stated(kind: AnswerKind, whole_response: str) -> FoundAnswer | None:
             (each, answer) for each, answer in readings if not _is_aside(kind, each, answer)
         ]
     for at, (statement, answer) in enumerate(readings):
+        if answer and statements.is_taken_back(response[statement.start :]):
+            return None
         if answer:
             rivals = any(other not in (None, answer) for _, other in readings[at + 1 :])
             return FoundAnswer(answer, "rival" if rivals else statement.kind, statement.text)

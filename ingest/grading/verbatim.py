@@ -43,6 +43,8 @@ def rule(response: str, expected: str) -> str | None:
         closing = _CLOSINGS[kind].match(response, start + len(expected))
         if not closing or statements.last_first(response[closing.end() :]):
             continue
+        if statements.is_taken_back(response[closing.end() :]):
+            continue
         earlier = (
             statements.boxes(response[: opening.start()] + r"\boxed{_}") if kind == "box" else []
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from cotgraph.ingest.language import units, values
+from cotgraph.ingest.language import chinese, units, values, words
 from cotgraph.ingest.language.values import CHANGES_A_NUMBER, DECIMAL, FUNCTION, MONTH, SCALE
 
 _NEARBY = 120
@@ -23,9 +23,36 @@ _OPERATORS = {
     "divided by": "/",
     "to the power of": "^",
 }
+_OR_ELSE = (
+    r",? \(?(?:but |though )?"
+    r"(?:maybe|perhaps|possibly|(?:it )?(?:could|might|may) (?:also )?be|unless it is|and also) "
+)
+_FOREIGN_NOT = "nicht|pas|no es|não é|non è|не"
+_FOREIGN_OR = "oder|ou|o|oppure|или|atau|veya|lub"
+_AT_LEAST = (
+    "no fewer than|a minimum of|mindestens|(?:al|pelo|por lo) menos|au moins|almeno"
+    "|не менее|как минимум"
+)
+_AT_MOST = "no more than|a maximum of|höchstens|como máximo|no máximo|au plus|al massimo|не более"
+_MORE_THAN = "mehr als|m(?:á|ai)s de|plus de|più di|больше|более"
+_LESS_THAN = "weniger als|menos de|moins de|meno di|меньше|менее"
 _IN_SYMBOLS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
+        (rf"(?<=[0-9%])(?:{_OR_ELSE}|,? (?:{_FOREIGN_OR}) |或者?)(?=-?[0-9])", " or "),
+        (r"\b(?:anything|any number|everything) (?:but|except) (?=-?[0-9])", "other than "),
+        (rf"(?:\b(?:{_AT_LEAST}) |至少有?|最少有?)(?=-?[0-9])", "no less than "),
+        (rf"(?:\b(?:{_AT_MOST}) |至多有?|最多有?)(?=-?[0-9])", "at most "),
+        (rf"(?:\b(?:{_MORE_THAN}) |大于|超过)(?=-?[0-9])", "more than "),
+        (rf"(?:\b(?:{_LESS_THAN}) |小于|不到)(?=-?[0-9])", "less than "),
+        (rf"(?:\b(?:{_FOREIGN_NOT}) |不是)(?=-?[0-9])", "other than "),
+        (r"(?<=[0-9]),? give or take (?=[0-9])", " ± "),
+        (
+            r"(?<=[0-9])(?: [a-z]+)?(?:, | \()(?:or |maybe |perhaps ){1,2}(more|less|fewer)\)?$",
+            r" or \1",
+        ),
+        (r"(?<=[0-9]) \(at most\)", " at most"),
+        (r"(?<![0-9.])([0-9]+)分之([0-9]+)", r"\2/\1"),
         (r"(?<=[0-9]) point (?=[0-9])", "."),
         (rf"\b(?:the )?square root of ({DECIMAL})", r"\\sqrt{\1}"),
         (r"\b(?:plus or minus|positive or negative) (?=[0-9\\])", "±"),
@@ -56,7 +83,10 @@ _SIGN = r"(?: ?(?:[-+*×·÷/^±_]|\\times|\\cdot|\\pm) ?)"
 _END = r"(?=[)\]]?(?:$|[.;¶](?![0-9])))"
 _NOUN = r"(?: [a-z]+){1,2}?"
 _AFTER = re.compile(
-    rf"(?:{_SIGN}{_TERM}|[a-z]\b(?!['’])|[KMB]\b|[π²³⁰-⁹⁻¼-¾⅐-⅞万亿千百]|分之[0-9]+"
+    rf"(?:{_SIGN}{_TERM}|[a-z]\b(?!['’])|[KMB]\b|[π²³⁰-⁹⁻¼-¾⅐-⅞万亿千百]|个?[半多余]|\w?以[上下]"
+    r"|\+(?= [a-z]{2}|$)"
+    # A word that joins two numbers may be an "or" or a "to" of any language.
+    rf"| (?!(?:{'|'.join(sorted(words.FUNCTION_WORDS - {'a'}))}) )[^\W\d_]+ {_NUMBER}{_END}"
     r"|\.?\\[a-z]+(?:\{[^{}]*\})*"
     rf"|{_BRACKET}|(?:st|nd|rd|th)? {CHANGES_A_NUMBER}| {_NUMBER}(?![\w.)]| [A-Za-z]{{2}})| {_NUMBER}{_END}"
     rf"|,? \(?or (?:[a-z]+ )?{_ANY_NUMBER}\)?| (?:to|by|mod|modulo|x|in base) {_NUMBER}|(?<=%) of {_NUMBER}"
@@ -67,9 +97,12 @@ _BEFORE = re.compile(
     rf"(?:{_TERM}{_SIGN}|(?<![\w.]){_NUMBER}(?: |,? or (?:[a-z]+ )?|{_NOUN} or | (?:mod|x) |(?<=%) of )"
     rf"|(?<!from )(?<![\w.]){_NUMBER} to |(?<![-=])[±√<>≤≥≠] ?"
     rf"|\\(?:pm|[lg]eq?|neq?) ?|\b{FUNCTION}[ (]|\b{MONTH} "
-    r"|\b(?i:(?:more|less|fewer|greater|larger|smaller|higher|lower|other) than|minus|twice|double"
+    r"|(?<![A-Za-z])(?i:(?:more|less|fewer|greater|larger|smaller|higher|lower|other) than|no less than|at most"
+    r"|(?:somewhere|just|well|slightly) (?:over|under|above|below)|exceeds"
+    r"|almost|nearly|minus|twice|double"
     rf"|triple|half|(?:{_PART}|root|square|cube|factorial|reciprocal|multiple|power)s? of|root) "
-    r"|(?:^|(?<=\bis )|(?<=\bare ))(?:over|under|above|below) )$"
+    r"|(?:^|(?<=\bis )|(?<=\bare ))(?:over|under|above|below|up to) "
+    r"|(?<![\w.])(?:[0-9]+[a-z]|[a-z]\^[0-9]) ?= ?)$"
 )
 _LISTED_BEFORE = re.compile(rf"(?<![\w.]){_NUMBER}(?:[,;]|,? and) $")
 _COUNTED_BEFORE = re.compile(rf"(?<![\w.]){_NUMBER}{_NOUN},? and $")
@@ -79,7 +112,7 @@ _NOUN_ENDS = re.compile(_NOUN + _END)
 
 def in_symbols(text: str) -> str:
     """Words that change a number in digits, as symbols: `minus 3 and a half` as `-3 1/2`."""
-    if not re.search(r"[a-z]{3}|负", text):
+    if not re.search(r"[a-z]{3}| ou? |[^\x00-\x7f]", text):
         return text
     for pattern, replacement in _IN_SYMBOLS:
         text = pattern.sub(replacement, text)
@@ -91,7 +124,7 @@ def in_symbols(text: str) -> str:
 def in_figures(text: str) -> str:
     """As `in_symbols`, with numbers in words too: `negative two thirds` as `-2/3`."""
     text = re.sub(rf"\b[aA] (?=(?:hundred|dozen|{SCALE})\b)", "one ", text)
-    text = values.in_digits(text)
+    text = values.in_digits(chinese.in_digits(text))
     text = re.sub(r"(?<=[0-9] point )[0-9 ]*[0-9]", lambda run: run[0].replace(" ", ""), text)
     text = re.sub(r"(?<=[0-9]) quarters$", "/4", text)
     text = in_symbols(text)

@@ -13,10 +13,11 @@ _GROUPED = r"(?<![0-9,])-?[0-9]+,[0-9]{1,2}(?![0-9]|,[0-9])|-?[0-9]{1,3}(?: [0-9
 _TERM = rf"(?:{_GROUPED}|{_PLAIN})(?: ?(?:\^|\\sqrt|√)(?:\{{[^{{}}]*\}}|-?[0-9]+)| ?(?:\\pi|π)|:[0-9]+)*"
 _FIGURE = re.compile(
     rf"(?<![A-Za-z0-9_^.])(?<![_^]\{{)(?:\\sqrt\{{[0-9]+\}}|√[0-9]+|{_TERM}"
-    rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{SCALE}))?%?"
+    rf"(?: ?(?:\\times|×|x) ?10\^\{{?-?[0-9]+\}}?)?)(?: (?:{SCALE})(?!aire))?%?"
 )
 _ASIDE = re.compile(
-    rf"(?<![-+*/^=]) \((?!or (?:[a-z]+ )?-?[0-9.]+\))(?=[^()]*(?<![\\A-Za-z])(?!{FUNCTION}\b)[A-Za-z]{{3}})"
+    rf"(?<![-+*/^=]) \((?!(?:or|maybe|perhaps) |at most\))"
+    rf"(?=[^()]*(?<![\\A-Za-z])(?!{FUNCTION}\b)[A-Za-z]{{3}})"
     r"[^()]*\)?|(?<=[0-9]) \([^()a-z]*\)$"
 )
 _SENTENCE_END = re.compile(
@@ -41,6 +42,12 @@ _SIDE_CLAUSE = re.compile(
     r"(?!.*(?:\b(?:is|are|has|have|so)|=|, [a-z]+ [a-z]+) -?[0-9])"
 )
 _ANY_MATHS = re.compile(r"[0-9\\π∞½¼¾⅐-⅞²³√]|\w\)? ?[-+*^/] ?\w|\w\(")
+# The left side of `2x = 6` or `x + 1 = 6` names no result, as that of `f(2x) = 6` does.
+_UNSOLVED = re.compile(
+    r"[A-Za-z].*[-+]|[-+].*[A-Za-z]|[0-9*/{√](?!x ?[0-9])[A-Za-z](?![A-Za-z])"
+    r"|[*/] [a-z]\b|(?<![\\A-Za-z])(?<![0-9] )[A-Za-z] ?[*/^²³]"
+)
+_ARGUMENTS = re.compile(r"(?<=[A-Za-z])\([^()]*\)|_\{[^{}]*\}")
 _VERB = re.compile(r"(?:\b(?:is|are|be|has|have|equals|total of)|[=≈:]) ?(?:[a-z]+ ){0,3}$")
 _MATHS = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
 _LEADING_LETTER = re.compile(
@@ -50,7 +57,8 @@ _LEADING_LETTER = re.compile(
 )
 _NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|\bis ([A-Z])$")
 _EITHER = re.compile(
-    r"\(?([A-Z])\)?(?:,? \(?or (?:[a-z]+ )?| and(?:/or)? |, ?|/| & | ?(?:→|->) ?| )"
+    r"\(?([A-Z])\)?(?:,? \(?(?:or (?:[a-z]+ )?|(?:but )?(?:maybe|perhaps|possibly) )|或者?"
+    r"| and(?:/or)? |, ?|/| & | ?(?:→|->) ?| )"
     r"\(?([A-Z])\)?(?![\w']| (?!or\b|and\b)[a-z]| ?=)"
 )
 _DENIED = re.compile(rf"(?:\bnot|n['’]t|\bcannot|\bnever)(?: be| equal(?: to)?)? {_PLAIN}")
@@ -69,7 +77,7 @@ def result(text: str) -> str:
     text = extent.in_symbols(text)
     *sides, last = re.split(r"(?<![<>!])=|≈|\\approx", text)
     several = any(re.search(r"[,;] ?[A-Za-z]| or | and ", side) for side in sides)
-    working = len(sides) > 1 or not re.search(r"[A-Za-z].*[-+]|[-+].*[A-Za-z]", "".join(sides))
+    working = len(sides) > 1 or not _UNSOLVED.search(_ARGUMENTS.sub("", "".join(sides)))
     if sides and working and not several and values.number(values.tidy(last)) is not None:
         text = last
     return values.tidy(text) or text
@@ -83,7 +91,7 @@ def quantity(statement: str) -> str | None:
     for written in (extent.in_symbols(sentence), extent.in_figures(sentence)):
         for clause in _CLAUSE_END.split(written):
             if not values.has_words(clause) and _ANY_MATHS.search(clause):
-                return result(clause.rstrip(", +"))
+                return result(clause.rstrip(", ").removesuffix(" +"))
             if figure := _asserted_figure(clause):
                 return _enclosing_maths(statement, figure[0]) or _whole(figure)
     return None
@@ -141,6 +149,8 @@ def choice(statement: str) -> str | None:
         return None
     if either := _EITHER.match(text):
         return f"{either[1]} or {either[2]}"
+    if re.match(r"\(?[A-Z]\)?,? or (?:maybe |perhaps )?(?:none|neither)\b", text):
+        return _sentence(statement)
     if re.match(r"[A-Za-z] ?(?:[+*/^]|- ?[0-9(]|- [a-z]\b)", text):
         return values.bare(_sentence(statement))  # An expression, of which the letter is one term.
     if leading := _LEADING_LETTER.match(text):
@@ -194,7 +204,7 @@ def verdict(statement: str) -> str | None:
     """The yes, no, true or false on which a statement opens."""
     opening = values.bare(statement[:40]).lower()
     word = "|".join(VERDICTS)
-    if re.match(rf"({word})[,;] ?(?:or |and )?(?:{word})(?:$|[,;.])", opening):
+    if re.match(rf"({word})[,;] ?(?:or |and )?(?:maybe |perhaps )?(?:{word})(?:$|[,;.])", opening):
         return _sentence(statement).lower()  # A list of verdicts, or a hedge.
     match = re.match(rf"({word})(?:$|[,.!:;]| [-—–(]| (?:it|because)\b|—)", opening)
     return match[1] if match else None

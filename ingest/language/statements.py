@@ -94,6 +94,17 @@ _SOMEONE_ELSES = re.compile(
 _REPORTED = re.compile(
     r"\b(?:says?|said|claim(?:s|ed)|thinks|thought|state[sd]|why)\b[\w ]{0,24}$", re.IGNORECASE
 )
+_DOUBTED = re.compile(
+    r"(?:(?<!\bno )(?<!\ba )(?<!\bwithout )(?<!\bbeyond )(?<!\bany )(?<!\blittle )(?<!n['’]t )(?<!not )"
+    r"\b(?:doubt(?:ful)?|wonder(?:ing|ed)?|unsure|unclear|unlikely|no idea|false|untrue)"
+    r"|\b(?:nobody|no one) \w+"
+    r"|(?:not|n['’]t) (?:\w+ly )?(?:see|understand|know|say|tell|sure|certain|convinced|clear|true))"
+    r"(?: why| how| that)? (?:the )?(?:\w+ )?$",
+    re.IGNORECASE,
+)
+_RETRACTION = re.compile(
+    r"(?:^|[.!\n] ?)(?:(?:Actually|Wait),? no|No,? wait|Scratch that|That(?: is|['’]s) wrong)[,.!:]"
+)
 _SELF_REPORTED = re.compile(
     r"\b(?:(?:as|I|we|that|having)(?:['’](?:d|ve|ll))?"
     r"(?: (?:have|would|will|can|was|being|already|just|\w+ly))* (?:say|said|state|stated|claim)"
@@ -153,6 +164,11 @@ def boxes(text: str) -> list[Statement]:
     return found
 
 
+def is_taken_back(following: str) -> bool:
+    """Whether the text that follows an answer withdraws it, as "Actually, no." does."""
+    return bool(_RETRACTION.search(following[:100].lstrip()))
+
+
 def lines_of(block: str) -> tuple[str, ...]:
     """The lines that are not blank, without a code fence around them."""
     return tuple(filter(None, map(str.strip, _FENCE.sub("", block.strip()).splitlines())))
@@ -200,6 +216,8 @@ def _statement(text: str, mark: re.Match[str]) -> Statement | None:
         return None
     if not mark["label"]:
         asked = re.match(r"[^.!\n]*\?", text[mark.end() : mark.end() + 80])
+        if _DOUBTED.search(before):
+            return Statement(mark.start(), line, "sentence", "supposes", lines)
         stance = "supposes" if asked else _stance(before, mark)
         quoted = re.match(r'[^"]{1,8}"(?!\w)', line) and '"' not in before
         if quoted or _is_someone_elses(before) or "according to" in line[:40]:

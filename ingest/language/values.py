@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from string import ascii_lowercase
 
 LONGEST_ANSWER = 500
 """Patterns here see no more than this, which keeps hostile text cheap."""
@@ -30,8 +31,19 @@ MONTH = (
     r"(?:January|February|March|April|May|June|July|August|September|October|November|December"
     r"|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
 )
+_VARIABLES = "|".join(
+    ascii_lowercase[at : at + length] for length in (3, 4) for at in range(27 - length)
+)
+"""Letters in a row, as in `4 abc`, are a product and no noun."""
+_FOREIGN_MULTIPLE = (
+    r"(?i:[mb]il+[ih]?[oóõ](?:n(?:e[ns]?|i)?|es)|milhão|mil+iard(?:e?[ns]?|[oi])"
+    r"|mil|mille|mila|tausend|hundert|dutzend|juta|ribu"
+    r"|(?:миллион|миллиард|тысяч)\w*|млн|млрд|тыс)"
+)
 CHANGES_A_NUMBER = (
-    rf"(?:(?:of )?{MONTH}|(?i:[ap]\.?m|bce?|squared|cubed|factorial|pi|lakhs?|crores?"
+    rf"(?:{_VARIABLES}|{_FOREIGN_MULTIPLE}"
+    r"|(?:at (?:the )?(?:very )?most|and (?:up|above)|grand)(?! \w)"
+    rf"|(?:of )?{MONTH}|(?i:[ap]\.?m|bce?|squared|cubed|factorial|pi|lakhs?|crores?"
     rf"|(?:dozen|hundred|{SCALE})(?:th)?s?|hal(?:f|ves)|(?:third|fourth|fifth|sixth|seventh|eighth"
     rf"|ninth|tenth)s|or (?:more|less|fewer|above|below|higher|lower)|(?:plus|minus|times) [a-z]"
     rf"|in base \w+|(?!sec$){FUNCTION}))(?!\w)"
@@ -100,7 +112,7 @@ _UNIT = re.compile(
     r"(?: (?!(?:and|but|not)\b)[^\W\d_]{3,}| [mgshLNJWV](?! [a-z]\b)| (?:sq|cu)\.?"
     r"| ?(?:[cdmkn]m|[mk]g|m[lLVAi]|[mn]s|k[JWNV]|Hz|Pa|eV|ft|yd|in|lbs?|oz|hrs?|mins?|mph|st|nd|rd|th)"
     # Other scripts have short words, and Chinese has no spaces.
-    r"| ?(?![万亿千百十半多余月负]|分之)[^\W\d_\x00-\u03ff\u2070-\u218f]+)"
+    r"| ?(?![万亿千百十半多余月负]|分之|.[半多]|.?以[上下])[^\W\d_\x00-\u03ff\u2070-\u218f]+)"
     r"\b(?:(?!\b(?:or|nor|not)\b)[^\W\d_]|[ /]|\^\{?-?[123]\}?)*"
 )
 _END_OF_MATHS = re.compile(r"(?:(?<=[0-9})π²³])|(?<=\\pi)|(?<=\bpi)) (?=[^\W\d_])")
@@ -115,6 +127,7 @@ def unmarked(text: str) -> str:
     if not _MARKUP.search(text):
         return text
     text = re.sub(r"[^\D0-9]", lambda digit: str(unicodedata.digit(digit[0])), text)
+    text = re.sub(r"[Ａ-Ｚａ-ｚ]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     return text
