@@ -135,7 +135,10 @@ def _cells(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Nested and mixed cells as text; right and wrong as words, where a box could not show a gap."""
     if column.name == "correct" and set(column.dropna().map(type)) <= {bool}:
         return column.map({True: "✓ right", False: "✗ wrong"}).astype("string")
-    return column.map(tables.cell_text).astype("string") if column.dtype.kind == "O" else column
+    if column.dtype.kind != "O":
+        return column
+    is_text = pd.api.types.infer_dtype(column, skipna=True) == "string"
+    return (column if is_text else column.map(tables.cell_text)).astype("string")
 
 
 def _is_share(name: str, frame: pd.DataFrame) -> bool:
