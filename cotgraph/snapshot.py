@@ -232,7 +232,9 @@ class StudySnapshot(BaseSnapshot):
 
     def _on_disk(self, name: str, version: int, key: object, make: Callable[[], T]) -> T:
         stored = self.stored
-        return remembered(name, version, make, key=key, owner=stored.name, revision=stored.version)
+        return remembered(
+            name, version, make, key=key, owner=stored.name, revision=stored.labels_version
+        )
 
 
 def _steps_of(steps: Steps, row: int) -> list[Step]:

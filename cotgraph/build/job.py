@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cotgraph.build import inherit
+from cotgraph.data.arrays import BuiltGraph, RaggedArray, Spans, Traces
 from cotgraph.data.cache import digest
 from cotgraph.data.records import Rollout, Strategy
 from cotgraph.data.settings import MAX_ROLLOUTS, BuildSettings
@@ -16,7 +17,7 @@ from cotgraph.ingest.build import Services, build_graph, extend_graph
 from cotgraph.ingest.clusters.judges import Judge, local_judge
 from cotgraph.ingest.themes import given_names
 from cotgraph.interface import option
-from cotgraph.levels import THEME
+from cotgraph.levels import LEVELS, THEME
 from cotgraph.llm.endpoint import DryRun, Endpoint
 from cotgraph.snapshot import Snapshot
 from cotgraph.store import graphs
@@ -108,7 +109,7 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     else:
         edits = json.dumps(inherit.edits_of(kept))
         header = {"name": job.name, "expected": job.expected, "grader": job.grader, "edits": edits}
-        header |= _history(job)
+        header |= _history(job, sources, built)
         prefixes = inherit.kept_prefixes(work, job.rollouts)
         quotations = work[0].quotations if work else []
         write_graph(database, built, header, settings, job.replace, prefixes, quotations)
@@ -118,7 +119,7 @@ def run(job: Job, database: Database, clients: "dict[str, ChatClient] | None" = 
     return graph
 
 
-def _history(job: Job) -> dict[str, Any]:
+def _history(job: Job, sources: Sequence[Snapshot], built: BuiltGraph) -> dict[str, Any]:
     if not job.only_clusters:
         return {"fingerprint": job.fingerprint}
     old = job.sources[0].fields
@@ -126,7 +127,36 @@ def _history(job: Job) -> dict[str, Any]:
         "fingerprint": old.get("fingerprint"),
         "created": old["created"],
         "revision": old["revision"] + 1,
+        "only_clustered": _has_same_labels(sources[0].labels, built) or None,
     }
+
+
+def _has_same_labels(old: Traces, built: BuiltGraph) -> bool:
+    """A problem that was appended to may get other leanings, now that all its answers are known."""
+
+    def listed(items: RaggedArray) -> list[list[int]]:
+        return [row.tolist() for row in items]
+
+    def named(names: Sequence[object], spans: Spans) -> object:
+        return [names[at] for at in spans.labels.items], listed(spans.starts)
+
+    before = (
+        old.lengths.tolist(),
+        named(*old.leanings),
+        {name: named(old.nodes[name]["id"].tolist(), spans) for name, spans in old.spans.items()},
+        {name: listed(steps) for name, steps in old.tags.items() if len(steps.items)},
+    )
+    after = (
+        built.paths.lengths.tolist(),
+        named(*built.leanings),
+        {
+            level.name: named(level.ids.tolist(), level.spans)
+            for level in built.levels
+            if not LEVELS[level.name].needs_clusters
+        },
+        {tag.fields["name"]: listed(tag.steps) for tag in built.tags if len(tag.steps.items)},
+    )
+    return before == after
 
 
 def _judge(job: Job, clients: "dict[str, ChatClient]") -> Judge | None:

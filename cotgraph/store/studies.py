@@ -48,8 +48,15 @@ class StoredStudy:
 
     @property
     def version(self) -> str:
-        """Changes whenever a graph comes, goes or changes."""
-        return f"{self.build}-{self.fields['revision']}-{self.totals['revisions']}"
+        """Changes whenever a graph comes, goes, changes or gets its finding."""
+        totals = self.totals
+        return f"{self.build}-{self.fields['revision']}-{totals['revisions']}-{totals['findings']}"
+
+    @property
+    def labels_version(self) -> str:
+        """As `version`, but it outlives a clustering that left the problem's other labels alone."""
+        revisions = self.totals["revisions"] - self.totals["only_clustered"]
+        return f"{self.build}-{self.fields['revision']}-{revisions}"
 
     @property
     def texts_version(self) -> str:

@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from cotgraph.build import plan_study, run, store_study
 from cotgraph.data import cache, settings
 from cotgraph.errors import InputError
+from cotgraph.ingest import build as building
 from cotgraph.store import write_problems
 from cotgraph.store.database import Database, Transaction
 from tests import made_up
@@ -95,6 +97,33 @@ def test_clustering_keeps_tags_properties_and_ownership(workspace, small_default
         assert after.tags[name].items.tolist() == before.tags[name].items.tolist() != []
     workspace.remove("kept")
     assert not {"kept-a", "kept-b"} & names(workspace)
+
+
+def test_a_studys_results_outlive_a_clustering_unless_that_changes_its_labels(
+    workspace, small_default_models, monkeypatch
+):
+    workspace.ingest_all(problems("ab", 40), "steady", cues=made_up.CUES)
+    study = workspace.study("steady")
+    study.tag("fingers", regex="fingers")
+    made = []
+
+    def searches():
+        study._snapshot.saved("search", 1, None, lambda: made.append(None))
+        return len(made)
+
+    assert searches() == 1
+    workspace.graph("steady-a").traces()
+    assert study.summary()["finding"].isna().all()
+    workspace.graph("steady-a").query("ideas")
+    assert (clustered(workspace, "steady"), searches()) == (1, 1)
+    assert study.summary().set_index("graph")["finding"].notna()["steady-a"]
+    monkeypatch.setattr(
+        building, "label_roles", lambda rollouts, steps, stated: stated.map(np.zeros(9, int))
+    )
+    workspace.graph("steady-b").traces()
+    assert searches() == 2
+    study.tag("fingers", remove=True)
+    assert searches() == 3
 
 
 def test_only_cypher_that_touches_clusters_makes_them(workspace, small_default_models):
