@@ -302,7 +302,7 @@ class _Planner:
                 plain.append((problem, old))
         stored = [old for _, old in plain]
         batch = [rollout for problem, _ in plain for rollout in problem.rollouts]
-        # Only a rollout of the same model and checkpoint can be one that comes again.
+        # Only a rollout of the same model, and of no other checkpoint, can be one that comes again.
         contents = zip(
             plain,
             list(read.rollouts_of(database, stored, like=batch)),

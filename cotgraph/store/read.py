@@ -118,10 +118,11 @@ def label_rows(database: Database, stored: Sequence[StoredGraph]) -> Iterator[Ro
 def rollouts_of(
     database: Database, stored: Sequence[StoredGraph], like: Sequence[Rollout] | None = None
 ) -> Iterator[list[Rollout]]:
-    """Each graph's rollouts: all, or those with the model and checkpoint of one of `like`."""
+    """Each graph's rollouts: all, or those with the model of one of `like`, and its checkpoint or none."""
     sources = None
     if like is not None:
         pairs = {(rollout.model, rollout.checkpoint) for rollout in like}
+        pairs |= {(rollout.model, None) for rollout in like}
         sources = [["" if each is None else each for each in pair] for pair in pairs]
     prompts: dict[str | None, str | None] = {}
     for row in database.stream("load_rollouts", builds=_builds(stored), sources=sources):

@@ -194,6 +194,21 @@ def test_a_grown_folder_is_appended_without_opening_its_old_files(workspace, wri
     assert workspace.ingest_all(first.parent, append=True, cues=made_up.CUES)["read"].sum() == 28
 
 
+def test_a_folder_stored_without_its_checkpoints_is_not_stored_twice(workspace, write):
+    def dump(step):
+        rows = [
+            {"input": prompt, "output": f"<think>Try {at} at {step}.</think>7"}
+            for prompt in ("What is 3 + 4?", "What is 9 - 2?")
+            for at in range(4)
+        ]
+        return write(rows, f"dumps/{step}.jsonl").parent
+
+    dump(1)
+    workspace.ingest_all(dump(2), columns={"checkpoint": ""})
+    counts = workspace.ingest_all(dump(3), append=True)
+    assert counts[["stored", "rollouts"]].to_numpy().tolist() == [[4, 12], [4, 12]]
+
+
 def test_an_ingest_ends_on_the_studys_findings_and_on_none_of_a_problem(workspace):
     rows = [row for pens in range(3, 12) for row in made_up.pens(pens)]
     findings = workspace.ingest_all(rows, "told").attrs["findings"]
