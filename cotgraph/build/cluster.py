@@ -4,7 +4,8 @@ Each is built anew from its rollouts, as an ingest of it alone would build it, a
 place of the unclustered graph in one transaction. So a kill loses only the graph under way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cotgraph.data.settings import LOCAL_JUDGES
@@ -53,8 +54,9 @@ def all_clustered(
             for first in range(0, len(waiting), _GRAPHS_A_BATCH):
                 jobs = _jobs(database, waiting[first : first + _GRAPHS_A_BATCH], endpoint)
                 _embed_together(jobs)
-                for job in jobs:
-                    _cluster(database, job, clients)
+                for done, job in enumerate(jobs, first):
+                    with _after(done):
+                        _cluster(database, job, clients)
                     advance(1)
     now = graphs.named(database, [graph.name for graph in waiting])
     return [now.get(graph.name, graph) for graph in stored]
@@ -76,16 +78,24 @@ def run_jobs(database: Database, jobs: Sequence["Job"], scheduler: str | None) -
     dry_runs = []
     clients: dict[str, Any] = {}
     for done, job in enumerate(jobs):
-        try:
-            run(job, database, clients)
-        except DryRun as dry_run:
-            dry_runs.append(dry_run)
-        except CotgraphError:
-            if done:
-                note(f"{done} of the graphs are stored. Run the same again to finish.")
-            raise
+        with _after(done):
+            try:
+                run(job, database, clients)
+            except DryRun as dry_run:
+                dry_runs.append(dry_run)
     if dry_runs:
         raise DryRun.total("Judging cluster pairs", dry_runs)
+
+
+@contextmanager
+def _after(done: int) -> Iterator[None]:
+    """A failure says how many graphs were finished before it."""
+    try:
+        yield
+    except CotgraphError:
+        if done:
+            note(f"{done} of the graphs are finished. Run the same again for the rest.")
+        raise
 
 
 def _cluster(database: Database, job: "Job", clients: dict[str, Any]) -> None:

@@ -17,7 +17,6 @@ from cotgraph.ingest.read.append import (
     one_expected,
     require_same_problem,
 )
-from cotgraph.ingest.read.problems import has_own_targets
 from cotgraph.ingest.steps.own import Splitter, with_own_steps
 from cotgraph.ingest.strategies.cues import Cues, load_cues
 from cotgraph.interface import option
@@ -226,8 +225,7 @@ def plan_append(
 
 
 def expected_together(old: StoredGraph, problem: Problem) -> str | None:
-    several = has_own_targets(problem.rollouts)
-    return one_expected([old.expected, problem.expected], old.name, several=several)
+    return one_expected([old.expected, problem.expected], old.name, several=problem.own_targets)
 
 
 def _has_calls(rollouts: Sequence[Rollout]) -> bool:

@@ -98,7 +98,7 @@ def tests_of(
             drawn[each.setup, each.ordinal, each.end].append(each)
     prompts = prompt_groups(rollouts, places.rollouts)
     pairs: dict[tuple[Setup, int], list[_Pair]] = defaultdict(list)
-    for setup in dict.fromkeys(key[0] for key in drawn):
+    for setup in sorted({key[0] for key in drawn}, key=str):
         for ordinal, index, prompt in zip(places.rollouts, places.steps, prompts, strict=True):
             before, after = (
                 drawn.get((setup, ordinal, end)) for end in around(steps, ordinal, index)

@@ -28,6 +28,8 @@ class Problem:
     """The cue dictionary that the input carried, unchecked."""
     given_grades: frozenset[object] = frozenset()
     """The keys of the rollouts whose answer or verdict the input gave."""
+    own_targets: bool = False
+    """Its rollouts may expect different answers."""
     exported: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)
     """By a rollout's key, the `cotgraph` object that an export keeps beside it, unchecked."""
     name_by_file: str | None = None
@@ -81,12 +83,13 @@ def graded(group: Group, options: ReadOptions) -> Problem:
         expected=expected,
         cues=next((candidate.cues for candidate in candidates if candidate.cues), None),
         given_grades=frozenset(r.key for r in given if (r.answer, r.correct) != (None, None)),
+        own_targets=_has_own_targets(given),
         exported={c.rollout.key: c.exported for c in candidates if c.exported is not None},
         name_by_file=group.name_by_file,
     )
 
 
-def has_own_targets(rollouts: Sequence[Rollout]) -> bool:
+def _has_own_targets(rollouts: Sequence[Rollout]) -> bool:
     """Whether the rollouts of a problem may expect different answers, any of which is then right.
 
     A data set can hold one question twice, with two solutions. In a user's own rows, where nothing
@@ -132,7 +135,7 @@ def _expected(group: Group) -> str | None:
     if not others:
         return expected
     rollouts = [candidate.rollout for candidate in candidates]
-    if has_own_targets(rollouts):
+    if _has_own_targets(rollouts):
         return any_of([expected, *others])
     if len({rollout.prompt for rollout in rollouts}) > 1:
         mend = f"{column_option('problem')} makes each prompt a problem."

@@ -258,12 +258,12 @@ def test_an_append_that_changes_stored_rollouts_keeps_their_tags(workspace):
 
 
 def test_a_study_takes_no_graph_by_its_name(workspace, build):
-    theirs = {name: contents(build(problem("x", 4), name)) for name in ("run-1", "run-2")}
-    counts = workspace.ingest_all(problems("13"), "run", append=True)
-    assert counts["graph"].tolist() == ["run-1-2", "run-3"]
-    workspace.ingest_all(problems("12"), "run", replace=True)
-    workspace.remove("run")
-    assert {name for name in names(workspace) if name.startswith("run")} == set(theirs)
+    theirs = {name: contents(build(problem("x", 4), name)) for name in ("walk-1", "walk-2")}
+    counts = workspace.ingest_all(problems("13"), "walk", append=True)
+    assert counts["graph"].tolist() == ["walk-1-2", "walk-3"]
+    workspace.ingest_all(problems("12"), "walk", replace=True)
+    workspace.remove("walk")
+    assert {name for name in names(workspace) if name.startswith("walk")} == set(theirs)
     assert {name: contents(workspace.graph(name)) for name in theirs} == theirs
 
 

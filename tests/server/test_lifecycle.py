@@ -20,6 +20,7 @@ import pytest
 from cotgraph import server
 from cotgraph.server import java, process
 from cotgraph.server.folder import ServerFolder
+from cotgraph.server.space import LOG_FILE_MB
 
 START = [sys.executable, "-m", "cotgraph", "server", "start"]
 
@@ -137,8 +138,9 @@ def test_the_password_is_private_and_the_default_one_is_refused(shared):
         ask(replace(connection, password="neo4j"), "RETURN 1")
 
 
-def test_a_new_store_is_small(shared):
-    assert sum(path.stat().st_size for path in shared.folder.data.rglob("*")) < 20e6
+def test_a_new_store_is_small_but_for_the_room_that_its_two_logs_take_ahead(shared):
+    size = sum(path.stat().st_size for path in shared.folder.data.rglob("*"))
+    assert 0 < size - 2 * LOG_FILE_MB * 2**20 < 20e6
 
 
 def test_status_is_enough_to_connect_but_shows_no_password(shared, cli):
