@@ -38,7 +38,7 @@ def new_home():
             server.stop()
 
 
-def command(title, *arguments, checkout=None, lines=0):
+def command(title, *arguments, checkout=None, shows_first_finding=False):
     """Print a command's seconds, and the most memory that it and the database held together."""
     environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     database = psutil.Process(server.status().pid)
@@ -70,8 +70,10 @@ def command(title, *arguments, checkout=None, lines=0):
         f"   (CPU: {own_seconds:.1f} s, and Neo4j {database_seconds:.1f} s)",
         flush=True,
     )
-    for line in [line for line in printed.splitlines() if line.strip()][:lines]:
-        print(f"    {line}")
+    if shows_first_finding:
+        print(
+            next((line for line in printed.splitlines() if line.startswith("1. ")), "No finding.")
+        )
     return seconds
 
 
@@ -158,7 +160,7 @@ def run(options):
         command("append new problems", "ingest", dumps, "--append")
         step(dumps, options.steps + 1, range(125))
         command("append old problems", "ingest", dumps, "--append")
-        command("trend, after those", "trend", "dumps", lines=3)
+        command("trend, after those", "trend", "dumps", shows_first_finding=True)
         command("list", "list")
         command("show", "show", "dumps")
         command("remove", "remove", "dumps")

@@ -1,5 +1,5 @@
 // The themes, in the order in which rollouts meet them. `rollouts` have a span of the theme, and
-// `rollouts_with_step` have any step in it, however briefly.
+// `rollouts_with_step` have any step in it, however briefly. The `example` is one typical step.
 // $graph (text): the graph's name
 // $where (filter) = {}: only the rollouts with these values, as in {model: ['a', 'b']}
 MATCH (rollout:Rollout {graph: $graph})
@@ -18,5 +18,5 @@ WITH theme, CASE size(keys($where)) WHEN 0 THEN properties(theme)
      ELSE counted {.*, rollouts: size([each IN group WHERE theme.id IN each.theme_path])} END AS figures
 RETURN theme.id AS theme, theme.label AS label, theme.keywords AS keywords,
        figures.clusters AS clusters, figures.steps AS steps, figures.rollouts AS rollouts,
-       figures.rollouts_with_step AS rollouts_with_step
+       figures.rollouts_with_step AS rollouts_with_step, theme.examples[0] AS example
 ORDER BY theme

@@ -156,6 +156,8 @@ def _themes(graph: Graph) -> None:
             page.say(
                 f"In {counted(theme['rollouts'], 'rollout')}. Its words: {', '.join(theme['keywords'])}"
             )
+            if theme["example"]:
+                page.say(f'One of its steps, as an example: "{theme["example"]}"')
     names = {theme["theme"]: f"{theme['theme']} · {theme['label']}" for theme in themes}
     joined = st.multiselect(
         "Themes to join into one",

@@ -172,5 +172,7 @@ def test_no_themes_name_holds_a_value_that_few_of_its_rollouts_state(build):
         }
         for at in range(24)
     ]
-    labels = build(rows, "named", themes=2).themes()["label"].tolist()
+    themes = build(rows, "named", themes=2).themes()
+    assert any(themes["example"][0] in row["reasoning"] for row in rows)
+    labels = themes["label"].tolist()
     assert labels[1] == "States an answer" and not any(map(str.isdigit, labels[0]))
