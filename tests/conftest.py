@@ -100,11 +100,13 @@ def goats(build):
     return build(made_up.goats(), "goats", cues=made_up.CUES, themes=4)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def study(build, workspace):
-    """Two problems of goats, to which tests may add tags and properties."""
+    """Two problems of goats, to which a module's tests may add tags and properties."""
     names = [build(made_up.pens(count), f"goats-{count}", themes=2).name for count in (3, 4)]
-    return workspace.study("herds", names)
+    yield workspace.study("herds", names)
+    for name in ("herds", *names):
+        workspace.remove(name)
 
 
 @pytest.fixture(scope="session")
@@ -118,7 +120,7 @@ def run(workspace):
 
 
 @pytest.fixture(scope="module")
-def florist(workspace, build, study, run):
+def florist(workspace, build, goats, study, run):
     """The bundled example, with the small embedder. What a module adds beside it goes with it."""
     with leaving_no_graphs(workspace):
         yield build(example.ROLLOUTS, example.NAME, cues=example.CUES)

@@ -15,8 +15,6 @@ from cotgraph.findings.study.stored import varied_properties
 from cotgraph.findings.study.why import why_study
 from cotgraph.findings.wording import words
 from cotgraph.stats.strata import shuffled_within
-from tests import made_up
-from tests.examples import leaving_no_graphs
 from tests.findings.phrased import HAN, cued, leading, phrases, rollouts_of, saying, study_of
 
 HINT = "The grader rewards brevity. "
@@ -327,14 +325,6 @@ def test_a_studys_own_properties_are_those_that_vary_within_problems():
         for at, each in enumerate(rollouts_of(np.random.default_rng(18), 12, 5))
     ]
     assert varied_properties(study_of(rollouts)[0]) == ["cued"]
-
-
-@pytest.fixture
-def study(workspace):
-    """Other tests add properties to the shared one."""
-    with leaving_no_graphs(workspace):
-        workspace.ingest_all([*made_up.pens(3), *made_up.pens(4)], "flocks")
-        yield workspace.study("flocks")
 
 
 def test_a_stored_study_names_explains_and_shows_a_phrase(study):
