@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from cotgraph.build.headlines import study_headlines
 from cotgraph.build.migrate import renew_labels
 from cotgraph.build.naming import Grading, Members
 from cotgraph.build.plan import BuildRequest, plan_graph
-from cotgraph.build.plan_study import StudyDefaults, StudyPlan, plan_study
+from cotgraph.build.plan_study import StudyDefaults, plan_study
 from cotgraph.build.restore import restore
 from cotgraph.build.store_study import store_study
 from cotgraph.data.cache import digest
@@ -55,6 +55,31 @@ def ingest(
     With `single`, the input must hold one problem only. The table's `attrs` have the `study` that
     the graphs belong to, and the best `findings`.
     """
+    stored = _store(
+        source, options, request, open_database, name=name, single=single, scheduler=scheduler
+    )
+    if stored.study is not None:
+        # The input has been let go by now, which leaves its memory to the search.
+        stored.counts.attrs = {"study": stored.study.name, **_conclusion(stored.study, stored)}
+    return stored.counts
+
+
+class _Stored(NamedTuple):
+    counts: pd.DataFrame
+    study: StoredStudy | None = None
+    has_checkpoints: bool = False
+
+
+def _store(
+    source: Source,
+    options: ReadOptions,
+    request: BuildRequest,
+    open_database: Callable[[], Database],
+    *,
+    name: str | None,
+    single: bool,
+    scheduler: str | None,
+) -> _Stored:
     request = replace(
         request,
         marked_new=bool(options.set.keys() - {"model", "problem"}),
@@ -80,7 +105,8 @@ def ingest(
         )
     to_study = read_before or len(problems) > 1 or (target and target.takes_as_study(problems[0]))
     if not to_study:
-        return _ingest_graph(reading, request, open_database, name or problems[0].name, scheduler)
+        graph_name = name or problems[0].name
+        return _Stored(_ingest_graph(reading, request, open_database, graph_name, scheduler))
     database = open_database()
     _require_space(database, problems)
     if target and target.members.study:
@@ -95,10 +121,9 @@ def ingest(
     plan = plan_study(database, members, study_name, problems, request, prefixed=name is not None)
     files_read = {"files": sorted({*read_before, *reading.files}), "files_key": key}
     study = store_study(database, plan, request, scheduler, files_read)
-    table = _counts(database, reading, plan.graphs, plan.added)
-    table.attrs = {"study": study.name}
-    table.attrs.update(_conclusion(study, plan).items())
-    return table
+    added = (rollout for rollouts in plan.added.values() for rollout in rollouts)
+    has_checkpoints = any(rollout.checkpoint is not None for rollout in added)
+    return _Stored(_counts(database, reading, plan.graphs, plan.added), study, has_checkpoints)
 
 
 def _stem(source: Source) -> str | None:
@@ -228,17 +253,16 @@ def _ingest_graph(
     return table
 
 
-def _conclusion(study: StoredStudy, plan: StudyPlan) -> dict[str, Any]:
+def _conclusion(study: StoredStudy, stored: _Stored) -> dict[str, Any]:
     """The study's `findings`, whether it is a `training_run`, and what to `compare_by`."""
     from cotgraph.findings.study.stored import varied_properties
     from cotgraph.findings.trend.runs import is_training_run
 
-    added = [rollout for rollouts in plan.added.values() for rollout in rollouts]
+    added = int(stored.counts["stored"].sum())
     total = study.totals["rollouts"]
     # A search reads the whole study, and an append must cost in proportion to what it adds.
-    if total > max(_ALWAYS_SEARCHED, 2 * len(added)):
-        is_run = any(rollout.checkpoint is not None for rollout in added)
-        return {"findings": [], "training_run": is_run, "compare_by": None}
+    if total > max(_ALWAYS_SEARCHED, 2 * added):
+        return {"findings": [], "training_run": stored.has_checkpoints, "compare_by": None}
     snapshot = StudySnapshot(study.database, study)
     return {
         "findings": study_headlines(snapshot, _HEADLINES),
