@@ -60,7 +60,8 @@ def ingest(
     )
     if stored.study is not None:
         # The input has been let go by now, which leaves its memory to the search.
-        stored.counts.attrs = {"study": stored.study.name, **_conclusion(stored.study, stored)}
+        stored.counts.attrs = {"study": stored.study.name}
+        stored.counts.attrs.update(_conclusion(stored.study, stored).items())
     return stored.counts
 
 
