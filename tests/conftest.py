@@ -77,9 +77,28 @@ def shared_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def workspace(shared_home):
+def workspaces():
+    """Holds the workspace, once some test has needed it."""
+    return []
+
+
+@pytest.fixture(scope="module", autouse=True)
+def leaving_only_what_is_shared(workspaces):
+    """Modules run in any order, so none may leave a name taken."""
+    yield
+    for workspace in workspaces:
+        for name in set(workspace.studies()["name"]) - {"run"}:
+            workspace.remove(name)
+        for name in set(workspace.graphs()["name"]) - {"goats"}:
+            if not name.startswith("run-p"):
+                workspace.remove(name)
+
+
+@pytest.fixture(scope="session")
+def workspace(shared_home, workspaces):
     """The managed Neo4j with GDS, shared by all tests."""
     with cotgraph.connect() as workspace:
+        workspaces.append(workspace)
         yield workspace
 
 
